@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.25)
+project(
+  opfuzz
+  VERSION 0.1.0
+  DESCRIPTION "A property-based fuzzer and test generator for tensor operators"
+  LANGUAGES C CXX)
+
+option(OPFUZZ_BUILD_TESTS "Build opfuzz's own tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(OPFUZZ_BUILD_BACKENDS "Build the bundled plugins whose libraries are found" ${PROJECT_IS_TOP_LEVEL})
+option(OPFUZZ_INSTALL "Install opfuzz" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/CompileOptions.cmake)
+include(cmake/OpfuzzAddTests.cmake)
+
+# Global, so that a project that adds this one as a subdirectory sees them too.
+set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL TRUE)
+find_package(GTest CONFIG REQUIRED)
+find_package(rapidcheck REQUIRED)
+set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL FALSE)
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_path(OPFUZZ_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+
+# The library finds its modules and plugins beside itself, in the build tree as once installed.
+set(OPFUZZ_LIBRARY_DIR "${PROJECT_BINARY_DIR}/lib")
+
+add_subdirectory(src/opfuzz)
+add_subdirectory(cli)
+if(OPFUZZ_BUILD_BACKENDS)
+  add_subdirectory(backends)
+endif()
+if(OPFUZZ_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(OPFUZZ_INSTALL)
+  include(cmake/Install.cmake)
+endif()

@@ -1,0 +1,63 @@
+#include <fmt/format.h>
+#include <opfuzz/properties/worker_main.h>
+
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "commands.h"
+
+namespace {
+
+using namespace opfuzz;
+
+struct Subcommand {
+  const char* name;
+  const char* summary;
+  const char* examples;
+  cli::Action (*set_up)(CLI::App&);
+};
+
+constexpr std::array kSubcommands{
+    Subcommand{"check", "Generate cases, judge them, and shrink and explain what fails",
+               "opfuzz check demo\n  opfuzz check ./my_plugin.so --op swiglu --dtype f16 --time 10s", cli::set_up_check},
+    Subcommand{"replay", "Run saved cases", "opfuzz replay ./my_plugin.so opfuzz-corpus", cli::set_up_replay},
+    Subcommand{"list", "List the operators and types that opfuzz knows, or that a plugin offers",
+               "opfuzz list\n  opfuzz list xnnpack", cli::set_up_list},
+};
+
+int run(int argc, char** argv) {
+  CLI::App app("Finds, shrinks and explains bugs in tensor-operator kernels.", "opfuzz");
+  app.set_version_flag("--version", "opfuzz " OPFUZZ_VERSION);
+  app.footer("Exit status: 1 for findings; otherwise 2 if the run could not be made; otherwise 0.");
+  std::vector<std::string> names;
+  std::map<const CLI::App*, cli::Action> actions;
+  for (const Subcommand& subcommand : kSubcommands) {
+    CLI::App& command = *app.add_subcommand(subcommand.name, subcommand.summary);
+    command.footer(fmt::format("Examples:\n  {}\n\n{}", subcommand.examples, app.get_footer()));
+    actions[&command] = subcommand.set_up(command);
+    names.emplace_back(subcommand.name);
+  }
+  if (argc > 1 && argv[1][0] != '-' && std::ranges::count(names, argv[1]) == 0) {
+    throw Error(unknown_name("command", argv[1], names));
+  }
+  app.require_subcommand(1);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (argc == 1) fmt::print(stderr, "{}", app.help());
+    return argc > 1 && app.exit(error) == 0 ? 0 : 2;
+  }
+  return actions.at(app.get_subcommands().front())();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (is_worker_process() && argc == 2) serve_as_worker([&] { return KernelLibrary::load(argv[1]); });
+  try {
+    return run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "opfuzz: %s\n", printable(error.what()).c_str());
+    return 2;
+  }
+}

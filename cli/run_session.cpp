@@ -1,0 +1,105 @@
+#include "run_session.h"
+
+#include <fmt/format.h>
+#include <opfuzz/core/files.h>
+#include <opfuzz/properties/durations.h>
+#include <sched.h>
+
+#include <charconv>
+
+#include "terminal.h"
+
+namespace opfuzz::cli {
+namespace {
+
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+/// Unlike CLI11's conversion, this neither wraps a negative number nor reads 010 as octal.
+template <class Integer>
+Integer parse_whole(std::string_view text, Integer min, Integer max) {
+  text = trimmed(text);
+  Integer value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end() || value < min || value > max) {
+    throw Error(fmt::format("'{}' is not a whole number from {} to {}", text, min, max));
+  }
+  return value;
+}
+
+ElementRange parse_elements(std::string_view text) {
+  const size_t colon = text.find(':');
+  if (colon == std::string_view::npos) throw Error("expected MIN:MAX");
+  const auto min = parse_whole<int64_t>(text.substr(0, colon), 0, kMaxCaseElements / 4);
+  return {min, parse_whole(text.substr(colon + 1), std::max<int64_t>(min, 1), kMaxCaseElements)};
+}
+
+void add_parsed(CLI::App& command, const std::string& name, const char* placeholder, const char* help,
+                const std::function<void(const std::string&)>& parse) {
+  const auto blame = [=](const std::string& text) {
+    try {
+      parse(text);
+    } catch (const Error& error) {
+      throw CLI::ValidationError(name, error.what());
+    }
+  };
+  command.add_option_function<std::string>(name, blame, help)->type_name(placeholder);
+}
+
+}  // namespace
+
+RunSession::RunSession(CLI::App& command) {
+  constexpr int kMostJobs = 4096;
+  options.jobs = usable_cores();
+  selection.add_plugin_options(command);
+  selection.add_profile_options(command);
+  add_parsed(command, "--timeout", "DURATION", "The longest that one kernel call may take (default 10s)",
+             [this](const std::string& text) { options.timeout_seconds = parse_duration(text); });
+  add_parsed(command, "--jobs", "N", "Workers (default: one for each core)",
+             [this](const std::string& text) { options.jobs = parse_whole(text, 1, kMostJobs); });
+  add_parsed(command, "--corpus", "DIR", "Where cases are kept (default opfuzz-corpus)",
+             [this](const std::string& text) { options.corpus = text; });
+  command.add_option("--json", json_path_, "Also write the report here")->type_name("FILE");
+  command.add_flag("--coverage", shows_coverage_, "Show the classes of case that never ran");
+  command.add_flag("--in-process", selection.in_process, "Run kernels in this process, for a debugger");
+}
+
+void RunSession::add_search_options(CLI::App& command) {
+  add_parsed(command, "--seed", "N", "The same seed gives the same cases (default 0)",
+             [this](const std::string& text) { options.seed = parse_whole<uint64_t>(text, 0, UINT64_MAX); });
+  add_parsed(command, "--cases", "N", "Cases for each kernel and type (default: a fixed amount of work)",
+             [this](const std::string& text) { options.cases = parse_whole<int64_t>(text, 1, INT64_MAX); });
+  add_parsed(command, "--time", "DURATION", "The search time of the whole run, such as 10s; shrinking comes on top",
+             [this](const std::string& text) { options.seconds = parse_duration(text); });
+  add_parsed(command, "--elements", "MIN:MAX", "The size of a case's largest operand",
+             [this](const std::string& text) { options.elements = parse_elements(text); });
+}
+
+int RunSession::run(const std::function<Report(const Host&, const RunOptions&)>& make) {
+  const Host host = selection.open();
+  if (selection.in_process) options.jobs = 1;
+  options.replay_command = [this](const Target& target, const std::filesystem::path& path) {
+    return selection.replay_command(target, path);
+  };
+  Report report = [&] {
+    ProgressLine line;
+    options.progress = &line.progress();
+    return make(host, options);
+  }();
+  try {
+    if (!json_path_.empty()) write_file(json_path_, report.json());
+  } catch (const Error& error) {
+    report.errors.emplace_back(error.what());
+  }
+  for (const Finding& finding : report.findings) print_finding(finding.text());
+  if (shows_coverage_) fmt::print("{}\n", report.coverage_table());
+  if (!report.targets.empty()) fmt::print("{}", report.summary_table());
+  std::fflush(stdout);
+  for (const std::string& note : report.notes) fmt::print(stderr, "note: {}\n", printable(note));
+  for (const std::string& error : report.all_errors()) fmt::print(stderr, "opfuzz: {}\n", printable(error));
+  return report.exit_status();
+}
+
+}  // namespace opfuzz::cli

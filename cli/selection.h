@@ -1,0 +1,36 @@
+#pragma once
+
+#include <opfuzz/properties/host.h>
+
+#include <CLI/App.hpp>
+
+namespace opfuzz::cli {
+
+/// The options that choose a plugin, its kernels and the profile to judge them under.
+class Selection {
+ public:
+  void add_plugin_options(CLI::App& command, bool is_required = true);
+  void add_profile_options(CLI::App& command);
+
+  bool has_plugin() const { return !plugin_.empty(); }
+  bool wants(const Operator& op) const;
+  bool wants(DType dtype) const;
+  /// Throws Error if a filter matches nothing.
+  Host open() const;
+  /// `base`, or the profile that was asked for, with the overrides.
+  Profile profile(Profile base) const;
+  /// The command that replays a case with these options.
+  std::string replay_command(const Target& target, const std::filesystem::path& path) const;
+
+  bool in_process = false;
+
+ private:
+  std::string plugin_;
+  std::vector<std::string> ops_;
+  std::vector<std::string> kernels_;
+  std::vector<std::string> dtypes_;
+  std::string profile_;
+  std::vector<std::string> overrides_;
+};
+
+}  // namespace opfuzz::cli

@@ -1,0 +1,50 @@
+#include "terminal.h"
+
+#include <fmt/format.h>
+#include <opfuzz/properties/stopwatch.h>
+#include <opfuzz/properties/text_table.h>
+#include <unistd.h>
+
+#include <condition_variable>
+#include <csignal>
+
+namespace opfuzz::cli {
+namespace {
+
+RunProgress* interruptible = nullptr;
+
+/// A second Ctrl-C ends the program at once. What it has found is saved by then.
+void ask_to_stop(int signal) {
+  interruptible->stop = true;
+  std::signal(signal, SIG_DFL);
+}
+
+void paint(const std::stop_token& stop, const RunProgress& progress) {
+  const Stopwatch stopwatch;
+  std::mutex mutex;
+  std::condition_variable_any never;
+  std::unique_lock lock(mutex);
+  while (!never.wait_for(lock, stop, std::chrono::milliseconds(100), [&] { return stop.stop_requested(); })) {
+    fmt::print(stderr, "\r\x1b[K{} of {} done, {} cases, {}, {:.0f} s{}", progress.tasks_done.load(), progress.tasks.load(),
+               grouped(progress.cases), counted(progress.findings, "finding"), stopwatch.seconds(), progress.stop ? ", stopping" : "");
+  }
+  fmt::print(stderr, "\r\x1b[K");
+}
+
+}  // namespace
+
+ProgressLine::ProgressLine() {
+  interruptible = &progress_;
+  std::signal(SIGINT, ask_to_stop);
+  if (isatty(STDERR_FILENO) != 0) painter_ = std::jthread(paint, std::cref(progress_));
+}
+
+ProgressLine::~ProgressLine() { std::signal(SIGINT, SIG_DFL); }
+
+void print_finding(std::string_view text) {
+  const bool has_colour = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
+  const size_t headline = text.find('\n');
+  fmt::print("{}{}{}{}\n", has_colour ? "\x1b[1;31m" : "", text.substr(0, headline), has_colour ? "\x1b[0m" : "", text.substr(headline));
+}
+
+}  // namespace opfuzz::cli

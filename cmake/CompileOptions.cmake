@@ -1,0 +1,11 @@
+# The flags of opfuzz's own targets. An enclosing project's flags must not change a verdict or a
+# generated case, and its debug build must not make the oracle slow.
+function(opfuzz_compile_options target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON
+                                             VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(
+    ${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-fast-math -fno-math-errno
+                      -ffp-contract=off $<$<OR:$<NOT:$<CONFIG:Debug>>,$<NOT:$<BOOL:${PROJECT_IS_TOP_LEVEL}>>>:-O2>)
+  target_link_options(${target} PRIVATE -fno-fast-math)
+endfunction()

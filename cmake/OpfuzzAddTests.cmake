@@ -1,0 +1,121 @@
+# opfuzz_add_tests(<name> <source>... [LINK <library>...] [CORPUS <folder>])
+#
+# Turns sources that use OPFUZZ_TEST into three targets:
+#   <name>         a GoogleTest program, with a ctest test for each kernel and type
+#   <name>_plugin  <name>_plugin.so, for the opfuzz command
+#   <name>_fuzzer  a libFuzzer target, if Clang and its fuzzer runtime are installed
+# The tests replay CORPUS (default: corpus/ beside this CMakeLists.txt) before they search.
+#
+# opfuzz_add_plugin(<name> <source>... [LINK <library>...]) makes just <name>.so.
+
+include_guard(GLOBAL)
+
+# Writes the source that tells the drivers the project's name and folders.
+function(_opfuzz_project_source name corpus result)
+  set(fields "")
+  foreach(text IN ITEMS "${name}" "${corpus}" "${CMAKE_CURRENT_BINARY_DIR}/opfuzz-findings")
+    string(REGEX REPLACE "([\\\\\"])" "\\\\\\1" text "${text}")
+    string(APPEND fields "\"${text}\", ")
+  endforeach()
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/${name}_project.cpp")
+  file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT
+       "#include <opfuzz/drivers/project.h>\nconst opfuzz::detail::Project opfuzz::detail::project{@fields@};\n")
+  set(${result} "${source}" PARENT_SCOPE)
+endfunction()
+
+function(opfuzz_add_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINK")
+  _opfuzz_project_source(${name} "" project_source)
+  add_library(${name} MODULE ${arg_UNPARSED_ARGUMENTS} "${project_source}")
+  target_link_libraries(${name} PRIVATE opfuzz::plugin ${arg_LINK})
+  set_target_properties(${name} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden)
+endfunction()
+
+# Sets OPFUZZ_CLANG and OPFUZZ_FUZZER_RUNTIME, to a Clang that has libFuzzer.
+function(_opfuzz_find_fuzzer)
+  if(DEFINED OPFUZZ_FUZZER_RUNTIME AND OPFUZZ_FUZZER_RUNTIME)
+    return()
+  endif()
+  set(candidates clang++-21 clang++-20 clang++-19 clang++-18 clang++-17 clang++-16 clang++)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+    set(candidates "${CMAKE_CXX_COMPILER}")
+  endif()
+  foreach(clang IN LISTS candidates)
+    execute_process(COMMAND "${clang}" -fsanitize=fuzzer "-###" -x c++ /dev/null ERROR_VARIABLE link_line OUTPUT_QUIET)
+    if(link_line MATCHES "\"([^\"]*libclang_rt\\.fuzzer(-[^\"]*)?\\.a)\"" AND EXISTS "${CMAKE_MATCH_1}")
+      set(OPFUZZ_CLANG "${clang}" CACHE STRING "The Clang that compiles libFuzzer targets" FORCE)
+      set(OPFUZZ_FUZZER_RUNTIME "${CMAKE_MATCH_1}" CACHE FILEPATH "libFuzzer" FORCE)
+      return()
+    endif()
+  endforeach()
+endfunction()
+
+function(_opfuzz_add_fuzzer name sources project_source libraries)
+  _opfuzz_find_fuzzer()
+  if(NOT OPFUZZ_FUZZER_RUNTIME)
+    message(STATUS "opfuzz: no Clang with libFuzzer was found, so there is no ${name}_fuzzer")
+    return()
+  endif()
+  set(fuzzer ${name}_fuzzer)
+  add_executable(${fuzzer} "${project_source}")
+  target_link_libraries(${fuzzer} PRIVATE opfuzz::fuzzer ${libraries} "${OPFUZZ_FUZZER_RUNTIME}" pthread)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+    target_sources(${fuzzer} PRIVATE ${sources})
+    target_compile_options(${fuzzer} PRIVATE -fsanitize=fuzzer-no-link)
+    return()
+  endif()
+  # A CMake project has one C++ compiler, so Clang is run by hand, with the test program's settings.
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
+  separate_arguments(flags UNIX_COMMAND "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}}")
+  set(includes "$<FILTER:$<TARGET_PROPERTY:${name},INCLUDE_DIRECTORIES>,EXCLUDE,^/usr/include$>")
+  set(definitions "$<TARGET_PROPERTY:${name},COMPILE_DEFINITIONS>")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
+    string(MD5 unique "${source}")
+    set(object "${CMAKE_CURRENT_BINARY_DIR}/${fuzzer}_${unique}.o")
+    if(source MATCHES "\\.(cc|cpp|cxx)$")
+      set(language -std=gnu++20)
+    elseif(source MATCHES "\\.c$")
+      set(language -x c)
+    else()
+      continue()
+    endif()
+    add_custom_command(
+      OUTPUT "${object}"
+      COMMAND "${OPFUZZ_CLANG}" ${language} -fPIC -g -fsanitize=fuzzer-no-link ${flags}
+              "$<TARGET_PROPERTY:${name},COMPILE_OPTIONS>" -w "-I$<JOIN:${includes},;-I>"
+              "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>" -MD -MF "${object}.d" -c "${source}" -o "${object}"
+      DEPENDS "${source}" opfuzz::fuzzer
+      DEPFILE "${object}.d"
+      COMMENT "Compiling ${source} for libFuzzer"
+      COMMAND_EXPAND_LISTS VERBATIM)
+    target_sources(${fuzzer} PRIVATE "${object}")
+  endforeach()
+endfunction()
+
+function(opfuzz_add_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "CORPUS" "LINK")
+  set(sources ${arg_UNPARSED_ARGUMENTS})
+  if(NOT arg_CORPUS)
+    set(arg_CORPUS corpus)
+  endif()
+  cmake_path(ABSOLUTE_PATH arg_CORPUS NORMALIZE)
+  _opfuzz_project_source(${name} "${arg_CORPUS}" project_source)
+
+  add_executable(${name} ${sources} "${project_source}")
+  target_link_libraries(${name} PRIVATE opfuzz::gtest GTest::gtest_main ${arg_LINK})
+  include(GoogleTest)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+
+  opfuzz_add_plugin(${name}_plugin ${sources} LINK ${arg_LINK})
+  # What is later set on the test program holds for the other two as well.
+  _opfuzz_add_fuzzer(${name} "${sources}" "${project_source}" "${arg_LINK}")
+  foreach(other IN ITEMS ${name}_plugin ${name}_fuzzer)
+    if(TARGET ${other})
+      target_include_directories(${other} PRIVATE "$<TARGET_PROPERTY:${name},INCLUDE_DIRECTORIES>")
+      target_compile_definitions(${other} PRIVATE "$<TARGET_PROPERTY:${name},COMPILE_DEFINITIONS>")
+      target_compile_options(${other} PRIVATE "$<TARGET_PROPERTY:${name},COMPILE_OPTIONS>")
+      target_link_options(${other} PRIVATE "$<TARGET_PROPERTY:${name},LINK_OPTIONS>")
+    endif()
+  endforeach()
+endfunction()

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <opfuzz/core/case.h>
+#include <opfuzz/core/numerics.h>
+
+namespace opfuzz {
+
+enum class Step : uint8_t {
+  // Sources.
+  input,
+  constant,
+  unspecified,
+  view,
+  largest_term,
+  // Element by element.
+  negate,
+  abs,
+  floor,
+  round,
+  trunc,
+  add,
+  subtract,
+  multiply,
+  square,
+  reciprocal,
+  quotient,
+  minimum,
+  maximum,
+  function,
+  pow,
+  less,
+  select,
+  any_of,
+  allow,
+  declared,
+  stored_as,
+  limit,
+  unless_overflow,
+  // Along rows.
+  sum,
+  mean,
+  row_max,
+  row_min,
+  argmax,
+  cumsum,
+  contract,
+};
+
+constexpr bool is_reduction(Step step) { return step >= Step::sum; }
+constexpr bool is_extreme(Step step) { return step >= Step::row_max && step <= Step::argmax; }
+
+/// Further steps that a good algorithm may spend on a value.
+struct Allowance {
+  int64_t roundings = 0;
+  Function function = Function::exp;
+  int64_t calls = 0;  ///< Of `function`, whose results multiply the value.
+  /// Whether the value may itself be a result of `function`, with that result's absolute error.
+  bool is_result = false;
+};
+
+/// One primitive step over a flat, row-major run of elements.
+struct Node {
+  Step step = Step::constant;
+  Function function = Function::div;
+  DType dtype = DType::f32;  ///< Of an input, or of `stored_as`.
+  std::array<int, 3> operands{-1, -1, -1};
+  int index = 0;  ///< An input's position, or a view's index map.
+  int64_t size = 0;
+  int64_t length = 0;  ///< Of a reduced row.
+  /// A contraction multiplies [batch, rows, length] by the transpose of [batch, columns, length].
+  int64_t rows = 0;
+  int64_t columns = 0;
+  long double number = 0;
+  Allowance allowance;
+  std::string_view name;
+};
+
+/// Where each element of a view comes from: `offset` plus one term per axis.
+struct IndexMap {
+  /// A table entry that takes the view's background. Far enough down that sums stay negative.
+  static constexpr int64_t kHole = -(int64_t{1} << 58);
+
+  Shape shape;
+  Strides strides;
+  int64_t offset = 0;
+  int table_axis = -1;  ///< Along this axis, coordinate i reads coordinate `table[i]`.
+  size_t table_start = 0;
+};
+
+/// An operator's reference for one call, as a graph in which operands precede their uses.
+struct Formula {
+  struct Output {
+    int node = -1;
+    int scale = -1;  ///< What "wide" is measured against, beside the value's own magnitude.
+    Shape shape;
+  };
+  /// The axes along which the formula first reduces a tensor.
+  struct Rows {
+    Shape shape;
+    Dims axes;
+  };
+
+  const Call* call = nullptr;
+  DType result_dtype = DType::f32;
+  std::vector<Node> nodes;
+  std::vector<IndexMap> maps;
+  std::vector<int64_t> tables;
+  std::vector<Output> outputs;
+  std::vector<Rows> rows;
+
+  /// Forgets the graph and keeps its memory.
+  void reset(const Call& for_call, DType result);
+  int add(const Node& node);
+
+  /// True if the node only moves elements of this type around.
+  bool is_movement(int node, DType dtype) const;
+  bool is_integer() const;
+  /// Whether any step rounds.
+  bool computes() const;
+  /// The first node with one of these steps, if there is one.
+  const Node* find(std::initializer_list<Step> steps) const;
+};
+
+}  // namespace opfuzz

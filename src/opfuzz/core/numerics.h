@@ -1,0 +1,75 @@
+#pragma once
+
+#include <opfuzz/core/dtype.h>
+
+#include <limits>
+#include <map>
+#include <string>
+
+namespace opfuzz {
+
+/// The steps whose accuracy a profile can state.
+enum class Function : uint8_t { div, sqrt, rsqrt, exp, expm1, log, log1p, sin, cos, tanh, erf, pow };
+
+inline constexpr std::array<std::string_view, 12> kFunctionNames{
+    "div", "sqrt", "rsqrt", "exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "erf", "pow"};
+
+constexpr std::string_view name_of(Function function) {
+  return kFunctionNames[static_cast<size_t>(function)];
+}
+
+/// A function's error is at most `ulp + ulp_per_x * |x|` ULP of the compute type, plus `abs`
+/// where the argument x lies within `abs_range`.
+struct Accuracy {
+  double ulp = 0;
+  double abs = 0;
+  double ulp_per_x = 0;
+  std::array<double, 2> abs_range{-std::numeric_limits<double>::infinity(),
+                                  std::numeric_limits<double>::infinity()};
+  bool operator==(const Accuracy&) const = default;
+};
+
+/// What a function has unless a profile says otherwise. Division and square root round correctly,
+/// and an operator adds nothing to the errors of its steps.
+constexpr Accuracy usual_accuracy(std::string_view name) {
+  for (size_t i = static_cast<size_t>(Function::rsqrt); i < kFunctionNames.size(); ++i) {
+    if (kFunctionNames[i] == name) return {.ulp = 4};
+  }
+  return {};
+}
+
+/// The type to which a contraction's operands may be rounded or truncated.
+enum class MatmulInputs : uint8_t { exact, tf32, bf16, f16 };
+
+/// Facts about the arithmetic of one kernel on one type. The default is the `ieee` profile.
+struct Numerics {
+  std::optional<DType> compute;     ///< Unset: f32, or f64 where an operand is f64.
+  std::optional<DType> accumulate;  ///< Likewise.
+  DTypeSet flush_subnormals;
+  MatmulInputs matmul_inputs = MatmulInputs::exact;
+  bool any_rounding = false;
+  bool nan_unspecified = false;
+  bool infinity_unspecified = false;
+  bool zero_sign_unspecified = false;
+  /// By the name of a Function, or of an operator whose whole result has this further error.
+  std::map<std::string, Accuracy, std::less<>> functions;
+  /// Any of these replaces the derived interval with a fixed tolerance.
+  std::optional<double> atol;
+  std::optional<double> rtol;
+  std::optional<double> qtol;
+
+  /// The types of intermediates and of sums, for a call with or without an f64 operand.
+  DType compute_dtype(bool has_f64) const { return compute.value_or(has_f64 ? DType::f64 : DType::f32); }
+  DType accumulate_dtype(bool has_f64) const { return accumulate.value_or(has_f64 ? DType::f64 : DType::f32); }
+  /// What a contraction's operands may be converted to, if anything.
+  std::optional<Format> matmul_format() const {
+    constexpr Format kTf32{11, 0x1p-136, 0x1p-126, 0x1.ffcp127, true};
+    if (matmul_inputs == MatmulInputs::exact) return std::nullopt;
+    if (matmul_inputs == MatmulInputs::tf32) return kTf32;
+    return format_of(matmul_inputs == MatmulInputs::f16 ? DType::f16 : DType::bf16);
+  }
+  bool has_fixed_tolerance() const { return atol || rtol || qtol; }
+  bool operator==(const Numerics&) const = default;
+};
+
+}  // namespace opfuzz

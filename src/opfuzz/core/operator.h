@@ -1,0 +1,47 @@
+#pragma once
+
+#include <opfuzz/core/formula.h>
+#include <opfuzz/core/signature.h>
+
+namespace opfuzz {
+
+/// Where an input's interesting values lie. Generators keep mostly, but not only, inside it.
+struct ValueHint {
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+};
+
+/// What an operator means: its signature, and the formula that is its reference.
+struct Operator {
+  std::string name;
+  Signature signature;
+  std::string summary;
+  DTypeSet types = kFloats;
+  /// If not empty, a kernel must name its result types, from among these.
+  DTypeSet result_types;
+  /// True for single IEEE operations. Movement is bit-exact anyway.
+  bool checks_zero_sign = false;
+  std::vector<ValueHint> hints;  ///< For each input of the signature.
+
+  /// Adds the steps and the outputs to a formula that was reset for a call.
+  std::function<void(Formula&)> record;
+  /// Optional: has the last word on generated values, to meet a precondition or to poison.
+  std::function<void(Choices&, Call&)> adjust_values;
+
+  Operator(std::string_view operator_name, std::string_view signature_text)
+      : name(operator_name), signature(signature_text), hints(signature.inputs.size()) {}
+
+  /// Throws InvalidCase if the formula is not defined for the call. Values may still be missing.
+  void build(Formula& formula, const Call& call, DType result_dtype) const;
+  /// For a call whose outputs are set.
+  void build(Formula& formula, const Call& call) const;
+};
+
+/// `define` runs when the operator is first asked for, so start-up stays quick and its errors can
+/// be caught. Operators are never removed. Returns true, for use in an initialiser.
+bool register_operator(std::string_view name, Operator (*define)());
+std::vector<std::string> operator_names();
+/// Ignores letter case. Throws an Error that suggests the nearest name.
+const Operator& find_operator(std::string_view name);
+
+}  // namespace opfuzz

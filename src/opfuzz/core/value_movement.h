@@ -1,0 +1,29 @@
+#pragma once
+
+#include <opfuzz/core/value.h>
+
+#include <functional>
+
+namespace opfuzz {
+
+/// The element count. Throws InvalidCase for a negative extent, or past kMaxCaseElements.
+int64_t checked_size(const Shape& shape);
+
+Value reshape(const Value& x, const Shape& shape);
+/// Any affine view. Strides and offset address `x` in row-major order.
+Value strided(const Value& x, const Shape& shape, const Strides& strides, int64_t offset = 0);
+Value transpose(const Value& x, const Dims& order);
+Value move_axis(const Value& x, int64_t from, int64_t to);
+Value broadcast_to(const Value& x, const Shape& shape);
+Value slice(const Value& x, int64_t axis, const SliceRange& range);
+
+/// Gives `axis` a new extent, and reads coordinate `source(i)` for coordinate i. Where that is
+/// negative, the element comes from `background`.
+Value take(const Value& x, int64_t axis, int64_t extent,
+           const std::function<int64_t(int64_t)>& source, const Value& background = {});
+
+/// Adds `before` and `after` elements of `fill` along an axis. A negative count crops.
+Value pad(const Value& x, int64_t axis, int64_t before, int64_t after, const Value& fill);
+Value concat(std::span<const Value> parts, int64_t axis);
+
+}  // namespace opfuzz

@@ -1,0 +1,199 @@
+#include <opfuzz/generators/binding.h>
+#include <opfuzz/generators/shape.h>
+
+#include <algorithm>
+
+namespace opfuzz {
+namespace {
+
+/// The number of axes before a `position` attribute, if the kernel limits that attribute.
+std::optional<int64_t> declared_position(Choices& choices, const Target& target, int rank) {
+  const int attribute = target.op->signature.find_attribute(AttributeKind::position);
+  if (attribute < 0) return std::nullopt;
+  const std::vector<int64_t>& allowed = target.limits.attributes[attribute].entries.one_of;
+  if (allowed.empty()) return std::nullopt;
+  const int64_t axis = choices.pick_from(allowed);
+  return axis < 0 ? axis + rank : axis;
+}
+
+void draw_pack_ranks(Choices& choices, const Target& target, std::optional<int> fixed_rank,
+                     Binding& binding) {
+  const Signature& signature = binding.signature();
+  const Limits& limits = target.limits;
+  for (size_t i = 0; i < binding.extents.size(); ++i) {
+    const Dimension& dimension = signature.dimensions[i];
+    if (dimension.is_pack) binding.extents[i] = Dims::filled(dimension.min_rank, 1);
+  }
+  Dims packs;
+  for (const Term& term : signature.inputs[0].terms) {
+    if (signature.is_pack(term)) packs.push_back(term.dimensions[0]);
+  }
+  const auto least = static_cast<int>(binding.input_axes(0).count);
+  int rank = least;
+  if (!packs.empty()) {
+    rank = fixed_rank ? *fixed_rank : draw_rank(choices, std::max(least, limits.min_rank), limits.max_rank);
+    int64_t spare = std::max(0, rank - least);
+    for (const int64_t pack : packs) {
+      int64_t taken = spare;
+      if (pack != packs[-1] && choices.percent(70)) taken = choices.between(0, spare);
+      if (pack != packs[-1]) taken = declared_position(choices, target, rank).value_or(taken);
+      taken = std::clamp<int64_t>(taken, 0, spare);
+      binding.extents[pack] = binding.extents[pack] + Dims::filled(static_cast<int>(taken), 1);
+      spare -= taken;
+    }
+  }
+  for (size_t i = 0; i < binding.extents.size(); ++i) {
+    if (!signature.dimensions[i].is_pack || std::ranges::count(packs, i) > 0) continue;
+    const int most = std::clamp(limits.max_rank - rank + 1, 0, 3);
+    binding.extents[i] = Dims::filled(draw_rank(choices, binding.extents[i].rank(), most), 1);
+  }
+}
+
+void draw_broadcast(Choices& choices, const Target& target, size_t input, bool broadcasts,
+                    Binding& binding) {
+  const Binding::Axes axes = binding.input_axes(input);
+  Binding::Form& form = binding.forms[input];
+  int droppable = 0;
+  int optional = 0;
+  for (size_t full = 0; full < axes.count; ++full) {
+    const Term& term = *axes.items[full].term;
+    droppable += term.broadcasts ? 1 : 0;
+    optional += term.optional ? 1 : 0;
+    if (term.broadcasts && broadcasts && choices.percent(30)) form.collapsed |= 1U << full;
+  }
+  if (broadcasts && choices.percent(35)) form.omitted = static_cast<int>(choices.between(0, droppable));
+  if (optional > 0 && (target.limits.broadcast || droppable == 0) &&
+      choices.percent(axes.count == 1 ? 50 : 8)) {
+    form.omitted = droppable + optional;
+  }
+  const int least = target.is_main_input(input) ? target.limits.min_rank : 0;
+  form.omitted = std::clamp(static_cast<int>(axes.count) - least, 0, form.omitted);
+}
+
+/// Tracks how large each operand is, as if nothing were broadcast, while its extents are drawn.
+class SizeLedger {
+ public:
+  explicit SizeLedger(const Binding& binding) : binding_(binding) {}
+
+  /// The largest extent that keeps every operand within the goal, or with `is_floor` the smallest
+  /// that takes one operand to it. The variable's extent must be 1.
+  int64_t room(Variable variable, const SizeGoal& goal) const {
+    int64_t room = goal.elements;
+    const auto fit = [&](const OperandSpec& spec, int64_t ceiling) {
+      int64_t size = 1;
+      int power = 0;
+      for (const Term& term : spec.terms) {
+        size *= term.multiplier;
+        for (const int dimension : term.dimensions) {
+          size *= reach(dimension, variable);
+          power += dimension == variable.dimension ? 1 : 0;
+        }
+      }
+      if (power == 0) return;
+      const int64_t share = goal.is_floor ? (ceiling + size - 1) / size : ceiling / size;
+      room = std::min(room, power == 1 ? share : square_root(share, goal.is_floor));
+    };
+    for (const OperandSpec& spec : binding_.signature().inputs) fit(spec, goal.elements);
+    for (const OperandSpec& spec : binding_.signature().outputs) fit(spec, goal.elements);
+    int64_t products = goal.products;
+    for (size_t i = 0; i < binding_.extents.size(); ++i) products /= reach(static_cast<int>(i), variable);
+    return std::max<int64_t>(1, std::min(room, products));
+  }
+
+ private:
+  static int64_t square_root(int64_t value, bool round_up) {
+    int64_t root = 1;
+    while ((root + 1) * (root + 1) <= value) ++root;
+    return round_up && root * root < value ? root + 1 : root;
+  }
+
+  int64_t reach(int dimension, Variable drawn) const {
+    const bool is_own = binding_.signature().dimensions[dimension].is_own;
+    int64_t result = 1;
+    for (const int64_t extent : binding_.extents[dimension]) {
+      result = is_own ? std::max(result, extent) : result * std::max<int64_t>(extent, 1);
+    }
+    return is_own && dimension == drawn.dimension ? 1 : result;
+  }
+
+  const Binding& binding_;
+};
+
+/// About the `parts`th root, so that the axes of a large tensor share its size.
+int64_t fair_share(int64_t room, size_t parts) {
+  return int64_t{1} << (std::bit_width(static_cast<uint64_t>(room)) + parts - 1) / parts;
+}
+
+}  // namespace
+
+Binding draw_forms(Choices& choices, const Target& target, std::optional<int> rank) {
+  const Signature& signature = target.op->signature;
+  size_t count = signature.inputs.size();
+  if (signature.inputs.back().text.variadic) count += choices.weighted({10, 45, 25, 10, 4, 2, 2, 2});
+  Binding binding(signature, count);
+  draw_pack_ranks(choices, target, rank, binding);
+  const bool broadcasts = target.limits.broadcast && choices.percent(55);
+  for (size_t i = 0; i < count; ++i) {
+    if (signature.input(i).text.optional) {
+      binding.forms[i].present = target.input_limit(i).present.value_or(choices.percent(60));
+    }
+    draw_broadcast(choices, target, i, broadcasts, binding);
+  }
+  return binding;
+}
+
+int64_t allowed_extent(const Target& target, const Binding& binding, Variable variable,
+                       int64_t wanted) {
+  const Dimension& dimension = binding.signature().dimensions[variable.dimension];
+  const int64_t least = std::max<int64_t>(dimension.min, target.limits.empty ? 0 : 1);
+  const ExtentLimit& declared = target.limits.dimensions[variable.dimension];
+  int64_t extent = declared.nearest(std::clamp(wanted, least, dimension.max));
+  if (!target.limits.last.admits(extent)) {
+    const Binding::Axes axes = binding.input_axes(0);
+    const Binding::Axis* last = axes.count == 0 ? nullptr : axes.end() - 1;
+    if (last != nullptr && last->term->dimensions.size() == 1 && last->term->multiplier == 1 &&
+        binding.variable(*last, last->term->dimensions[0]) == variable) {
+      extent = target.limits.last.nearest(extent);
+    }
+  }
+  return std::max(extent, least);
+}
+
+void draw_extents(Choices& choices, const Target& target, const SizeGoal& goal,
+                  std::vector<Variable> variables, Binding& binding) {
+  if (variables.empty()) return;
+  const int64_t least = goal.no_unit_axes ? 2 : 1;
+  for (const Variable variable : variables) binding[variable] = allowed_extent(target, binding, variable, least);
+  // The first to be drawn has the most room. Vector loops run over the innermost axis.
+  std::ranges::reverse(variables);
+  if (choices.percent(65)) choices.shuffle(variables);
+  // Under a floor, the last takes up the slack: it is one long axis, or all share the size.
+  if (goal.is_floor) std::ranges::reverse(variables);
+  const bool one_long_axis = goal.is_floor && choices.percent(45);
+  const bool all_equal = !goal.is_floor && choices.percent(8);
+  const SizeLedger ledger(binding);
+  int64_t previous = 0;
+  for (size_t i = 0; i < variables.size(); ++i) {
+    binding[variables[i]] = 1;
+    const size_t remaining = variables.size() - i;
+    const int64_t room = ledger.room(variables[i], goal);
+    const int64_t share = std::min(room, fair_share(room, remaining));
+    int64_t extent = 0;
+    if (choices.is_raw() && choices.percent(50)) {
+      extent = static_cast<int64_t>(choices.bits(2)) % (room + 1);
+    } else if (goal.is_floor) {
+      extent = remaining == 1 ? room : (one_long_axis ? choices.pick({1, 1, 2, 3}) : choices.between(share / 4 + 1, share));
+    } else if (previous > 0 && previous <= room && (all_equal || choices.percent(6))) {
+      extent = previous;
+    } else {
+      extent = draw_extent(choices, all_equal || choices.percent(45) ? share : room);
+    }
+    previous = binding[variables[i]] = allowed_extent(target, binding, variables[i], std::max(extent, least));
+  }
+  for (int chance = 5; !goal.is_floor && !goal.no_unit_axes && choices.percent(chance); chance = 20) {
+    const Variable emptied = choices.pick_from(variables);
+    binding[emptied] = allowed_extent(target, binding, emptied, 0);
+  }
+}
+
+}  // namespace opfuzz

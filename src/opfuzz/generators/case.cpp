@@ -1,0 +1,245 @@
+#include <fmt/format.h>
+#include <opfuzz/generators/attributes.h>
+#include <opfuzz/generators/case.h>
+#include <opfuzz/generators/shape.h>
+#include <opfuzz/generators/strides.h>
+
+#include <algorithm>
+
+namespace opfuzz {
+namespace {
+
+constexpr int kAttempts = 2000;
+constexpr int64_t kLargeEvery = 32;
+constexpr int64_t kWorkPerCall = 400;
+
+int64_t largest_operand(const Call& call) {
+  int64_t largest = 0;
+  for (const auto* operands : {&call.inputs, &call.outputs}) {
+    for (const Operand& operand : *operands) largest = std::max(largest, operand.size());
+  }
+  return largest;
+}
+
+int64_t work_of(const Formula& formula, const Target& target) {
+  constexpr int64_t kProductsPerElement = 16;
+  constexpr int64_t kScalarSlowdown = 16;
+  int64_t work = largest_operand(*formula.call);
+  for (const Node& node : formula.nodes) {
+    if (node.step == Step::contract) work += node.size * (1 + node.length / kProductsPerElement);
+    if (is_reduction(node.step)) work += node.size;
+  }
+  const bool is_scalar = target.has(DType::f64) &&
+                         !formula.is_movement(formula.outputs[0].node, target.result_dtype);
+  return kWorkPerCall + (is_scalar ? work * kScalarSlowdown : work);
+}
+
+/// The permutation that a case enumerates. They take seven in eight of the first cases.
+std::optional<Dims> enumerated_permutation(const Target& target, int64_t index) {
+  const int attribute = target.op->signature.find_attribute(AttributeKind::permutation);
+  if (attribute < 0 || index % 8 == 7 || !target.limits.attributes[attribute].one_of.empty()) {
+    return std::nullopt;
+  }
+  int64_t n = index - index / 8;
+  for (int64_t rank = 1, count = 1; rank <= target.limits.max_rank; count *= ++rank) {
+    if (rank < target.limits.min_rank) continue;
+    if (n < count) return nth_permutation(static_cast<int>(rank), n);
+    n -= count;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void apply_binding(const Target& target, const Binding& binding, Call& call) {
+  const Signature& signature = target.op->signature;
+  call.inputs.resize(binding.forms.size());
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    Operand& input = call.inputs[i];
+    input.present = binding.forms[i].present;
+    input.dtype = target.input_dtype(i);
+    input.shape = binding.input_shape(i);
+    if (!input.present) input = {.present = false};
+  }
+  call.attributes.resize(signature.attributes.size());
+  for (size_t i = 0; i < call.attributes.size(); ++i) {
+    const AttributeSpec& spec = signature.attributes[i];
+    Dims& ints = call.attributes[i].ints;
+    if (spec.kind == AttributeKind::dimension) ints = binding.extents[signature.find_dimension(spec.name)];
+    if (spec.kind != AttributeKind::position) continue;
+    const int before = binding.extents[signature.inputs[0].terms[0].dimensions[0]].rank();
+    ints = {!ints.empty() && ints[0] < 0 ? before - call.inputs[0].shape.rank() : before};
+  }
+}
+
+CaseGenerator::CaseGenerator(Target target, ElementRange elements)
+    : target_(std::move(target)),
+      elements_(elements),
+      stream_(stable_hash(target_.op->name + target_.type_label())),
+      case_{.op = target_.op->name} {}
+
+const Case& CaseGenerator::generate(uint64_t seed, int64_t index) {
+  Choices choices(Choices::mix(Choices::mix(seed ^ stream_) + static_cast<uint64_t>(index)));
+  return generate(choices, index % kLargeEvery == kLargeEvery - 1, enumerated_permutation(target_, index));
+}
+
+const Case& CaseGenerator::generate(Choices& choices) {
+  return generate(choices, choices.below(kLargeEvery) == kLargeEvery - 1, std::nullopt);
+}
+
+const Case& CaseGenerator::generate(Choices& choices, bool is_large, std::optional<Dims> permutation) {
+  const size_t calls = !is_large && !permutation && choices.percent(12) ? choices.between(2, 4) : 1;
+  case_.calls.resize(calls);
+  case_.runs = !is_large && choices.percent(4) ? 3 : 1;
+  work_ = 0;
+  drawn_values_ = {};
+  std::optional<Binding> previous;
+  for (size_t i = 0; i < calls; ++i) {
+    Call& call = case_.calls[i];
+    std::optional<Binding> binding;
+    for (int attempt = 0; !binding && attempt < kAttempts; ++attempt) {
+      // What the declaration rules out is given up: first the large size, then the permutation.
+      if (attempt == kAttempts / 100) is_large = false;
+      if (attempt == kAttempts / 20) permutation.reset();
+      Plan plan{draw_goal(choices, is_large), permutation};
+      if (permutation && elements_ == ElementRange{}) plan.goal = {1500, false, 1500, true};
+      if (previous) call.attributes = case_.calls[i - 1].attributes;
+      binding = draw_structure(choices, plan, previous ? &*previous : nullptr, call);
+    }
+    if (!binding && previous) {
+      case_.calls.resize(i);
+      break;
+    }
+    if (!binding) {
+      throw Error(fmt::format("no {} case meets the limits of kernel '{}'{}", target_.op->name, target_.kernel,
+                              elements_ == ElementRange{} ? "" : " with that many elements"));
+    }
+    previous = std::move(binding);
+    draw_memory(choices, target_, call);
+    fill(choices, case_, call, std::nullopt);
+    work_ += work_of(formula_, target_) * case_.runs;
+  }
+  return case_;
+}
+
+SizeGoal CaseGenerator::draw_goal(Choices& choices, bool is_large) const {
+  constexpr int64_t kProductsPerElement = 24;
+  if (elements_.min > 1) {
+    return {choices.log_between(elements_.min, std::max(elements_.min, std::min(elements_.max, 16 * elements_.min))), true, INT64_MAX};
+  }
+  int64_t elements = is_large ? draw_large_size(choices) : choices.pick({12, 40, 40, 150, 150, 300, 1100, 4200});
+  if (choices.is_raw() && !is_large) elements = 4200;
+  if (elements > elements_.max) return {std::max<int64_t>(elements_.max, 1), false, INT64_MAX};
+  return {elements, is_large, elements * kProductsPerElement};
+}
+
+Binding CaseGenerator::draw_binding(Choices& choices, const Plan& plan, const Binding* previous) const {
+  const bool has_constants = std::ranges::any_of(target_.limits.inputs, &InputLimit::constant);
+  if (previous == nullptr || (!has_constants && choices.percent(20))) {
+    Binding binding = draw_forms(choices, target_, plan.permutation ? std::optional(plan.permutation->rank()) : std::nullopt);
+    draw_extents(choices, target_, plan.goal, binding.variables(), binding);
+    return binding;
+  }
+  // Stale state shows when a little changes between calls: one extent, or only an attribute.
+  Binding binding = *previous;
+  std::vector<Variable> variables = binding.variables();
+  for (size_t i = 0; i < binding.forms.size(); ++i) {
+    if (!target_.input_limit(i).constant) continue;
+    std::erase_if(variables, [&](Variable variable) { return binding.uses(i, variable); });
+  }
+  choices.shuffle(variables);
+  const size_t changed = choices.pick<size_t>({0, 1, 1, 1, SIZE_MAX, SIZE_MAX});
+  variables.resize(std::min(variables.size(), changed));
+  if (variables.size() >= 2 && choices.percent(25)) {
+    std::swap(binding[variables[0]], binding[variables[1]]);
+  } else {
+    draw_extents(choices, target_, plan.goal, variables, binding);
+  }
+  return binding;
+}
+
+void CaseGenerator::draw_attributes(Choices& choices, const Plan& plan, const Binding& binding,
+                                    Call& call) const {
+  const Signature& signature = target_.op->signature;
+  const auto draw = [&](size_t i) {
+    const AttributeSpec& spec = signature.attributes[i];
+    const AttributeLimit& limit = target_.limits.attributes[i];
+    Attribute& value = call.attributes[i];
+    if (spec.draw) {
+      value.ints = Dims::filled(signature.attribute_length(i, call), spec.plain);
+      spec.draw(choices, call, value);
+      if (spec.kind == AttributeKind::permutation && plan.permutation) value.ints = *plan.permutation;
+      conform(choices, spec, limit, call.inputs[0], value);
+    } else if (spec.kind == AttributeKind::position) {
+      const int64_t before = binding.extents[signature.inputs[0].terms[0].dimensions[0]].rank();
+      const int64_t from_end = before - call.inputs[0].shape.rank();
+      const bool is_negative = !limit.entries.admits(before) || (choices.percent(50) && limit.entries.admits(from_end));
+      value.ints = {is_negative ? from_end : before};
+    }
+  };
+  for (size_t i = 0; i < call.attributes.size(); ++i) {
+    if (signature.attributes[i].draw) call.attributes[i] = {};
+  }
+  const int axes = signature.find_attribute(AttributeKind::axes);
+  if (axes >= 0) draw(axes);
+  for (int i = 0; i < std::ssize(call.attributes); ++i) {
+    if (i != axes) draw(i);
+  }
+}
+
+std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Plan& plan,
+                                                     const Binding* previous, Call& call) {
+  // Attributes can grow an output far past the inputs.
+  const int64_t most = std::min(elements_.max, std::max<int64_t>(8 * plan.goal.elements, 4096));
+  Binding binding = draw_binding(choices, plan, previous);
+  apply_binding(target_, binding, call);
+  for (Operand& input : call.inputs) input.values.reset(input.dtype, 0);
+  const bool keeps_attributes = previous != nullptr && choices.percent(60) && complete(call);
+  if (!keeps_attributes) {
+    draw_attributes(choices, plan, binding, call);
+    if (!complete(call)) return std::nullopt;
+  }
+  const int64_t largest = largest_operand(call);
+  const bool is_forced = std::ranges::any_of(target_.limits.dimensions, [](const ExtentLimit& limit) { return !limit.admits(1); }) ||
+                         !target_.limits.last.admits(1) || previous != nullptr;
+  if (largest < elements_.min || largest > (is_forced ? elements_.max : most)) return std::nullopt;
+  if (elements_.min <= 1 && is_too_long_to_bound(target_, formula_) && !choices.percent(largest > 1024 ? 1 : 10)) {
+    return std::nullopt;
+  }
+  return binding;
+}
+
+bool CaseGenerator::complete(Call& call) {
+  const Operator& op = *target_.op;
+  try {
+    op.signature.validate_attributes(call);
+    op.build(formula_, call, target_.output_dtype(0));
+    call.outputs.resize(formula_.outputs.size());
+    for (size_t i = 0; i < call.outputs.size(); ++i) {
+      call.outputs[i].dtype = target_.output_dtype(i);
+      call.outputs[i].shape = formula_.outputs[i].shape;
+    }
+    return target_.refuses_structure(call) == nullptr;
+  } catch (const InvalidCase&) {
+    return false;
+  }
+}
+
+void CaseGenerator::fill(Choices& choices, Case& c, Call& call, std::optional<ValueClass> only) {
+  const DrawnValues drawn = draw_input_values(choices, target_, formula_, call, only);
+  drawn_values_ = {drawn_values_.classes | drawn.classes, drawn_values_.has_edges || drawn.has_edges,
+                   drawn_values_.has_row_patterns || drawn.has_row_patterns};
+  for (size_t i = 0; i < call.inputs.size() && &call != c.calls.data(); ++i) {
+    if (target_.input_limit(i).constant) call.inputs[i] = c.calls[0].inputs[i];
+  }
+  settle_shared_memory(call);
+}
+
+void CaseGenerator::redraw_values(Choices& choices, Case& c, std::optional<ValueClass> only) {
+  for (Call& call : c.calls) {
+    target_.op->build(formula_, call);
+    fill(choices, c, call, only);
+  }
+}
+
+}  // namespace opfuzz

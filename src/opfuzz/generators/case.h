@@ -1,0 +1,59 @@
+#pragma once
+
+#include <opfuzz/generators/binding.h>
+#include <opfuzz/generators/values.h>
+
+namespace opfuzz {
+
+/// Bounds on the element count of a case's largest operand.
+struct ElementRange {
+  int64_t min = 0;
+  int64_t max = kMaxCaseElements;
+  bool operator==(const ElementRange&) const = default;
+};
+
+/// Makes hostile cases that a kernel's declaration admits.
+class CaseGenerator {
+ public:
+  explicit CaseGenerator(Target target, ElementRange elements = {});
+
+  /// Depends only on the seed, the declaration and the index. Small spaces are enumerated by
+  /// index, and every 32nd case is large. The result is valid until the next call.
+  const Case& generate(uint64_t seed, int64_t index);
+  /// Throws Error if no case meets the declaration.
+  const Case& generate(Choices& choices);
+
+  /// New values for the case, and everything else as it was.
+  void redraw_values(Choices& choices, Case& c, std::optional<ValueClass> only = std::nullopt);
+
+  /// What the last case costs to run and judge, in about the time of one element.
+  int64_t work() const { return work_; }
+  const DrawnValues& drawn_values() const { return drawn_values_; }
+
+ private:
+  struct Plan {
+    SizeGoal goal;
+    std::optional<Dims> permutation;
+  };
+
+  const Case& generate(Choices& choices, bool is_large, std::optional<Dims> permutation);
+  SizeGoal draw_goal(Choices& choices, bool is_large) const;
+  std::optional<Binding> draw_structure(Choices& choices, const Plan& plan, const Binding* previous, Call& call);
+  Binding draw_binding(Choices& choices, const Plan& plan, const Binding* previous) const;
+  void draw_attributes(Choices& choices, const Plan& plan, const Binding& binding, Call& call) const;
+  bool complete(Call& call);
+  void fill(Choices& choices, Case& c, Call& call, std::optional<ValueClass> only);
+
+  Target target_;
+  ElementRange elements_;
+  uint64_t stream_;
+  Formula formula_;
+  Case case_;
+  int64_t work_ = 0;
+  DrawnValues drawn_values_;
+};
+
+/// Sets a call's inputs' types and shapes, and the attributes that are extents, from a binding.
+void apply_binding(const Target& target, const Binding& binding, Call& call);
+
+}  // namespace opfuzz

@@ -1,0 +1,112 @@
+#include <opfuzz/generators/strides.h>
+
+namespace opfuzz {
+namespace {
+
+void draw_order(Choices& choices, Dims& order, int movable) {
+  Dims head = order.range(0, movable);
+  if (movable >= 3 && choices.percent(30)) {
+    head = head.without(1) + Dims{1};
+  } else {
+    choices.shuffle(head);
+  }
+  order = head + order.range(movable, order.rank());
+}
+
+/// Stretches the outermost axis so far that offsets no longer fit 31 or 32 bits. Only the pages
+/// that hold elements are ever touched.
+void stretch(Choices& choices, Operand& operand, const Limits& limits) {
+  constexpr int64_t kMostPages = 16;
+  StrideRecipe recipe(operand.shape, operand.strides);
+  for (const int64_t axis : recipe.order) {
+    const int64_t extent = operand.shape[axis];
+    if (extent <= 1 || operand.strides[axis] == 0) continue;
+    if (extent > kMostPages) return;
+    recipe.axes[axis].gap += (int64_t{1} << choices.pick({31, 32})) / (extent - 1);
+    const Strides strides = recipe.strides_for(operand.shape);
+    if (fits(limits.layouts, operand.shape, strides) &&
+        span_of(operand.shape, strides).size() <= limits.max_offset) {
+      operand.strides = strides;
+    }
+    return;
+  }
+}
+
+Placement draw_placement(Choices& choices, DType dtype, const Limits& limits) {
+  Placement placement{.guard = choices.percent(60) ? Guard::back : Guard::front};
+  if (choices.percent(25)) placement.distance = size_of(dtype) * choices.log_between(1, 31);
+  if (limits.alignment == 0 && choices.percent(25)) {
+    placement.byte_offset = size_of(dtype) * choices.log_between(1, 63);
+  }
+  return placement;
+}
+
+void draw_aliases(Choices& choices, const Target& target, Call& call) {
+  const auto is_free = [&](size_t input) { return !target.input_limit(input).constant; };
+  // Shared values must suit both inputs, which a limit or the operator's own rule may not allow.
+  if (call.inputs.size() > 1 && !target.op->adjust_values && choices.percent(4)) {
+    const auto second = static_cast<size_t>(choices.between(1, std::ssize(call.inputs) - 1));
+    if (is_free(0) && is_free(second) && call.inputs[second].present && !target.input_limit(second).values) {
+      call.inputs[second].alias = 0;
+    }
+  }
+  if (target.limits.in_place && is_free(0) && choices.percent(30)) call.outputs[0].alias = 0;
+}
+
+}  // namespace
+
+Strides draw_strides(Choices& choices, const Shape& shape, Layouts layouts, bool is_input) {
+  const int rank = shape.rank();
+  const int movable = layouts == Layouts::rows ? rank - 1 : rank;
+  if (layouts == Layouts::dense || movable <= 0) return dense_strides(shape);
+  StrideRecipe recipe(rank);
+  const auto some_axis = [&]() -> StrideRecipe::Axis& { return recipe.axes[choices.below(movable)]; };
+  if (choices.percent(35)) draw_order(choices, recipe.order, movable);
+  if (rank >= 2 && choices.percent(35)) {
+    const int64_t level = choices.percent(60) ? rank - 2 : choices.below(rank - 1);
+    recipe.axes[recipe.order[level]].gap = choices.log_between(1, shape.product() > 4096 ? 3 : 17);
+  }
+  if (movable == rank && choices.percent(25)) recipe.axes[recipe.order[-1]].gap = choices.between(1, 2);
+  for (int chance = 22; choices.percent(chance); chance = 35) some_axis().reversed = true;
+  for (int chance = 12; is_input && choices.percent(chance); chance = 25) some_axis().repeated = true;
+  for (int axis = 0; axis < movable; ++axis) {
+    if (shape[axis] == 1 && choices.percent(25)) {
+      recipe.axes[axis].unit_stride = choices.pick({0, 1, -1, 7, 1000003});
+    }
+  }
+  return recipe.strides_for(shape);
+}
+
+void draw_memory(Choices& choices, const Target& target, Call& call) {
+  constexpr int64_t kMostStretchedElements = 256;
+  const Limits& limits = target.limits;
+  // Fast paths break too, and they need every operand dense, or every operand alike.
+  const bool any_strided = limits.layouts != Layouts::dense && choices.percent(65);
+  const bool all_alike = any_strided && choices.percent(12);
+  const bool may_stretch = any_strided && choices.percent(3);
+  const Operand& first = call.inputs[0];
+  for (std::vector<Operand>* operands : {&call.inputs, &call.outputs}) {
+    for (Operand& operand : *operands) {
+      if (!operand.present) continue;
+      operand.alias = -1;
+      operand.placement = draw_placement(choices, operand.dtype, limits);
+      if (all_alike && &operand != &first && operand.shape == first.shape) {
+        operand.strides = first.strides;
+        continue;
+      }
+      const bool is_strided = all_alike || (any_strided && choices.percent(65));
+      operand.strides = draw_strides(choices, operand.shape, is_strided ? limits.layouts : Layouts::dense,
+                                     operands == &call.inputs && !all_alike);
+      if (span_of(operand.shape, operand.strides).size() > limits.max_offset) {
+        operand.strides = dense_strides(operand.shape);
+      }
+      if (may_stretch && operand.size() <= kMostStretchedElements && choices.percent(60)) {
+        stretch(choices, operand, limits);
+      }
+    }
+  }
+  draw_aliases(choices, target, call);
+  call.poison = choices.percent(35) ? Poison::number : Poison::nan;
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <opfuzz/core/target.h>
+#include <opfuzz/generators/choices.h>
+#include <opfuzz/generators/fill.h>
+
+namespace opfuzz {
+
+/// Writes an input's values, and keeps them inside what the kernel declares.
+class ValueWriter {
+ public:
+  ValueWriter(Elements& values, const std::optional<ValueLimit>& limit);
+
+  const Elements& values() const { return values_; }
+  DType dtype() const { return values_.dtype(); }
+  int64_t size() const { return values_.size(); }
+  /// The finite values that may be written.
+  const ValueLimit& range() const { return range_; }
+  bool is_limited() const { return is_limited_; }
+
+  void fill(Choices& choices, Distribution distribution);
+  void put(int64_t position, long double value);
+  /// Brings in range whatever was written by other means.
+  void enforce_limit();
+
+ private:
+  Elements& values_;
+  ValueLimit range_;
+  bool is_limited_;
+};
+
+}  // namespace opfuzz

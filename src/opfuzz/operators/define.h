@@ -1,0 +1,106 @@
+#pragma once
+
+// Everything needed to define an operator, built in or your own. See docs/custom-operators.md.
+
+#include <opfuzz/core/binding.h>
+#include <opfuzz/core/operator.h>
+#include <opfuzz/core/value_movement.h>
+#include <opfuzz/core/value_reductions.h>
+#include <opfuzz/generators/attributes.h>
+
+#include <tuple>
+
+namespace opfuzz {
+
+/// A call's attributes, by name and with their types.
+template <class Attributes>
+Attributes attributes_of(const Call& call) {
+  Attributes attrs;
+  const Attribute* next = call.attributes.data();
+  attrs.read([&]<class Type>(Type& member) {
+    member = detail::attribute_as<Type>({next->ints.data(), next->ints.size()}, next->real, next->text);
+    ++next;
+  });
+  return attrs;
+}
+
+/// The untyped part of an operator's definition.
+class OperatorDraft : public Operator {
+ public:
+  using Operator::Operator;
+
+  /// To set a pack's `min_rank`, or the `min` and `max` of an extent.
+  Dimension& dimension(std::string_view dimension_name);
+  ValueHint& hint(std::string_view input_name);
+  void add_attribute(const char* attribute_name, AttributeSpec spec);
+
+ protected:
+  static void add_output(Formula& formula, const Value& result);
+  static std::vector<Value> inputs_from(Formula& formula, size_t first);
+};
+
+/// The `op` of an OPFUZZ_OPERATOR block.
+template <class Attributes>
+class OperatorDefinition : public OperatorDraft {
+ public:
+  OperatorDefinition() : OperatorDraft(Attributes::kOperator, Attributes::kText) {}
+
+  /// Takes a Value for each input, a vector for a variadic one, and optionally the attributes.
+  /// Returns a Value, or a list of them.
+  template <class Function>
+  void formula(Function function) {
+    record = [function](Formula& graph) {
+      const auto result = [&]<size_t... Position>(std::index_sequence<Position...>) {
+        // Braces fix the order in which the inputs are recorded.
+        const std::tuple inputs{input<Position>(graph)...};
+        if constexpr (std::is_invocable_v<Function, decltype(input<Position>(graph))...>) {
+          return function(std::get<Position>(inputs)...);
+        } else {
+          return function(std::get<Position>(inputs)..., attributes_of<Attributes>(*graph.call));
+        }
+      }(std::make_index_sequence<Attributes::kSignature.inputs>());
+      if constexpr (std::is_same_v<decltype(result), const Value>) {
+        add_output(graph, result);
+      } else {
+        for (const Value& output : result) add_output(graph, output);
+      }
+    };
+  }
+
+ private:
+  template <size_t Position>
+  static auto input(Formula& graph) {
+    if constexpr (Attributes::kSignature.operands[Position].variadic) {
+      return inputs_from(graph, Position);
+    } else {
+      return Value::input(graph, Position);
+    }
+  }
+};
+
+namespace detail {
+
+template <OperatorName Name>
+struct Definer;
+
+}  // namespace detail
+}  // namespace opfuzz
+
+#define OPFUZZ_ATTRIBUTE_SPEC(type, name, ...) op.add_attribute(#name, __VA_ARGS__);
+
+/// Defines an operator: its name, its signature, and `(Type, name, kind)` for each attribute. The
+/// block that follows sets up `op`. Use it outside any namespace.
+#define OPFUZZ_OPERATOR(name, signature, ...)                                            \
+  OPFUZZ_INTERFACE(name, signature __VA_OPT__(, ) __VA_ARGS__);                          \
+  template <>                                                                            \
+  struct opfuzz::detail::Definer<#name> {                                                \
+    static void define(OperatorDefinition<Attrs<#name>>& op);                            \
+    static inline const bool kDefined = register_operator(#name, []() -> Operator {        \
+      using namespace attribute;                                                         \
+      OperatorDefinition<Attrs<#name>> op;                                               \
+      OPFUZZ_EACH(OPFUZZ_ATTRIBUTE_SPEC, __VA_ARGS__)                                    \
+      define(op);                                                                        \
+      return op;                                                                         \
+    });                                                                                  \
+  };                                                                                     \
+  inline void opfuzz::detail::Definer<#name>::define(OperatorDefinition<Attrs<#name>>& op)

@@ -1,0 +1,264 @@
+#pragma once
+
+#include <opfuzz/oracles/lanes.h>
+#include <opfuzz/oracles/plan.h>
+#include <opfuzz/oracles/runs.h>
+
+#include <utility>
+
+namespace opfuzz::oracle {
+
+/// Evaluates a formula on demand, a cache-sized block at a time.
+///
+/// Element-wise steps are fused into passes. Reductions, and whatever a view reads, are kept in
+/// memory and filled chunk by chunk as they are first needed, so one element costs only the rows
+/// that it depends on. The `Domain` says what a number is and what each step does to it.
+template <class Domain>
+class Evaluator {
+ public:
+  using T = typename Domain::Number;
+  static constexpr int64_t kBlock = Domain::kBlock;
+
+  Evaluator(const Formula& formula, const Formula::Output& output, const Arithmetic& arithmetic,
+            Workspace& workspace)
+      : formula_(formula),
+        workspace_(workspace),
+        domain_(formula, arithmetic, workspace),
+        roles_(workspace.make<Role>(formula.nodes.size())),
+        states_(workspace.make<State>(formula.nodes.size())) {
+    assign_roles(formula, output, arithmetic, roles_);
+    for (size_t id = 0; id < states_.size(); ++id) {
+      if (!roles_[id].is_used) continue;
+      const Node& node = formula.nodes[id];
+      const auto is_point = [&](int operand) { return operand < 0 || states_[operand].lanes == 1; };
+      const bool point = node.step == Step::largest_term ||
+                         domain_.is_point(node, roles_[id], std::ranges::all_of(node.operands, is_point));
+      states_[id].lanes = point ? 1 : Domain::kLanes;
+    }
+  }
+
+  /// Up to kBlock elements of a node, or of those only the ones that `picks` lists, packed.
+  /// The block is valid until the node is read again.
+  Block<T> read(int id, int64_t start, int64_t count, std::span<const int> picks = {}) {
+    if (!roles_[id].is_kept) return run_pass(id, start, count, picks);
+    const Block<T> all = kept(id, start, count);
+    if (picks.empty()) return all;
+    if (states_[id].picked.lanes[0] == nullptr) states_[id].picked = allocate(id, kBlock);
+    return pack(all, picks, states_[id].picked);
+  }
+
+  /// Any number of elements of a node that is kept.
+  Block<T> kept(int id, int64_t start, int64_t count) {
+    fill(id, start, start + count);
+    return states_[id].memory + start;
+  }
+
+ private:
+  struct Instruction {
+    int id = 0;
+    bool is_leaf = false;
+    std::array<int, 3> operands{-1, -1, -1};  ///< Positions in the pass.
+    Block<T> scratch;
+    Block<T> result;
+  };
+  struct State {
+    size_t lanes = 1;
+    std::span<Instruction> pass;
+    Block<T> memory;
+    Block<T> picked;
+    int64_t chunk = 0;
+    int64_t chunks_missing = 0;
+    std::span<bool> filled;
+    Run* runs = nullptr;
+  };
+
+  Block<T> allocate(int id, int64_t count) {
+    Block<T> block;
+    for (size_t lane = 0; lane < states_[id].lanes; ++lane) {
+      block.lanes[lane] = workspace_.allocate<T>(count);
+    }
+    return block;
+  }
+
+  static Block<T> pack(const Block<T>& from, std::span<const int> picks, const Block<T>& to) {
+    for (size_t lane = 0; lane < to.lanes.size() && to.lanes[lane] != nullptr; ++lane) {
+      for (size_t i = 0; i < picks.size(); ++i) to.lanes[lane][i] = from.lanes[lane][picks[i]];
+    }
+    return to;
+  }
+
+  void build_pass(int root) {
+    const auto is_leaf = [&](int id) {
+      return formula_.nodes[id].step <= Step::largest_term || (id != root && roles_[id].is_kept);
+    };
+    struct Use {
+      int remaining = 0;
+      int position = 0;
+    };
+    const std::span<Use> uses = workspace_.make<Use>(root + 1);
+    uses[root].remaining = 1;
+    size_t length = 0;
+    for (int id = root; id >= 0; --id) {
+      if (uses[id].remaining == 0) continue;
+      ++length;
+      for (const int operand : formula_.nodes[id].operands) {
+        if (operand >= 0 && !is_leaf(id)) ++uses[operand].remaining;
+      }
+    }
+    // Lanes are reused once their last reader has run, which keeps a pass in the first cache.
+    const std::span<Instruction> pass = workspace_.make<Instruction>(length);
+    const std::span<T*> spare = workspace_.make<T*>(length * Domain::kLanes);
+    const int64_t capacity = std::min(kBlock, formula_.nodes[root].size);
+    size_t spares = 0;
+    for (int id = 0, position = 0; id <= root; ++id) {
+      if (uses[id].remaining == 0) continue;
+      const Node& node = formula_.nodes[id];
+      uses[id].position = position;
+      Instruction& instruction = pass[position++];
+      instruction = {.id = id, .is_leaf = is_leaf(id)};
+      for (size_t lane = 0; lane < states_[id].lanes; ++lane) {
+        instruction.scratch.lanes[lane] =
+            spares > 0 && !is_fixed(node) ? spare[--spares] : workspace_.allocate<T>(capacity);
+      }
+      instruction.result = instruction.scratch;
+      if (is_fixed(node)) domain_.fill_fixed(node, roles_[id], capacity, instruction.scratch);
+      for (size_t slot = 0; slot < 3 && !instruction.is_leaf && node.operands[slot] >= 0; ++slot) {
+        const int operand = node.operands[slot];
+        instruction.operands[slot] = uses[operand].position;
+        if (--uses[operand].remaining > 0 || is_fixed(formula_.nodes[operand])) continue;
+        for (size_t lane = 0; lane < states_[operand].lanes; ++lane) {
+          spare[spares++] = pass[uses[operand].position].scratch.lanes[lane];
+        }
+      }
+    }
+    states_[root].pass = pass;
+  }
+
+  static bool is_fixed(const Node& node) {
+    return node.step == Step::constant || node.step == Step::unspecified;
+  }
+
+  Block<T> run_pass(int root, int64_t start, int64_t count, std::span<const int> picks) {
+    if (states_[root].pass.empty()) build_pass(root);
+    const std::span<Instruction> pass = states_[root].pass;
+    for (Instruction& instruction : pass) {
+      const int id = instruction.id;
+      const Node& node = formula_.nodes[id];
+      if (is_fixed(node)) continue;
+      if (instruction.is_leaf) {
+        instruction.result = id != root && roles_[id].is_kept
+                                 ? kept(id, start, count)
+                                 : read_source(id, start, count, instruction.scratch);
+        if (!picks.empty()) instruction.result = pack(instruction.result, picks, instruction.scratch);
+        continue;
+      }
+      std::array<Block<T>, 3> operands;
+      for (size_t slot = 0; slot < 3 && instruction.operands[slot] >= 0; ++slot) {
+        operands[slot] = pass[instruction.operands[slot]].result;
+      }
+      domain_.apply(node, roles_[id], operands, picks.empty() ? count : std::ssize(picks),
+                    instruction.scratch);
+    }
+    return pass.back().result;
+  }
+
+  Block<T> read_source(int id, int64_t start, int64_t count, const Block<T>& scratch) {
+    const Node& node = formula_.nodes[id];
+    if (node.step == Step::largest_term) {
+      return {{kept(node.operands[0], start, count).lanes[Block<T>::kScaleLane]}};
+    }
+    if (node.step == Step::view) {
+      read_view(id, start, count, scratch);
+    } else {
+      domain_.load(node, roles_[id], formula_.call->inputs[node.index].values.at(start), count, scratch);
+    }
+    return scratch;
+  }
+
+  void read_view(int id, int64_t start, int64_t count, const Block<T>& to) {
+    const Node& node = formula_.nodes[id];
+    const int source = node.operands[0];
+    const Node& source_node = formula_.nodes[source];
+    Run*& buffer = states_[id].runs;
+    if (buffer == nullptr) buffer = workspace_.allocate<Run>(std::min(kBlock, node.size));
+    size_t run_count = 0;
+    bool has_holes = false;
+    for_each_run(formula_.maps[node.index], formula_.tables.data(), start, count, [&](Run run) {
+      buffer[run_count++] = run;
+      has_holes |= run.is_hole();
+    });
+    const std::span<const Run> runs(buffer, run_count);
+
+    Block<T> own = to;
+    std::fill(own.lanes.begin() + states_[source].lanes, own.lanes.end(), nullptr);
+    if (source_node.step == Step::input) {
+      visit_word(source_node.dtype, [&](auto word) {
+        using Word = decltype(word);
+        std::array<Word, kBlock> words;
+        if (has_holes) words.fill(0);
+        const Elements& values = formula_.call->inputs[source_node.index].values;
+        gather(runs, reinterpret_cast<const Word*>(values.data()), words.data());
+        domain_.load(source_node, roles_[source], reinterpret_cast<std::byte*>(words.data()), count, own);
+      });
+    } else {
+      for (const Run& run : runs) {
+        const int64_t last = run.offset + (run.count - 1) * run.stride;
+        if (!run.is_hole()) fill(source, std::min(run.offset, last), std::max(run.offset, last) + 1);
+      }
+      for (size_t lane = 0; lane < states_[source].lanes; ++lane) {
+        gather(runs, states_[source].memory.lanes[lane], to.lanes[lane]);
+      }
+    }
+    if (states_[source].lanes < states_[id].lanes) domain_.copy(own, count, to);
+    if (!has_holes) return;
+    const Block<T> background = read(node.operands[1], start, count);
+    for (int64_t position = 0; const Run& run : runs) {
+      if (run.is_hole()) domain_.copy(background + position, run.count, to + position);
+      position += run.count;
+    }
+  }
+
+  /// Makes sure that a kept node's elements from `begin` to `end` are in memory.
+  void fill(int id, int64_t begin, int64_t end) {
+    State& state = states_[id];
+    const Node& node = formula_.nodes[id];
+    if (state.chunk == 0) {
+      state.memory = allocate(id, node.size);
+      if (is_reduction(node.step)) {
+        state.memory.lanes[Block<T>::kScaleLane] = workspace_.allocate<T>(node.size);
+      }
+      state.chunk = chunk_size(node);
+      state.chunks_missing = (node.size + state.chunk - 1) / state.chunk;
+      state.filled = workspace_.make<bool>(state.chunks_missing);
+    }
+    if (state.chunks_missing == 0 || begin == end) return;
+    for (int64_t chunk = begin / state.chunk; chunk * state.chunk < end; ++chunk) {
+      if (std::exchange(state.filled[chunk], true)) continue;
+      --state.chunks_missing;
+      const int64_t start = chunk * state.chunk;
+      const int64_t count = std::min(state.chunk, node.size - start);
+      if (is_reduction(node.step)) {
+        domain_.reduce(id, roles_[id], *this, start, count, state.memory + start);
+      } else {
+        domain_.copy(run_pass(id, start, count, {}), count, state.memory + start);
+      }
+    }
+  }
+
+  static int64_t chunk_size(const Node& node) {
+    if (!is_reduction(node.step)) return kBlock;
+    const auto per_block = [](int64_t each) { return std::max<int64_t>(1, kBlock / std::max<int64_t>(1, each)); };
+    if (node.step == Step::contract) {
+      return std::max<int64_t>(1, node.columns) * std::max(Domain::kMatrixRows, per_block(node.columns));
+    }
+    return per_block(node.length) * (node.step == Step::cumsum ? std::max<int64_t>(1, node.length) : 1);
+  }
+
+  const Formula& formula_;
+  Workspace& workspace_;
+  Domain domain_;
+  std::span<Role> roles_;
+  std::span<State> states_;
+};
+
+}  // namespace opfuzz::oracle

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <opfuzz/oracles/evaluator.h>
+#include <opfuzz/oracles/interval_domain.h>
+#include <opfuzz/oracles/output_job.h>
+#include <opfuzz/oracles/store.h>
+
+namespace opfuzz::oracle {
+
+/// Compares blocks of an output with their intervals.
+template <class V>
+class IntervalScreen {
+ public:
+  using Real = Scalar<V>;
+  static constexpr int64_t kBlock = IntervalDomain<V>::kBlock;
+
+  IntervalScreen(const OutputJob& job, const Arithmetic& arithmetic, Workspace& workspace)
+      : job_(job),
+        store_{arithmetic, job.rounds_through_f32(arithmetic), job.checks_zero_sign},
+        evaluator_(job.formula, job.output, arithmetic, workspace) {}
+
+  int64_t bounded() const { return bounded_; }
+
+  /// Judges a block's elements, or those that `picks` lists. `actual` holds them, packed.
+  /// Returns false once `suspect` has.
+  bool run(int64_t start, int64_t count, std::span<const int> picks, const Real* actual,
+           const Suspect& suspect) {
+    const int64_t size = picks.empty() ? count : std::ssize(picks);
+    const Block<Real> expected = evaluator_.read(job_.output.node, start, count, picks);
+    Counts counts = compare(expected, nullptr, actual, size);
+    if (counts.bounded < size && job_.output.scale >= 0) {
+      const Real* scale = evaluator_.read(job_.output.scale, start, count, picks).lanes[0];
+      counts = compare(expected, scale, actual, size);
+    }
+    bounded_ += counts.bounded;
+    for (int64_t i = 0; counts.admitted < size && i < size; ++i) {
+      if (admitted_[i] == 0 && !suspect(start + (picks.empty() ? i : picks[i]))) return false;
+    }
+    return true;
+  }
+
+  bool run_all(const Elements& actual, const Suspect& suspect) {
+    std::array<Real, kBlock + kPadding> values;
+    for (int64_t start = 0; start < actual.size(); start += kBlock) {
+      const int64_t count = std::min(kBlock, actual.size() - start);
+      decode_all(job_.dtype, actual.at(start), count, values.data());
+      if (!run(start, count, {}, values.data(), suspect)) return false;
+    }
+    return true;
+  }
+
+ private:
+  struct Counts {
+    int64_t admitted;
+    int64_t bounded;
+  };
+
+  [[gnu::flatten]] Counts compare(const Block<Real> expected, const Real* scale, const Real* actual,
+                                  int64_t size) {
+    const Store store = store_;
+    V admitted{};
+    V bounded{};
+    for (int64_t i = 0; i < size; i += kWidth<V>) {
+      const auto inside = lane_numbers<V>() < static_cast<Real>(size - i);
+      const Accepted<V> range = accepted(interval_at<V>(expected, i), store);
+      const V admits = flag<V>(inside && range.admits(load<V>(actual + i), store.checks_zero_sign));
+      oracle::store(admitted_.data() + i, admits);
+      admitted += admits;
+      bounded += flag<V>(inside && range.is_bounded(scale == nullptr ? V{} : load<V>(scale + i), job_.dtype));
+    }
+    return {static_cast<int64_t>(first_lane(total(admitted))),
+            static_cast<int64_t>(first_lane(total(bounded)))};
+  }
+
+  const OutputJob& job_;
+  Store store_;
+  Evaluator<IntervalDomain<V>> evaluator_;
+  std::array<Real, kBlock + kPadding> admitted_;
+  int64_t bounded_ = 0;
+};
+
+}  // namespace opfuzz::oracle

@@ -1,0 +1,149 @@
+#include <opfuzz/oracles/integer_domain.h>
+#include <opfuzz/oracles/interval_screen.h>
+#include <opfuzz/oracles/oracle.h>
+#include <opfuzz/oracles/provenance.h>
+
+namespace opfuzz {
+
+using oracle::Purpose;
+using Wide = long double;
+
+/// The scalar evaluation that has the last word on an output.
+class Oracle::Verdict {
+ public:
+  Verdict(const Oracle& owner, size_t for_output)
+      : output(for_output),
+        job(*owner.op_, owner.formula_, output, *owner.numerics_),
+        arithmetic(job.arithmetic(Purpose::verdict)),
+        exact_(job.arithmetic(Purpose::reference)) {}
+
+  oracle::Accepted<Wide> accepted(int64_t position) {
+    const Numerics& numerics = job.numerics;
+    oracle::Interval<Wide> range = oracle::anything<Wide>();
+    if (numerics.nan_unspecified && std::isnan(reference(position))) return {range.lo, range.hi, range.nan};
+    if (!job.is_exact) {
+      range = read(intervals_, arithmetic, job.output.node, position);
+      return oracle::accepted(range, {arithmetic, job.rounds_through_f32(arithmetic), job.checks_zero_sign});
+    }
+    range = oracle::point(reference(position));
+    if (numerics.has_fixed_tolerance()) range = oracle::within_tolerance(range.lo, numerics, job.dtype);
+    return {range.lo, range.hi, 0};
+  }
+
+  Wide reference(int64_t position) {
+    if (!job.is_exact) {
+      const oracle::Interval<Wide> value = read(references_, exact_, job.output.node, position);
+      return value.nan != 0 ? oracle::kNan<Wide> : value.lo;
+    }
+    if (!integers_) integers_.emplace(job.formula, job.output, exact_, workspace);
+    return decode(job.dtype, integers_->read(job.output.node, position, 1).lanes[0][0]);
+  }
+
+  Wide scale(int64_t position) {
+    if (job.is_exact || job.output.scale < 0) return 0;
+    return read(intervals_, arithmetic, job.output.scale, position).lo;
+  }
+
+  const size_t output;
+  const oracle::OutputJob job;
+  const oracle::Arithmetic arithmetic;
+  oracle::Workspace workspace;
+
+ private:
+  using Intervals = std::optional<oracle::Evaluator<oracle::IntervalDomain<Wide>>>;
+
+  oracle::Interval<Wide> read(Intervals& evaluator, const oracle::Arithmetic& under, int node,
+                              int64_t position) {
+    if (!evaluator) evaluator.emplace(job.formula, job.output, under, workspace);
+    return oracle::interval_at<Wide>(evaluator->read(node, position, 1), 0);
+  }
+
+  const oracle::Arithmetic exact_;
+  Intervals intervals_;
+  Intervals references_;
+  std::optional<oracle::Evaluator<oracle::IntegerDomain>> integers_;
+};
+
+bool Acceptance::admits(long double value) const {
+  if (std::isnan(value)) return nan;
+  if (value >= low && value <= high) return !signed_zero || std::signbit(value) == std::signbit(low);
+  return std::isinf(value) && (value > 0 ? positive_infinity : negative_infinity);
+}
+
+Oracle::Oracle() = default;
+
+Oracle::Oracle(const Operator& op, const Call& call, const Numerics& numerics) {
+  reset(op, call, numerics);
+}
+
+Oracle::~Oracle() = default;
+
+void Oracle::reset(const Operator& op, const Call& call, const Numerics& numerics) {
+  verdict_.reset();
+  op_ = &op;
+  numerics_ = &numerics;
+  op.build(formula_, call);
+}
+
+Oracle::Verdict& Oracle::verdict(size_t output) {
+  if (!verdict_ || verdict_->output != output) verdict_ = std::make_unique<Verdict>(*this, output);
+  return *verdict_;
+}
+
+Judgement Oracle::judge(size_t output, const Elements& actual, size_t most_rejected) {
+  Judgement judgement{.elements = actual.size()};
+  if (actual.size() == 0) return judgement;
+  const auto confirm = [&](int64_t position) {
+    Verdict& last_word = verdict(output);
+    if (!last_word.accepted(position).admits(actual.value(position), last_word.job.checks_zero_sign)) {
+      judgement.rejected.push_back(position);
+    }
+    return judgement.rejected.size() < most_rejected;
+  };
+  const oracle::OutputJob job(*op_, formula_, output, *numerics_);
+  const oracle::Arithmetic arithmetic = job.arithmetic(Purpose::verdict);
+  if (job.is_exact || !arithmetic.needs_wide) {
+    using oracle::opfuzz_screen;
+    judgement.bounded = OPFUZZ_ISA_FUNCTION(opfuzz_screen)(job, actual, std::cref(confirm));
+  } else {
+    oracle::Workspace workspace;
+    oracle::IntervalScreen<Wide> screen(job, arithmetic, workspace);
+    screen.run_all(actual, std::cref(confirm));
+    judgement.bounded = screen.bounded();
+  }
+  return judgement;
+}
+
+Acceptance Oracle::acceptance(size_t output, int64_t position) {
+  Verdict& last_word = verdict(output);
+  const oracle::Accepted<Wide> range = last_word.accepted(position);
+  return {.reference = last_word.reference(position),
+          .low = range.lo,
+          .high = range.hi,
+          .nan = range.may_be_nan(),
+          .positive_infinity = range.overflows_up(),
+          .negative_infinity = range.overflows_down(),
+          .signed_zero = last_word.job.checks_zero_sign && range.is_signed_zero()};
+}
+
+long double Oracle::reference(size_t output, int64_t position) {
+  return verdict(output).reference(position);
+}
+
+bool Oracle::is_bounded(size_t output, int64_t position) {
+  Verdict& last_word = verdict(output);
+  return last_word.accepted(position).is_bounded(last_word.scale(position), last_word.job.dtype);
+}
+
+Elements Oracle::expected(size_t output) {
+  Verdict& last_word = verdict(output);
+  Elements values(last_word.job.dtype, last_word.job.output.shape.product());
+  for (int64_t i = 0; i < values.size(); ++i) values.set(i, last_word.reference(i));
+  return values;
+}
+
+std::vector<Source> Oracle::sources(size_t output, int64_t position, size_t most) const {
+  return oracle::trace_sources(formula_, formula_.outputs[output].node, position, most);
+}
+
+}  // namespace opfuzz

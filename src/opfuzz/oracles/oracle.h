@@ -1,0 +1,67 @@
+#pragma once
+
+#include <opfuzz/core/operator.h>
+
+#include <memory>
+
+namespace opfuzz {
+
+/// Every result that a correct kernel could store in one element.
+struct Acceptance {
+  long double reference = 0;
+  long double low = 0;  ///< `low` and `high` are NaN if only NaN passes.
+  long double high = 0;
+  bool nan = false;
+  bool positive_infinity = false;  ///< These two pass beside the range.
+  bool negative_infinity = false;
+  bool signed_zero = false;  ///< Only the zero with the sign of `low` passes.
+
+  bool admits(long double value) const;
+};
+
+/// An element of an input.
+struct Source {
+  size_t input;
+  int64_t position;
+  bool operator==(const Source&) const = default;
+};
+
+struct Judgement {
+  int64_t elements = 0;
+  int64_t bounded = 0;            ///< Counted in full only if the judging was not cut short.
+  std::vector<int64_t> rejected;  ///< Row-major positions, in order.
+};
+
+/// Judges the outputs of one call. The operator, the call and the numerics must outlive it.
+class Oracle {
+ public:
+  Oracle();
+  Oracle(const Operator& op, const Call& call, const Numerics& numerics);
+  Oracle(const Oracle&) = delete;
+  Oracle& operator=(const Oracle&) = delete;
+  ~Oracle();
+
+  /// Turns to another call, and keeps the memory.
+  void reset(const Operator& op, const Call& call, const Numerics& numerics);
+
+  /// Stops after `most_rejected` elements. The verdict is the same on every processor.
+  Judgement judge(size_t output, const Elements& actual, size_t most_rejected = SIZE_MAX);
+  Acceptance acceptance(size_t output, int64_t position);
+  long double reference(size_t output, int64_t position);
+  bool is_bounded(size_t output, int64_t position);
+  /// The reference, rounded to the output's type.
+  Elements expected(size_t output);
+  /// The first few input elements that an output element depends on.
+  std::vector<Source> sources(size_t output, int64_t position, size_t most) const;
+
+ private:
+  class Verdict;
+  Verdict& verdict(size_t output);
+
+  const Operator* op_ = nullptr;
+  const Numerics* numerics_ = nullptr;
+  Formula formula_;
+  std::unique_ptr<Verdict> verdict_;
+};
+
+}  // namespace opfuzz

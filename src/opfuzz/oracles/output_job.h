@@ -1,0 +1,36 @@
+#pragma once
+
+#include <opfuzz/core/isa.h>
+#include <opfuzz/core/operator.h>
+#include <opfuzz/oracles/arithmetic.h>
+
+#include <functional>
+
+namespace opfuzz::oracle {
+
+/// One output of one call, to be judged.
+struct OutputJob {
+  OutputJob(const Operator& op, const Formula& for_formula, size_t index, const Numerics& declared);
+
+  const Formula& formula;
+  const Formula::Output& output;
+  const Numerics& numerics;
+  DType dtype;
+  /// Integers, and data that is only moved, have one right answer.
+  bool is_exact;
+  bool checks_zero_sign;
+
+  Arithmetic arithmetic(Purpose purpose) const { return {numerics, *formula.call, dtype, purpose}; }
+  /// Whether the last step may have run in f32 before the store rounds again.
+  bool rounds_through_f32(const Arithmetic& arithmetic) const;
+};
+
+/// Is told of each element that the screen cannot accept. Returns false to end the screen.
+using Suspect = std::function<bool(int64_t position)>;
+
+/// Accepts what it can of an output, quickly, and returns the number of bounded elements.
+/// It never accepts what the verdict would reject.
+OPFUZZ_ISA_EXPORT int64_t opfuzz_screen(const OutputJob& job, const Elements& actual,
+                                        const Suspect& suspect);
+
+}  // namespace opfuzz::oracle

@@ -1,0 +1,65 @@
+#include <opfuzz/oracles/plan.h>
+
+#include <utility>
+
+namespace opfuzz::oracle {
+namespace {
+
+/// Whether a step hands this operand on without computing with it.
+bool passes_on(Step step, size_t slot) {
+  switch (step) {
+    case Step::view:
+    case Step::negate:
+    case Step::abs:
+    case Step::minimum:
+    case Step::maximum:
+    case Step::row_max:
+    case Step::row_min:
+    case Step::any_of:
+    case Step::allow:
+    case Step::declared:
+    case Step::limit: return true;
+    case Step::select: return slot > 0;
+    case Step::unless_overflow: return slot == 0;
+    default: return false;
+  }
+}
+
+bool must_keep(const Node& user, size_t slot, const Node& operand) {
+  if (user.step == Step::view) return slot == 0 && operand.step != Step::input;
+  return user.step == Step::argmax || user.step == Step::cumsum || user.step == Step::contract;
+}
+
+}  // namespace
+
+void assign_roles(const Formula& formula, const Formula::Output& output,
+                  const Arithmetic& arithmetic, std::span<Role> roles) {
+  constexpr int64_t kCachedElements = 1 << 17;
+  roles[output.node] = {.is_used = true,
+                        .is_last = arithmetic.store_covers_last_step,
+                        .is_root = arithmetic.store_covers_last_step};
+  // The scale is marked second, so that it cannot change how the output's own steps round.
+  for (const int top : {output.node, output.scale}) {
+    if (top >= 0) roles[top].is_used = true;
+    for (int id = top; id >= 0; --id) {
+      const Node& node = formula.nodes[id];
+      Role& role = roles[id];
+      if (!role.is_used) continue;
+      role.is_kept |= is_reduction(node.step) || (node.step == Step::function && role.is_shared &&
+                                                  role.is_reduced && node.size <= kCachedElements);
+      for (size_t slot = 0; slot < node.operands.size(); ++slot) {
+        if (node.operands[slot] < 0) continue;
+        Role& operand = roles[node.operands[slot]];
+        operand.is_kept |= must_keep(node, slot, formula.nodes[node.operands[slot]]);
+        const bool is_first_use = !std::exchange(operand.is_used, true);
+        if (top != output.node) continue;
+        operand.is_last = (is_first_use || operand.is_last) && role.is_last && passes_on(node.step, slot);
+        operand.is_root = is_first_use && role.is_root && node.step == Step::view && node.operands[1] < 0;
+        operand.is_shared = !is_first_use;
+        operand.is_reduced |= is_reduction(node.step);
+      }
+    }
+  }
+}
+
+}  // namespace opfuzz::oracle

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <opfuzz/core/case.h>
+
+#include <iosfwd>
+
+namespace opfuzz {
+
+/// A line for each attribute list and operand, with what is unusual about its memory.
+std::string describe(const Case& c);
+
+/// Puts `prefix` before each line.
+std::string indented(std::string_view text, std::string_view prefix = "  ");
+
+std::ostream& operator<<(std::ostream& stream, const Case& c);
+
+}  // namespace opfuzz

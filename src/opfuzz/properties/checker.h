@@ -1,0 +1,35 @@
+#pragma once
+
+#include <opfuzz/oracles/oracle.h>
+#include <opfuzz/properties/execution.h>
+
+namespace opfuzz {
+
+struct Outcome {
+  std::optional<Failure> failure;
+  /// Set if the kernel declined the first call, so that nothing was judged.
+  std::optional<std::string> declined;
+  int64_t elements = 0;
+  int64_t bounded = 0;
+};
+
+/// Runs cases and judges what they did.
+class Checker {
+ public:
+  explicit Checker(Executor& executor) : executor_(executor) {}
+
+  /// Makes all of the case's runs, up to the first failure.
+  Outcome check(const Target& target, const Case& c);
+  /// Judges outputs that are already there, under any numerics.
+  Outcome judge(const Operator& op, const Numerics& numerics, const Case& c, const Execution& execution);
+
+  /// Of the last run.
+  const Execution& execution() const { return execution_; }
+
+ private:
+  Executor& executor_;
+  Execution execution_;
+  Oracle oracle_;
+};
+
+}  // namespace opfuzz

@@ -1,0 +1,63 @@
+#pragma once
+
+// Not installed.
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace opfuzz {
+
+/// Owns a file descriptor.
+class Descriptor {
+ public:
+  /// Throws an Error with the cause if `number` is the -1 of a failed call.
+  Descriptor(int number, const char* purpose);
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor();
+
+  int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+struct Command {
+  std::vector<std::string> arguments;
+  /// "NAME=value" sets a variable, and a bare "NAME" removes it.
+  std::vector<std::string> environment;
+};
+
+/// A running program, whose output is kept. It is killed when this goes away.
+class ChildProcess {
+ public:
+  /// `descriptors` pairs each of ours with the number that the child gets it under.
+  ChildProcess(const Command& command, const std::vector<std::pair<int, int>>& descriptors);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess() { kill(); }
+
+  bool has_ended();
+  /// Waits for it, and says how it ended: "Segmentation fault", or "exited with status 3".
+  std::string wait();
+  void kill();
+
+  /// The last of what it has written to its standard output and error.
+  std::string output() const;
+  /// Forgets its output, if there is more than this many bytes of it.
+  void drop_output(off_t above = 0) const;
+
+ private:
+  Descriptor output_;
+  pid_t id_ = 0;
+  std::optional<int> status_;
+};
+
+/// The path of the running program.
+std::string own_executable();
+
+}  // namespace opfuzz

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <opfuzz/oracles/oracle.h>
+
+namespace opfuzz {
+
+struct WrongElement {
+  Index index;
+  uint64_t bits = 0;
+  Acceptance acceptance;
+  double ulp = 0;  ///< From the reference, in ULP of the output's type. Infinite across NaN.
+  std::string inputs;
+};
+
+/// How one output differs from what passes.
+struct Mismatch {
+  std::string output;
+  DType dtype = DType::f32;
+  Shape shape;
+  int64_t count = 0;
+  std::vector<WrongElement> first;
+  std::optional<WrongElement> worst;  ///< Unless it is among the first.
+  std::string pattern;                ///< Where the wrong elements lie, if there is a pattern.
+
+  /// "Mismatched elements: 3 / 16384 (0.02%)", and the pattern.
+  std::string headline() const;
+  /// The headline, and a few lines for each element.
+  std::string text() const;
+};
+
+/// Judges all of one output.
+Mismatch find_mismatch(const Operator& op, const Call& call, const Numerics& numerics, size_t output,
+                       const Elements& actual);
+
+/// "the last 3 of each row", or nothing. Positions are row-major and in order.
+std::string describe_pattern(const Shape& shape, const std::vector<int64_t>& positions);
+
+}  // namespace opfuzz

@@ -1,0 +1,72 @@
+#include <opfuzz/properties/report.h>
+
+#include <nlohmann/json.hpp>
+
+namespace opfuzz {
+namespace {
+
+using Object = nlohmann::ordered_json;
+
+Object tally_json(const Tally& tally, double seconds) {
+  return {{"cases", tally.cases}, {"declined", tally.declined}, {"elements", tally.elements},
+          {"elements_bounded", tally.bounded}, {"seconds", seconds}};
+}
+
+Object target_json(const TargetSummary& target) {
+  Object object{{"op", target.op}, {"kernel", target.kernel}, {"dtype", target.dtype}, {"findings", target.findings}};
+  object.update(tally_json(target.tally, target.seconds));
+  if (target.tally.declined > 0) object["decline_reason"] = target.tally.decline_reason.data();
+  for (const CoverageClass& each : coverage_classes(find_operator(target.op))) {
+    object[target.tally.coverage[each.bit] ? "tried" : "not_tried"][std::string(each.group)].push_back(each.name);
+  }
+  return object;
+}
+
+Object finding_json(const Finding& finding) {
+  std::vector<std::string> keys;
+  std::vector<std::string> lines;
+  for (const NumericsLine& line : finding.explanation) {
+    const std::string key = line.key.substr(0, line.key.find('.'));
+    if (keys.empty() || keys.back() != key) keys.push_back(key);
+    lines.push_back(line.text());
+  }
+  const Call& call = finding.c.calls[finding.failure.call];
+  Object shapes = Object::array();
+  for (const Operand& input : call.inputs) {
+    shapes.push_back(input.present ? Object(std::vector<int64_t>(input.shape.begin(), input.shape.end())) : Object());
+  }
+  const Discovery& discovery = finding.discovery;
+  return {{"op", finding.op},
+          {"kernel", finding.kernel},
+          {"dtype", finding.dtype.substr(0, finding.dtype.find('-'))},
+          {"types", finding.dtype},
+          {"kind", name_of(finding.failure.kind)},
+          {"message", finding.headline()},
+          {"input_elements", finding.c.input_elements()},
+          {"input_shapes", shapes},
+          {"explained_by", keys},
+          {"declare", lines},
+          {"file", finding.file},
+          {"replay", finding.replay},
+          {"found_by", discovery.source},
+          {"cases_to_find", discovery.cases},
+          {"seconds_to_find", discovery.seconds},
+          {"seconds_to_shrink", finding.shrink_seconds},
+          {"occurrences", finding.occurrences},
+          {"report", finding.text()}};
+}
+
+}  // namespace
+
+std::string Report::json() const {
+  Object object{{"plugin", plugin}, {"seed", seed}};
+  object.update(tally_json(total(), seconds));
+  object["findings"] = object["targets"] = Object::array();
+  object["errors"] = all_errors();
+  object["notes"] = notes;
+  for (const Finding& finding : findings) object["findings"].push_back(finding_json(finding));
+  for (const TargetSummary& target : targets) object["targets"].push_back(target_json(target));
+  return object.dump(1, ' ', false, Object::error_handler_t::replace) + "\n";
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,46 @@
+#pragma once
+
+// Whole runs, as the command line and the GoogleTest driver make them.
+
+#include <opfuzz/properties/host.h>
+#include <opfuzz/properties/report.h>
+
+#include <atomic>
+
+namespace opfuzz {
+
+/// What a run has done so far. Another thread may read it, and may ask the run to stop.
+struct RunProgress {
+  std::atomic<int64_t> tasks = 0;
+  std::atomic<int64_t> tasks_done = 0;
+  std::atomic<int64_t> cases = 0;
+  std::atomic<int64_t> findings = 0;
+  std::atomic<bool> stop = false;
+};
+
+struct RunOptions {
+  uint64_t seed = 0;
+  /// For each target. With neither this nor `seconds`, the budget is counted in work.
+  std::optional<int64_t> cases;
+  /// For the searching of the whole run.
+  std::optional<double> seconds;
+  double timeout_seconds = 10;
+  int jobs = 1;
+  ElementRange elements;
+  Shard shard;
+  bool shrinks = true;
+  /// Where findings are saved.
+  std::filesystem::path corpus = "opfuzz-corpus";
+  /// The corpus whose cases run first, if it is another.
+  std::optional<std::filesystem::path> saved_cases;
+  std::function<std::string(const Target&, const std::filesystem::path&)> replay_command;
+  RunProgress* progress = nullptr;
+};
+
+/// Runs each target's saved cases, and then searches it.
+Report check(const Host& host, const RunOptions& options);
+
+/// Runs the cases in these files and folders on each target that takes them.
+Report replay(const Host& host, const std::vector<std::filesystem::path>& paths, const RunOptions& options);
+
+}  // namespace opfuzz

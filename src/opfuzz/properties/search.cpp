@@ -1,0 +1,76 @@
+#include <opfuzz/properties/search.h>
+#include <opfuzz/properties/stopwatch.h>
+
+namespace opfuzz {
+
+CaseSource::CaseSource(const Target& target, const SearchRequest& request)
+    : seed_(request.seed), random_(target, request.elements) {
+  if (request.sweep_bits > 0) sweep_ = SweepCases::make(target, request.sweep_bits);
+}
+
+const Case& CaseSource::at(int64_t index) {
+  return sweep_ ? sweep_->generate(index) : random_.generate(seed_, index);
+}
+
+void Tally::record(const Outcome& outcome, const Coverage& classes) {
+  elements += outcome.elements;
+  bounded += outcome.bounded;
+  if (!outcome.declined) {
+    coverage |= classes;
+  } else if (declined++ == 0) {
+    outcome.declined->copy(decline_reason.data(), decline_reason.size() - 1);
+  }
+}
+
+Tally& Tally::operator+=(const Tally& other) {
+  if (declined == 0) decline_reason = other.decline_reason;
+  cases += other.cases;
+  declined += other.declined;
+  elements += other.elements;
+  bounded += other.bounded;
+  coverage |= other.coverage;
+  return *this;
+}
+
+std::optional<Failure> search(Checker& checker, const Target& target, const SearchRequest& request,
+                              SearchProgress& progress, const SearchDriver& driver) {
+  const Stopwatch stopwatch;
+  CaseSource source(target, request);
+  std::optional<Failure> failure;
+  progress.index = request.shard.next(request.begin);
+  const auto step = [&] {
+    if (progress.index >= request.end) return false;
+    const Case& c = source.at(progress.index);
+    ++progress.tally.cases;
+    Outcome outcome = checker.check(target, c);
+    progress.tally.record(outcome, classify(*target.op, c, source.drawn_values()));
+    failure = std::move(outcome.failure);
+    if (failure) return false;
+    progress.index = request.shard.next(progress.index + 1);
+    return stopwatch.seconds() < request.seconds;
+  };
+  if (driver) {
+    driver(step);
+  } else {
+    while (step()) continue;
+  }
+  return failure;
+}
+
+int64_t default_case_count(const Target& target, const SearchRequest& request) {
+  constexpr int64_t kWork = 32'000'000;
+  constexpr int64_t kSample = 96;
+  // Enough for every permutation of ranks 1 to 6.
+  constexpr int64_t kLeastCases = 1000;
+  CaseGenerator generator(target, request.elements);
+  int64_t work = 0;
+  int64_t sampled = 0;
+  while (sampled < kSample && work < kWork) {
+    generator.generate(0, sampled++);
+    work += generator.work();
+  }
+  const int64_t cases = std::max(sampled, kWork * sampled / work);
+  return request.elements.min > 1 ? cases : std::max(cases, kLeastCases);
+}
+
+}  // namespace opfuzz

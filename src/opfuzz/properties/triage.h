@@ -1,0 +1,58 @@
+#pragma once
+
+// Not installed.
+
+#include <opfuzz/corpus/store.h>
+#include <opfuzz/properties/reduction.h>
+#include <opfuzz/properties/run.h>
+
+namespace opfuzz {
+
+/// Turns one target's failures into findings: saved, confirmed, shrunk, explained and grouped.
+class Triage {
+ public:
+  Triage(const Target& declared, Worker& worker, const RunOptions& options);
+
+  /// The declared target, with the arithmetic that the explained findings need. A search goes on
+  /// under it, so that a known quirk cannot hide a bug.
+  const Target& current() const { return current_; }
+  Checker& checker() { return checker_; }
+
+  /// Returns true if `current` has changed, so that the same case is worth another look.
+  bool add_generated(const Sighting& seen, Discovery discovery,
+                     const std::function<std::optional<Case>(int)>& earlier);
+  /// A saved case is reported as it is. Without `group`, each file is a finding.
+  void add_saved(const Sighting& seen, const std::filesystem::path& path, bool group);
+
+  /// Whether more searching would only show the same failures again.
+  bool has_seen_enough() const;
+
+  /// Adds the findings, errors and notes.
+  void finish(Report& report);
+
+ private:
+  struct Entry {
+    Finding finding;
+    std::optional<Evidence> explained;
+  };
+
+  bool diagnose(const Sighting& original, Sighting& shrunk);
+  Entry* find_twin(const Sighting& shrunk, bool is_explained);
+  Entry& record(const Sighting& shrunk, bool is_explained, Discovery discovery);
+  std::optional<SavedCase> save(const Case& c, std::string_view note);
+  void set_path(Finding& finding, const std::filesystem::path& path) const;
+  std::optional<Mismatch> mismatch_of(const Sighting& sighting) const;
+
+  const Target& declared_;
+  const RunOptions& options_;
+  Target current_;
+  Checker checker_;
+  Reducer reducer_;
+  Diagnosis diagnosis_;
+  std::vector<Entry> entries_;
+  std::vector<std::string> errors_;
+  std::vector<std::string> notes_;
+  int64_t wasted_effort_ = 0;
+};
+
+}  // namespace opfuzz

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <opfuzz/properties/kernel_library.h>
+#include <opfuzz/properties/search.h>
+
+namespace opfuzz {
+
+/// Whether a supervisor started this process as its worker.
+bool is_worker_process();
+
+/// Loads the kernels, and serves the supervisor until it goes away.
+[[noreturn]] void serve_as_worker(const std::function<KernelLibrary()>& load, const SearchDriver& driver = {});
+
+}  // namespace opfuzz

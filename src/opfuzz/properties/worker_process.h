@@ -1,0 +1,53 @@
+#pragma once
+
+// Not installed.
+
+#include <opfuzz/properties/child_process.h>
+#include <opfuzz/properties/in_process_worker.h>
+#include <opfuzz/properties/wire.h>
+
+namespace opfuzz {
+
+/// A worker in a process of its own, which is started again after a crash or a hang.
+/// The process ends with the thread that started it.
+class WorkerProcess : public Worker {
+ public:
+  /// What a worker says once it has loaded the kernels.
+  struct Greeting {
+    std::string origin;
+    std::string manifest;
+    std::vector<std::string> operators;
+  };
+
+  /// The command must end up calling serve_as_worker.
+  explicit WorkerProcess(Command command);
+  WorkerProcess(const WorkerProcess&) = delete;
+  WorkerProcess& operator=(const WorkerProcess&) = delete;
+  ~WorkerProcess() override;
+
+  void start() override;
+  const Greeting& greeting() const { return greeting_; }
+
+  void execute(const Target& target, const Case& c, int64_t run, Execution& execution) override;
+  SearchResult search(const Target& target, const SearchRequest& request) override;
+  SearchProgress& progress() override { return state_->progress; }
+  void restart() override {
+    if (has_run_kernels_) child_.reset();
+  }
+
+ private:
+  /// Waits for the reply. If none comes, the process is gone, and the failure says why.
+  std::optional<Failure> await(Message& reply, double idle_seconds);
+  std::optional<Failure> exchange(const Message& request, Message& reply);
+  void place_fault(const Target& target, const Case& c, Failure& failure) const;
+
+  Command command_;
+  Descriptor memory_;
+  WorkerState* state_;
+  std::optional<Descriptor> socket_;
+  std::optional<ChildProcess> child_;
+  Greeting greeting_;
+  bool has_run_kernels_ = false;
+};
+
+}  // namespace opfuzz
