@@ -10,7 +10,9 @@
 namespace opfuzz::cli {
 namespace {
 
-std::string spaced(const std::vector<std::string>& words) { return fmt::format("{}", fmt::join(words, " ")); }
+std::string spaced(const std::vector<std::string>& words) {
+  return fmt::format("{}", fmt::join(words, " "));
+}
 
 std::vector<TextRow> operator_rows(const Selection& selection) {
   std::vector<TextRow> rows{{"operator", "signature", "attributes", "types"}};
@@ -21,7 +23,8 @@ std::vector<TextRow> operator_rows(const Selection& selection) {
       if (selection.wants(dtype)) types.emplace_back(name_of(dtype));
     }
     if (selection.wants(op) && !types.empty()) {
-      rows.push_back({name, std::string(op.signature.text), spaced(op.signature.attribute_names()), spaced(types)});
+      rows.push_back({name, std::string(op.signature.text), spaced(op.signature.attribute_names()),
+                      spaced(types)});
     }
   }
   return rows;
@@ -37,7 +40,9 @@ std::vector<TextRow> kernel_rows(const Manifest& manifest) {
     if (rows.size() > 1 && rows.back()[0] == target.kernel && rows.back()[4] == numerics) {
       rows.back()[3] += " " + target.type_label();
     } else {
-      rows.push_back({target.kernel, target.op->name, kLayouts[static_cast<size_t>(target.limits.layouts)], target.type_label(), numerics});
+      rows.push_back({target.kernel, target.op->name,
+                      kLayouts[static_cast<size_t>(target.limits.layouts)], target.type_label(),
+                      numerics});
     }
   }
   return rows;
@@ -49,7 +54,8 @@ std::string rows_as_json(const std::vector<TextRow>& rows) {
     for (size_t column = 0; column < rows[0].size(); ++column) {
       const std::string& heading = rows[0][column];
       nlohmann::ordered_json& cell = list[row - 1][heading] = rows[row][column];
-      if (heading == "types" || heading == "attributes") cell = CLI::detail::split_up(rows[row][column]);
+      if (heading == "types" || heading == "attributes")
+        cell = CLI::detail::split_up(rows[row][column]);
     }
   }
   return list.dump(1) + "\n";
@@ -63,7 +69,9 @@ Action set_up_list(CLI::App& command) {
   selection->add_plugin_options(command, false);
   command.add_option("--json", *json_path, "Also write the list here")->type_name("FILE");
   return [selection, json_path] {
-    const std::vector<TextRow> rows = selection->has_plugin() ? kernel_rows(selection->open().manifest) : operator_rows(*selection);
+    const std::vector<TextRow> rows = selection->has_plugin()
+                                          ? kernel_rows(selection->open().manifest)
+                                          : operator_rows(*selection);
     fmt::print("{}", text_table(rows, "lllll"));
     if (!json_path->empty()) write_file(*json_path, rows_as_json(rows));
     return 0;

@@ -18,9 +18,12 @@ struct Subcommand {
 };
 
 constexpr std::array kSubcommands{
-    Subcommand{"check", "Generate cases, judge them, and shrink and explain what fails",
-               "opfuzz check demo\n  opfuzz check ./my_plugin.so --op swiglu --dtype f16 --time 10s", cli::set_up_check},
-    Subcommand{"replay", "Run saved cases", "opfuzz replay ./my_plugin.so opfuzz-corpus", cli::set_up_replay},
+    Subcommand{
+        "check", "Generate cases, judge them, and shrink and explain what fails",
+        "opfuzz check demo\n  opfuzz check ./my_plugin.so --op swiglu --dtype f16 --time 10s",
+        cli::set_up_check},
+    Subcommand{"replay", "Run saved cases", "opfuzz replay ./my_plugin.so opfuzz-corpus",
+               cli::set_up_replay},
     Subcommand{"list", "List the operators and types that opfuzz knows, or that a plugin offers",
                "opfuzz list\n  opfuzz list xnnpack", cli::set_up_list},
 };
@@ -53,7 +56,8 @@ int run(int argc, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (is_worker_process() && argc == 2) serve_as_worker([&] { return KernelLibrary::load(argv[1]); });
+  if (is_worker_process() && argc == 2)
+    serve_as_worker([&] { return KernelLibrary::load(argv[1]); });
   try {
     return run(argc, argv);
   } catch (const std::exception& error) {

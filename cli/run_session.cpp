@@ -36,8 +36,8 @@ ElementRange parse_elements(std::string_view text) {
   return {min, parse_whole(text.substr(colon + 1), std::max<int64_t>(min, 1), kMaxCaseElements)};
 }
 
-void add_parsed(CLI::App& command, const std::string& name, const char* placeholder, const char* help,
-                const std::function<void(const std::string&)>& parse) {
+void add_parsed(CLI::App& command, const std::string& name, const char* placeholder,
+                const char* help, const std::function<void(const std::string&)>& parse) {
   const auto blame = [=](const std::string& text) {
     try {
       parse(text);
@@ -55,7 +55,8 @@ RunSession::RunSession(CLI::App& command) {
   options.jobs = usable_cores();
   selection.add_plugin_options(command);
   selection.add_profile_options(command);
-  add_parsed(command, "--timeout", "DURATION", "The longest that one kernel call may take (default 10s)",
+  add_parsed(command, "--timeout", "DURATION",
+             "The longest that one kernel call may take (default 10s)",
              [this](const std::string& text) { options.timeout_seconds = parse_duration(text); });
   add_parsed(command, "--jobs", "N", "Workers (default: one for each core)",
              [this](const std::string& text) { options.jobs = parse_whole(text, 1, kMostJobs); });
@@ -63,15 +64,22 @@ RunSession::RunSession(CLI::App& command) {
              [this](const std::string& text) { options.corpus = text; });
   command.add_option("--json", json_path_, "Also write the report here")->type_name("FILE");
   command.add_flag("--coverage", shows_coverage_, "Show the classes of case that never ran");
-  command.add_flag("--in-process", selection.in_process, "Run kernels in this process, for a debugger");
+  command.add_flag("--in-process", selection.in_process,
+                   "Run kernels in this process, for a debugger");
 }
 
 void RunSession::add_search_options(CLI::App& command) {
   add_parsed(command, "--seed", "N", "The same seed gives the same cases (default 0)",
-             [this](const std::string& text) { options.seed = parse_whole<uint64_t>(text, 0, UINT64_MAX); });
-  add_parsed(command, "--cases", "N", "Cases for each kernel and type (default: a fixed amount of work)",
-             [this](const std::string& text) { options.cases = parse_whole<int64_t>(text, 1, INT64_MAX); });
-  add_parsed(command, "--time", "DURATION", "The search time of the whole run, such as 10s; shrinking comes on top",
+             [this](const std::string& text) {
+               options.seed = parse_whole<uint64_t>(text, 0, UINT64_MAX);
+             });
+  add_parsed(command, "--cases", "N",
+             "Cases for each kernel and type (default: a fixed amount of work)",
+             [this](const std::string& text) {
+               options.cases = parse_whole<int64_t>(text, 1, INT64_MAX);
+             });
+  add_parsed(command, "--time", "DURATION",
+             "The search time of the whole run, such as 10s; shrinking comes on top",
              [this](const std::string& text) { options.seconds = parse_duration(text); });
   add_parsed(command, "--elements", "MIN:MAX", "The size of a case's largest operand",
              [this](const std::string& text) { options.elements = parse_elements(text); });
@@ -98,7 +106,8 @@ int RunSession::run(const std::function<Report(const Host&, const RunOptions&)>&
   if (!report.targets.empty()) fmt::print("{}", report.summary_table());
   std::fflush(stdout);
   for (const std::string& note : report.notes) fmt::print(stderr, "note: {}\n", printable(note));
-  for (const std::string& error : report.all_errors()) fmt::print(stderr, "opfuzz: {}\n", printable(error));
+  for (const std::string& error : report.all_errors())
+    fmt::print(stderr, "opfuzz: {}\n", printable(error));
   return report.exit_status();
 }
 

@@ -24,9 +24,12 @@ void paint(const std::stop_token& stop, const RunProgress& progress) {
   std::mutex mutex;
   std::condition_variable_any never;
   std::unique_lock lock(mutex);
-  while (!never.wait_for(lock, stop, std::chrono::milliseconds(100), [&] { return stop.stop_requested(); })) {
-    fmt::print(stderr, "\r\x1b[K{} of {} done, {} cases, {}, {:.0f} s{}", progress.tasks_done.load(), progress.tasks.load(),
-               grouped(progress.cases), counted(progress.findings, "finding"), stopwatch.seconds(), progress.stop ? ", stopping" : "");
+  while (!never.wait_for(lock, stop, std::chrono::milliseconds(100),
+                         [&] { return stop.stop_requested(); })) {
+    fmt::print(stderr, "\r\x1b[K{} of {} done, {} cases, {}, {:.0f} s{}",
+               progress.tasks_done.load(), progress.tasks.load(), grouped(progress.cases),
+               counted(progress.findings, "finding"), stopwatch.seconds(),
+               progress.stop ? ", stopping" : "");
   }
   fmt::print(stderr, "\r\x1b[K");
 }
@@ -44,7 +47,8 @@ ProgressLine::~ProgressLine() { std::signal(SIGINT, SIG_DFL); }
 void print_finding(std::string_view text) {
   const bool has_colour = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
   const size_t headline = text.find('\n');
-  fmt::print("{}{}{}{}\n", has_colour ? "\x1b[1;31m" : "", text.substr(0, headline), has_colour ? "\x1b[0m" : "", text.substr(headline));
+  fmt::print("{}{}{}{}\n", has_colour ? "\x1b[1;31m" : "", text.substr(0, headline),
+             has_colour ? "\x1b[0m" : "", text.substr(headline));
 }
 
 }  // namespace opfuzz::cli

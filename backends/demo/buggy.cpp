@@ -17,7 +17,9 @@ OPFUZZ_TEST(buggy_remainder, matmul, f32)(auto a, auto b, auto y) {
 };
 
 // Does not subtract the maximum, so exp overflows.
-OPFUZZ_TEST(buggy_overflow, softmax, f32)(auto x, auto y, auto attrs) { demo::softmax(x, y, attrs.axis, false); };
+OPFUZZ_TEST(buggy_overflow, softmax, f32)(auto x, auto y, auto attrs) {
+  demo::softmax(x, y, attrs.axis, false);
+};
 
 // Reflects only once, so a pad as wide as the axis reads outside the input.
 OPFUZZ_DECLARE(buggy_reflect, pad, R"(attributes.mode = ["reflect"])");

@@ -13,7 +13,8 @@ using namespace opfuzz;
 
 /// The type to compute in. Unsigned arithmetic wraps, as integer operators must.
 template <class T>
-using Wide = std::conditional_t<std::is_integral_v<T>, uint64_t, std::conditional_t<std::is_same_v<T, f64>, f64, f32>>;
+using Wide = std::conditional_t<std::is_integral_v<T>, uint64_t,
+                                std::conditional_t<std::is_same_v<T, f64>, f64, f32>>;
 
 template <class T>
 void copy(const Tensor<const T>& x, const Tensor<T>& y) {
@@ -22,7 +23,8 @@ void copy(const Tensor<const T>& x, const Tensor<T>& y) {
 
 template <class T>
 void slice(Tensor<const T> x, const Tensor<T>& y, const Attrs<"slice">& attrs) {
-  for (int i = 0; i < attrs.axes.rank(); ++i) x = x.slice(attrs.axes[i], attrs.starts[i], attrs.ends[i], attrs.steps[i]);
+  for (int i = 0; i < attrs.axes.rank(); ++i)
+    x = x.slice(attrs.axes[i], attrs.starts[i], attrs.ends[i], attrs.steps[i]);
   copy(x, y);
 }
 
@@ -38,10 +40,12 @@ inline int64_t unpadded(Text mode, int64_t i, int64_t extent) {
 }
 
 template <class T, class Unpadded>
-void pad(const Tensor<const T>& x, const Tensor<T>& y, const Attrs<"pad">& attrs, const Unpadded& source_of) {
+void pad(const Tensor<const T>& x, const Tensor<T>& y, const Attrs<"pad">& attrs,
+         const Unpadded& source_of) {
   for (const Index& i : y.indices()) {
     Index source = i;
-    for (int axis = 0; axis < x.rank(); ++axis) source[axis] = source_of(attrs.mode, i[axis] - attrs.pads[axis], x.shape(axis));
+    for (int axis = 0; axis < x.rank(); ++axis)
+      source[axis] = source_of(attrs.mode, i[axis] - attrs.pads[axis], x.shape(axis));
     y[i] = std::ranges::count(source, -1) > 0 ? static_cast<T>(attrs.value) : x[source];
   }
 }
@@ -55,16 +59,19 @@ template <class T>
 void add(const Tensor<const T>& a, const Tensor<const T>& b, const Tensor<T>& y) {
   const Tensor<const T> left = a.broadcast_to(y.shape());
   const Tensor<const T> right = b.broadcast_to(y.shape());
-  for (const Index& i : y.indices()) y[i] = static_cast<T>(static_cast<Wide<T>>(left[i]) + static_cast<Wide<T>>(right[i]));
+  for (const Index& i : y.indices())
+    y[i] = static_cast<T>(static_cast<Wide<T>>(left[i]) + static_cast<Wide<T>>(right[i]));
 }
 
 template <class T>
-void softmax(const Tensor<const T>& x, const Tensor<T>& y, int64_t axis, bool subtracts_max = true) {
+void softmax(const Tensor<const T>& x, const Tensor<T>& y, int64_t axis,
+             bool subtracts_max = true) {
   for (const Index& through : indices(x.shape().with(axis, 1))) {
     const Tensor<const T> row = x.line(axis, through);
     const Tensor<T> result = y.line(axis, through);
     Wide<T> peak = subtracts_max ? -INFINITY : 0;
-    for (int64_t i = 0; i < row.size() && subtracts_max; ++i) peak = std::max<Wide<T>>(peak, row(i));
+    for (int64_t i = 0; i < row.size() && subtracts_max; ++i)
+      peak = std::max<Wide<T>>(peak, row(i));
     Wide<T> total = 0;
     for (int64_t i = 0; i < row.size(); ++i) total += std::exp(row(i) - peak);
     for (int64_t i = 0; i < row.size(); ++i) result(i) = std::exp(row(i) - peak) / total;
@@ -76,7 +83,8 @@ void reduce_sum(const Tensor<const T>& x, const Tensor<T>& y, const Dims& axes) 
   Shape kept = x.shape();
   for (const int64_t axis : axes) kept[axis] = 1;
   std::vector<Wide<T>> storage(y.size());
-  const Tensor<Wide<T>> totals = {storage.data(), x.shape(), broadcast_strides(kept, dense_strides(kept), x.shape())};
+  const Tensor<Wide<T>> totals = {storage.data(), x.shape(),
+                                  broadcast_strides(kept, dense_strides(kept), x.shape())};
   for (const Index& i : x.indices()) totals[i] += static_cast<Wide<T>>(x[i]);
   for (int64_t i = 0; i < y.size(); ++i) y[i] = static_cast<T>(storage[i]);
 }
@@ -87,7 +95,8 @@ void matmul(Tensor<const T> a, Tensor<const T> b, const Tensor<T>& y, int64_t sk
   if (a.rank() == 1) a = {a.data(), {1, a.size()}, {0, a.stride(0)}};
   if (b.rank() == 1) b = {b.data(), {b.size(), 1}, {b.stride(0), 0}};
   const int64_t k = a.shape(-1);
-  const Shape batch = broadcast_shapes(a.shape().range(0, a.rank() - 2), b.shape().range(0, b.rank() - 2));
+  const Shape batch =
+      broadcast_shapes(a.shape().range(0, a.rank() - 2), b.shape().range(0, b.rank() - 2));
   a = a.broadcast_to(batch + Shape{a.shape(-2), k});
   b = b.broadcast_to(batch + Shape{k, b.shape(-1)});
   int64_t position = 0;
@@ -95,7 +104,8 @@ void matmul(Tensor<const T> a, Tensor<const T> b, const Tensor<T>& y, int64_t sk
     const Tensor<const T> row = a.line(-1, i);
     const Tensor<const T> column = b.line(-2, i);
     Wide<T> total = 0;
-    for (int64_t t = 0; t < k - skipped; ++t) total += static_cast<Wide<T>>(row(t)) * static_cast<Wide<T>>(column(t));
+    for (int64_t t = 0; t < k - skipped; ++t)
+      total += static_cast<Wide<T>>(row(t)) * static_cast<Wide<T>>(column(t));
     y[position++] = static_cast<T>(total);
   }
 }

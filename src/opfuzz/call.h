@@ -11,7 +11,8 @@ namespace opfuzz {
 
 constexpr DType dtype_from(DLDataType type) {
   for (const DTypeInfo& known : kDTypes) {
-    if (known.dlpack_code == type.code && 8 * known.size == type.bits) return static_cast<DType>(&known - kDTypes.data());
+    if (known.dlpack_code == type.code && 8 * known.size == type.bits)
+      return static_cast<DType>(&known - kDTypes.data());
   }
   throw Error("a tensor has a type that opfuzz does not know");
 }
@@ -37,7 +38,8 @@ Attributes attributes_from(const opfuzz_call& call) {
   return attrs;
 }
 
-/// Thrown by a kernel that does not take a case. That is counted, and is neither a pass nor a finding.
+/// Thrown by a kernel that does not take a case. That is counted, and is neither a pass nor a
+/// finding.
 struct Declined : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -58,7 +60,8 @@ opfuzz_status status_of(const opfuzz_call& call, const Kernel& kernel) {
 inline void report_shape(const opfuzz_call& call, const Shape& shape, size_t output = 0) {
   opfuzz_shape& inferred = call.inferred_shapes[output];
   inferred.ndim = shape.rank();
-  for (int axis = 0; axis < shape.rank() && axis < OPFUZZ_MAX_RANK; ++axis) inferred.extents[axis] = shape[axis];
+  for (int axis = 0; axis < shape.rank() && axis < OPFUZZ_MAX_RANK; ++axis)
+    inferred.extents[axis] = shape[axis];
 }
 
 }  // namespace opfuzz

@@ -33,8 +33,9 @@ struct InstanceState {
 };
 
 template <DType Type>
-using ElementOf = std::tuple_element_t<static_cast<size_t>(Type),
-                                       std::tuple<f64, f32, f16, bf16, f8e4m3, f8e5m2, i64, i32, i8, u8, bool>>;
+using ElementOf =
+    std::tuple_element_t<static_cast<size_t>(Type),
+                         std::tuple<f64, f32, f16, bf16, f8e4m3, f8e5m2, i64, i32, i8, u8, bool>>;
 
 /// The types of a list such as "f16, bf16, f32 - f16".
 struct TypePairs {
@@ -58,8 +59,9 @@ auto argument(const opfuzz_call& call) {
   constexpr size_t kInputs = Attributes::kSignature.inputs;
   using Element = ElementOf<kText.dtype(Type, Result)>;
   using T = std::conditional_t<(Slot < kInputs), const Element, Element>;
-  const auto tensors = Slot < kInputs ? std::span(call.inputs, call.num_inputs).subspan(Slot)
-                                      : std::span(call.outputs, call.num_outputs).subspan(Slot - kInputs);
+  const auto tensors = Slot < kInputs
+                           ? std::span(call.inputs, call.num_inputs).subspan(Slot)
+                           : std::span(call.outputs, call.num_outputs).subspan(Slot - kInputs);
   if constexpr (kText.variadic) {
     std::vector<Tensor<T>> all;
     for (const DLTensor& tensor : tensors) all.push_back(tensor_from<T>(tensor));
@@ -74,11 +76,16 @@ bool run_kernel(const opfuzz_call& call) {
   static constexpr SignatureText kSignature = Attributes::kSignature;
   for (size_t slot = 0; slot <= kSignature.inputs; ++slot) {
     const DLTensor& tensor = slot < kSignature.inputs ? call.inputs[slot] : call.outputs[0];
-    if (tensor.ndim >= 0 && dtype_from(tensor.dtype) != kSignature.operands[slot].dtype(Type, Result)) return false;
+    if (tensor.ndim >= 0 &&
+        dtype_from(tensor.dtype) != kSignature.operands[slot].dtype(Type, Result))
+      return false;
   }
   [&]<size_t... Slot>(std::index_sequence<Slot...>) {
-    if constexpr (std::is_invocable_v<Kernel, decltype(argument<Attributes, Type, Result, Slot>(call))..., Attributes>) {
-      Kernel{}(argument<Attributes, Type, Result, Slot>(call)..., attributes_from<Attributes>(call));
+    if constexpr (std::is_invocable_v<Kernel,
+                                      decltype(argument<Attributes, Type, Result, Slot>(call))...,
+                                      Attributes>) {
+      Kernel{}(argument<Attributes, Type, Result, Slot>(call)...,
+               attributes_from<Attributes>(call));
     } else {
       Kernel{}(argument<Attributes, Type, Result, Slot>(call)...);
     }
@@ -96,7 +103,8 @@ struct Registrar {
   bool operator<<(Kernel /*kernel*/) const {
     static constexpr TypePairs kTypes(std::string_view(Types.letters.data()));
     [&]<size_t... I>(std::index_sequence<I...>) {
-      (register_kernel({suite, Attributes::kOperator, file, line, kTypes.pairs[I][0], kTypes.pairs[I][1],
+      (register_kernel({suite, Attributes::kOperator, file, line, kTypes.pairs[I][0],
+                        kTypes.pairs[I][1],
                         run_kernel<Kernel, Attributes, kTypes.pairs[I][0], kTypes.pairs[I][1]>}),
        ...);
     }(std::make_index_sequence<kTypes.count>());
@@ -121,7 +129,9 @@ T& state() {
 [[noreturn]] inline void decline(const std::string& reason) { throw Declined(reason); }
 
 /// Inside a kernel: the shape that it worked out for an output.
-inline void report_shape(const Shape& shape, size_t output = 0) { report_shape(detail::current_call(), shape, output); }
+inline void report_shape(const Shape& shape, size_t output = 0) {
+  report_shape(detail::current_call(), shape, output);
+}
 
 /// A tensor's memory as your own type of the same size: `data<__fp16>(x)`.
 template <class U, class T>
@@ -133,12 +143,15 @@ auto* data(const Tensor<T>& tensor) {
 
 #define OPFUZZ_JOIN_NOW(a, b) a##b
 #define OPFUZZ_JOIN(a, b) OPFUZZ_JOIN_NOW(a, b)
-#define OPFUZZ_AT_START [[maybe_unused]] static const bool OPFUZZ_JOIN(opfuzz_at_start_, __COUNTER__) =
+#define OPFUZZ_AT_START \
+  [[maybe_unused]] static const bool OPFUZZ_JOIN(opfuzz_at_start_, __COUNTER__) =
 
 /// Registers the kernel `suite.op` for these types. Follow it with the parameters and the body of
 /// a lambda, and a semicolon: a Tensor for each input and output, and optionally the attributes.
-#define OPFUZZ_TEST(suite, op, ...) \
-  OPFUZZ_AT_START ::opfuzz::detail::Registrar<::opfuzz::Attrs<#op>, #__VA_ARGS__>{#suite, __FILE__, __LINE__} << []
+#define OPFUZZ_TEST(suite, op, ...)                                                \
+  OPFUZZ_AT_START ::opfuzz::detail::Registrar<::opfuzz::Attrs<#op>, #__VA_ARGS__>{ \
+      #suite, __FILE__, __LINE__}                                                  \
+      << []
 
 /// Declares a kernel's layouts, limits and numerics, in the manifest's TOML.
 #define OPFUZZ_DECLARE(suite, op, toml) OPFUZZ_AT_START ::opfuzz::detail::declare(#suite, #op, toml)

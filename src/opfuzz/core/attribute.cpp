@@ -23,8 +23,8 @@ void AttributeSpec::validate(const Attribute& value, const Operand& first_input,
 
   const int rank = first_input.shape.rank();
   if (length >= 0 && value.ints.rank() != length) fail("must hold " + counted(length, "integer"));
-  const bool names_axes = kind == AttributeKind::axis || kind == AttributeKind::position ||
-                          kind == AttributeKind::axes;
+  const bool names_axes =
+      kind == AttributeKind::axis || kind == AttributeKind::position || kind == AttributeKind::axes;
   const int64_t low = names_axes ? -rank : min;
   const int64_t high = names_axes ? rank - 1 : max;
   for (const int64_t entry : value.ints) {

@@ -30,8 +30,9 @@ constexpr bool is_real(AttributeKind kind) {
   return kind == AttributeKind::real || kind == AttributeKind::element;
 }
 
-/// Draws an attribute of the call, in place. The inputs' shapes and types, `axes` and the attributes
-/// listed earlier are set. A list whose length is known arrives filled with its plain value.
+/// Draws an attribute of the call, in place. The inputs' shapes and types, `axes` and the
+/// attributes listed earlier are set. A list whose length is known arrives filled with its plain
+/// value.
 using AttributeDraw = std::function<void(Choices&, const Call&, Attribute&)>;
 
 struct AttributeSpec {
@@ -44,6 +45,7 @@ struct AttributeSpec {
   int64_t min = -kMaxCaseElements;
   int64_t max = kMaxCaseElements;
   int repeats = 0;
+  int transposes = -1;  ///< For a flag: the input whose axes it reverses.
 
   /// Throws InvalidCase if the value is not of this kind. `length` is negative if any will do.
   void validate(const Attribute& value, const Operand& first_input, int length) const;

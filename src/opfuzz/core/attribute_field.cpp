@@ -11,7 +11,8 @@ namespace {
 template <class Number, class... Base>
 Number parse_number(std::string_view text, Base... base) {
   Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
+  const auto [end, error] =
+      std::from_chars(text.data(), text.data() + text.size(), number, base...);
   if (error != std::errc() || end != text.data() + text.size()) {
     throw Error(fmt::format("cannot read '{}' as a number", text.substr(0, 40)));
   }
@@ -41,19 +42,23 @@ uint64_t parse_element(const Json& value, DType dtype) {
   };
   if (!text.starts_with("0x")) return bits_of_text(text);
   const size_t equals = std::min(text.find('='), text.size());
-  const auto bits = parse_number<uint64_t>(trimmed(std::string_view(text).substr(2, equals - 2)), 16);
+  const auto bits =
+      parse_number<uint64_t>(trimmed(std::string_view(text).substr(2, equals - 2)), 16);
   if (static_cast<int64_t>(std::bit_width(bits)) > 8 * size_of(dtype)) {
     throw Error(fmt::format("{:#x} does not fit {}", bits, name_of(dtype)));
   }
   if (equals == text.size()) return bits;
   const uint64_t spelled = bits_of_text(trimmed(std::string_view(text).substr(equals + 1)));
-  if (spelled == bits || (std::isnan(decode(dtype, spelled)) && std::isnan(decode(dtype, bits)))) return bits;
-  throw Error(fmt::format("the two halves of '{}' differ: those bits are {}. Keep one half", text, element_text(dtype, bits)));
+  if (spelled == bits || (std::isnan(decode(dtype, spelled)) && std::isnan(decode(dtype, bits))))
+    return bits;
+  throw Error(fmt::format("the two halves of '{}' differ: those bits are {}. Keep one half", text,
+                          element_text(dtype, bits)));
 }
 
 Attribute read_attribute(const Field& field, const AttributeSpec& spec) {
   if (is_real(spec.kind)) {
-    return {.real = std::bit_cast<double>(field.blame([&] { return parse_element(field.json(), DType::f64); }))};
+    return {.real = std::bit_cast<double>(
+                field.blame([&] { return parse_element(field.json(), DType::f64); }))};
   }
   if (spec.kind == AttributeKind::text) return spec.usual[field.word(spec.texts())];
   if (field.json().is_boolean()) return {{field.flag() ? 1 : 0}};

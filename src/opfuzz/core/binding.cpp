@@ -22,6 +22,10 @@ Binding::Binding(const Signature& signature, size_t input_count)
 Binding::Binding(const Signature& signature, const Call& call)
     : Binding(signature, call.inputs.size()) {
   for (size_t i = 0; i < forms.size(); ++i) forms[i].present = call.inputs[i].present;
+  for (size_t i = 0; i < signature.attributes.size(); ++i) {
+    const int input = signature.attributes[i].transposes;
+    if (input >= 0) forms[input].transposed = call.attributes[i].ints[0] != 0;
+  }
   bind_ranks(call);
   bind_extents(call);
   for (size_t i = 0; i < forms.size(); ++i) {
@@ -155,6 +159,7 @@ Binding::Axes Binding::expand(const OperandSpec& spec, const Form& form, int rep
       axes.items[axes.count++] = {&term, is_pack ? member : repetition, omitted, collapsed};
     }
   }
+  if (form.transposed) std::reverse(axes.items.begin(), axes.items.begin() + axes.count);
   return axes;
 }
 

@@ -17,6 +17,7 @@ class Binding {
   /// How an input departs from its pattern written out in full.
   struct Form {
     bool present = true;
+    bool transposed = false;
     int omitted = 0;         ///< Leading `~` axes go first, and then `?` axes.
     unsigned collapsed = 0;  ///< A bit for each axis of the full pattern that is broadcast from 1.
   };
@@ -46,6 +47,10 @@ class Binding {
   int64_t& operator[](Variable variable) { return extents[variable.dimension][variable.member]; }
   int64_t operator[](Variable variable) const {
     return extents[variable.dimension][variable.member];
+  }
+  /// A dimension that is not a pack.
+  int64_t& extent_of(std::string_view name) {
+    return extents.at(signature_->find_dimension(name))[0];
   }
   std::vector<Variable> variables() const;
   Variable variable(const Axis& axis, int dimension) const;

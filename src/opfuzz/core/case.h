@@ -68,8 +68,12 @@ struct Call {
 
   /// Slots number the inputs, and then the outputs.
   size_t slots() const { return inputs.size() + outputs.size(); }
-  Operand& at(size_t slot) { return slot < inputs.size() ? inputs[slot] : outputs[slot - inputs.size()]; }
-  const Operand& at(size_t slot) const { return slot < inputs.size() ? inputs[slot] : outputs[slot - inputs.size()]; }
+  Operand& at(size_t slot) {
+    return slot < inputs.size() ? inputs[slot] : outputs[slot - inputs.size()];
+  }
+  const Operand& at(size_t slot) const {
+    return slot < inputs.size() ? inputs[slot] : outputs[slot - inputs.size()];
+  }
   int64_t input_elements() const;
   int64_t output_elements() const;
   bool operator==(const Call&) const = default;

@@ -48,7 +48,7 @@ const std::string& Field::text() const {
 }
 
 size_t Field::word(const std::vector<std::string>& words) const {
-  const auto found = std::ranges::find(words, folded(text()));
+  const auto found = std::ranges::find(words, folded(text()), folded);
   if (found == words.end()) fail(unknown_name("value", text(), words));
   return found - words.begin();
 }
@@ -66,7 +66,8 @@ Dims Field::dims(int most) const {
 
 std::vector<Field> Field::items(size_t most) const {
   if (!value_->is_array()) return {*this};
-  if (value_->size() > most) fail(fmt::format("has {} entries, and the limit is {}", value_->size(), most));
+  if (value_->size() > most)
+    fail(fmt::format("has {} entries, and the limit is {}", value_->size(), most));
   std::vector<Field> fields;
   for (size_t i = 0; i < value_->size(); ++i) fields.push_back(item(i));
   return fields;

@@ -16,10 +16,12 @@ class JsonChecker : public nlohmann::detail::json_sax_acceptor<Json> {
   bool end_object() { return leave(); }
   bool end_array() { return leave(); }
   bool key(const std::string& name) {
-    if (!keys_.back().insert(name).second) throw Error(fmt::format("the key '{}' is given twice", name));
+    if (!keys_.back().insert(name).second)
+      throw Error(fmt::format("the key '{}' is given twice", name));
     return true;
   }
-  static bool parse_error(size_t /*position*/, const std::string& /*token*/, const Json::exception& error) {
+  static bool parse_error(size_t /*position*/, const std::string& /*token*/,
+                          const Json::exception& error) {
     const std::string_view message = error.what();
     throw Error(std::string(message.substr(message.find(']') + 2, 300)));
   }
@@ -46,7 +48,8 @@ Json to_json(const toml::node& node, const std::string& path, int depth,
     Json object = Json::object();
     for (const auto& [key, value] : *table) {
       const std::string name(key.str());
-      object[name] = to_json(value, path.empty() ? name : fmt::format("{}.{}", path, name), depth + 1, lines);
+      object[name] =
+          to_json(value, path.empty() ? name : fmt::format("{}.{}", path, name), depth + 1, lines);
     }
     return object;
   }
@@ -96,7 +99,8 @@ Document Document::from_toml(std::string_view text, std::string origin) {
     });
   } catch (const toml::parse_error& error) {
     const toml::source_position place = error.source().begin;
-    throw Error(printable(fmt::format("{}:{}:{}: {}", document.origin_, place.line, place.column, error.description())));
+    throw Error(printable(fmt::format("{}:{}:{}: {}", document.origin_, place.line, place.column,
+                                      error.description())));
   }
   return document;
 }

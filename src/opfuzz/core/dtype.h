@@ -103,7 +103,9 @@ constexpr decltype(auto) visit_word(DType dtype, const Visitor& visitor) {
 
 template <class T>
 inline constexpr DType dtype_of = [] {
-  const auto matches = [](auto zero) { return std::is_same_v<decltype(zero), std::remove_cv_t<T>>; };
+  const auto matches = [](auto zero) {
+    return std::is_same_v<decltype(zero), std::remove_cv_t<T>>;
+  };
   size_t index = 0;
   while (!visit_dtype(static_cast<DType>(index), matches)) {
     if (++index == kDTypes.size()) throw "not one of opfuzz's element types";

@@ -21,8 +21,9 @@ std::error_code last_error() { return {errno, std::generic_category()}; }
 
 std::error_code write_through(const fs::path& path, std::string_view content, bool sync) {
   const File file(std::fopen(path.c_str(), "wbe"), std::fclose);
-  const bool written = file && std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
-                       std::fflush(file.get()) == 0 && (!sync || fdatasync(fileno(file.get())) == 0);
+  const bool written =
+      file && std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
+      std::fflush(file.get()) == 0 && (!sync || fdatasync(fileno(file.get())) == 0);
   return written ? std::error_code() : last_error();
 }
 
@@ -33,11 +34,13 @@ std::string read_file(const fs::path& path, uintmax_t most_bytes) {
   const uintmax_t size = fs::file_size(path, error);
   if (error) fail("read", path, error);
   if (size > most_bytes) {
-    throw Error(fmt::format("{}: the file has {} bytes, and the limit is {}", path.string(), size, most_bytes));
+    throw Error(fmt::format("{}: the file has {} bytes, and the limit is {}", path.string(), size,
+                            most_bytes));
   }
   const File file(std::fopen(path.c_str(), "rbe"), std::fclose);
   std::string content(size, '\0');
-  if (!file || std::fread(content.data(), 1, size, file.get()) != size) fail("read", path, last_error());
+  if (!file || std::fread(content.data(), 1, size, file.get()) != size)
+    fail("read", path, last_error());
   return content;
 }
 
@@ -53,7 +56,8 @@ void write_file(const fs::path& path, std::string_view content) {
   error.clear();
   if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
   // Unique among the machines, processes and threads that share a folder.
-  const fs::path draft = path.parent_path() / fmt::format(".{}.{:x}.tmp", path.filename().string(), std::random_device()());
+  const fs::path draft = path.parent_path() / fmt::format(".{}.{:x}.tmp", path.filename().string(),
+                                                          std::random_device()());
   if (!error) error = write_through(draft, content, true);
   if (!error) fs::rename(draft, path, error);
   if (!error) return;

@@ -10,6 +10,7 @@ void Formula::reset(const Call& for_call, DType result) {
   nodes.clear();
   maps.clear();
   tables.clear();
+  known.clear();
   outputs.clear();
   rows.clear();
 }
@@ -40,8 +41,9 @@ bool Formula::is_integer() const {
 }
 
 bool Formula::computes() const {
-  return find({Step::add, Step::subtract, Step::multiply, Step::square, Step::reciprocal, Step::function,
-               Step::pow, Step::sum, Step::mean, Step::cumsum, Step::contract}) != nullptr;
+  return find({Step::add, Step::subtract, Step::multiply, Step::square, Step::reciprocal,
+               Step::function, Step::pow, Step::sum, Step::mean, Step::cumsum, Step::contract}) !=
+         nullptr;
 }
 
 const Node* Formula::find(std::initializer_list<Step> steps) const {

@@ -68,9 +68,11 @@ struct Node {
   int64_t size = 0;
   int64_t length = 0;  ///< Of a reduced row.
   /// A contraction multiplies [batch, rows, length] by the transpose of [batch, columns, length].
+  /// Its third operand, if any, is one more term of each sum.
   int64_t rows = 0;
   int64_t columns = 0;
   long double number = 0;
+  bool keeps_exact = false;  ///< A result that the compute type holds gets no error.
   Allowance allowance;
   std::string_view name;
 };
@@ -105,12 +107,19 @@ struct Formula {
   std::vector<Node> nodes;
   std::vector<IndexMap> maps;
   std::vector<int64_t> tables;
+  /// Tensors that the operator has worked out itself. They count as further inputs.
+  std::vector<Elements> known;
   std::vector<Output> outputs;
   std::vector<Rows> rows;
 
   /// Forgets the graph and keeps its memory.
   void reset(const Call& for_call, DType result);
   int add(const Node& node);
+  const Elements& values(const Node& input) const {
+    const size_t given = call->inputs.size();
+    const auto index = static_cast<size_t>(input.index);
+    return index < given ? call->inputs[index].values : known[index - given];
+  }
 
   /// True if the node only moves elements of this type around.
   bool is_movement(int node, DType dtype) const;

@@ -114,7 +114,8 @@ Type attribute_as(std::span<const int64_t> ints, double real, std::string_view t
   action first __VA_OPT__(OPFUZZ_EACH_AGAIN OPFUZZ_PARENS(action, __VA_ARGS__))
 #define OPFUZZ_EACH_AGAIN() OPFUZZ_EACH_STEP
 #define OPFUZZ_PARENS ()
-#define OPFUZZ_RESCAN(...) OPFUZZ_RESCAN4(OPFUZZ_RESCAN4(OPFUZZ_RESCAN4(OPFUZZ_RESCAN4(__VA_ARGS__))))
+#define OPFUZZ_RESCAN(...) \
+  OPFUZZ_RESCAN4(OPFUZZ_RESCAN4(OPFUZZ_RESCAN4(OPFUZZ_RESCAN4(__VA_ARGS__))))
 #define OPFUZZ_RESCAN4(...) OPFUZZ_SAME(OPFUZZ_SAME(OPFUZZ_SAME(__VA_ARGS__)))
 #define OPFUZZ_SAME(...) __VA_ARGS__
 
@@ -122,15 +123,15 @@ Type attribute_as(std::span<const int64_t> ints, double real, std::string_view t
 #define OPFUZZ_ATTRIBUTE_READ(type, name, ...) reader(name);
 
 /// Declares `opfuzz::Attrs<"name">`. Use it outside any namespace.
-#define OPFUZZ_INTERFACE(name, signature, ...)                \
-  template <>                                                 \
-  struct opfuzz::Attrs<#name> {                               \
-    static constexpr std::string_view kOperator = #name;      \
-    static constexpr std::string_view kText = signature;      \
-    static constexpr SignatureText kSignature{signature};     \
-    OPFUZZ_EACH(OPFUZZ_ATTRIBUTE_MEMBER, __VA_ARGS__)         \
-    template <class Reader>                                   \
-    void read([[maybe_unused]] const Reader& reader) {        \
-      OPFUZZ_EACH(OPFUZZ_ATTRIBUTE_READ, __VA_ARGS__)         \
-    }                                                         \
+#define OPFUZZ_INTERFACE(name, signature, ...)            \
+  template <>                                             \
+  struct opfuzz::Attrs<#name> {                           \
+    static constexpr std::string_view kOperator = #name;  \
+    static constexpr std::string_view kText = signature;  \
+    static constexpr SignatureText kSignature{signature}; \
+    OPFUZZ_EACH(OPFUZZ_ATTRIBUTE_MEMBER, __VA_ARGS__)     \
+    template <class Reader>                               \
+    void read([[maybe_unused]] const Reader& reader) {    \
+      OPFUZZ_EACH(OPFUZZ_ATTRIBUTE_READ, __VA_ARGS__)     \
+    }                                                     \
   }

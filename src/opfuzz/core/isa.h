@@ -23,8 +23,8 @@ std::string library_folder();
 #define OPFUZZ_ISA_EXPORT extern "C" __attribute__((visibility("default")))
 
 /// The active module's version of a function declared with OPFUZZ_ISA_EXPORT.
-#define OPFUZZ_ISA_FUNCTION(name)                                                         \
-  ([] {                                                                                   \
-    static const auto function = reinterpret_cast<decltype(&(name))>(isa_symbol(#name));  \
-    return function;                                                                      \
+#define OPFUZZ_ISA_FUNCTION(name)                                                        \
+  ([] {                                                                                  \
+    static const auto function = reinterpret_cast<decltype(&(name))>(isa_symbol(#name)); \
+    return function;                                                                     \
   }())

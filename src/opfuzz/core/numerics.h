@@ -9,7 +9,20 @@
 namespace opfuzz {
 
 /// The steps whose accuracy a profile can state.
-enum class Function : uint8_t { div, sqrt, rsqrt, exp, expm1, log, log1p, sin, cos, tanh, erf, pow };
+enum class Function : uint8_t {
+  div,
+  sqrt,
+  rsqrt,
+  exp,
+  expm1,
+  log,
+  log1p,
+  sin,
+  cos,
+  tanh,
+  erf,
+  pow
+};
 
 inline constexpr std::array<std::string_view, 12> kFunctionNames{
     "div", "sqrt", "rsqrt", "exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "erf", "pow"};
@@ -59,8 +72,12 @@ struct Numerics {
   std::optional<double> qtol;
 
   /// The types of intermediates and of sums, for a call with or without an f64 operand.
-  DType compute_dtype(bool has_f64) const { return compute.value_or(has_f64 ? DType::f64 : DType::f32); }
-  DType accumulate_dtype(bool has_f64) const { return accumulate.value_or(has_f64 ? DType::f64 : DType::f32); }
+  DType compute_dtype(bool has_f64) const {
+    return compute.value_or(has_f64 ? DType::f64 : DType::f32);
+  }
+  DType accumulate_dtype(bool has_f64) const {
+    return accumulate.value_or(has_f64 ? DType::f64 : DType::f32);
+  }
   /// What a contraction's operands may be converted to, if anything.
   std::optional<Format> matmul_format() const {
     constexpr Format kTf32{11, 0x1p-136, 0x1p-126, 0x1.ffcp127, true};

@@ -52,7 +52,8 @@ const Operator& find_operator(std::string_view name) {
     throw Error(unknown_name("operator", name, operator_names()));
   }
   Entry& entry = found->second;
-  if (entry.definitions.size() > 1) throw Error(fmt::format("operator '{}' is defined twice", name));
+  if (entry.definitions.size() > 1)
+    throw Error(fmt::format("operator '{}' is defined twice", name));
   if (entry.op) return *entry.op;
   Operator op = entry.definitions[0]();
   if (!op.record) throw Error(fmt::format("operator '{}' has no formula", name));

@@ -5,10 +5,17 @@
 
 namespace opfuzz {
 
+class Binding;
+
 /// Where an input's interesting values lie. Generators keep mostly, but not only, inside it.
 struct ValueHint {
   double low = -std::numeric_limits<double>::infinity();
   double high = std::numeric_limits<double>::infinity();
+};
+
+struct Tolerance {
+  double atol = 0;
+  double rtol = 0;
 };
 
 /// What an operator means: its signature, and the formula that is its reference.
@@ -21,10 +28,14 @@ struct Operator {
   DTypeSet result_types;
   /// True for single IEEE operations. Movement is bit-exact anyway.
   bool checks_zero_sign = false;
+  /// For a plain reference function: the atol and rtol that hold unless a profile gives others.
+  std::optional<Tolerance> tolerance;
   std::vector<ValueHint> hints;  ///< For each input of the signature.
 
   /// Adds the steps and the outputs to a formula that was reset for a call.
   std::function<void(Formula&)> record;
+  /// Optional: relates generated extents in ways that the signature cannot say.
+  std::function<void(Choices&, Binding&)> adjust_shapes;
   /// Optional: has the last word on generated values, to meet a precondition or to poison.
   std::function<void(Choices&, Call&)> adjust_values;
 

@@ -66,7 +66,8 @@ Signature::Signature(std::string_view signature_text) : text(signature_text) {
   for (size_t i = 0; i < parsed.count; ++i) {
     OperandSpec spec{parsed.operands[i], {}};
     if (i < parsed.inputs && !spec.text.has_pattern) {
-      throw Error(fmt::format("input '{}' needs a shape in the signature '{}'", spec.text.name, text));
+      throw Error(
+          fmt::format("input '{}' needs a shape in the signature '{}'", spec.text.name, text));
     }
     for (const std::string_view term : split(spec.text.pattern, ',')) {
       spec.terms.push_back(parse_term(term, *this));
@@ -125,6 +126,12 @@ void Signature::validate_attributes(const Call& call) const {
   for (size_t i = 0; i < attributes.size(); ++i) {
     attributes[i].validate(call.attributes[i], call.inputs[0], attribute_length(i, call));
   }
+}
+
+DType Signature::primary_dtype(const Call& call) const {
+  const auto free =
+      std::ranges::find_if(inputs, [](const OperandSpec& spec) { return !spec.text.fixed_type; });
+  return call.inputs[free == inputs.end() ? 0 : free - inputs.begin()].dtype;
 }
 
 int Signature::find_dimension(std::string_view name) const {

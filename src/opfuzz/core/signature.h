@@ -59,6 +59,8 @@ struct Signature {
   int attribute_length(size_t attribute, const Call& call) const;
   /// Throws InvalidCase unless each attribute is of its kind.
   void validate_attributes(const Call& call) const;
+  /// The type that a call is filed under: that of its first input whose type is not fixed.
+  DType primary_dtype(const Call& call) const;
   /// These return -1 if there is none.
   int find_dimension(std::string_view name) const;
   int find_attribute(AttributeKind kind) const;

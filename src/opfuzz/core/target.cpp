@@ -82,6 +82,14 @@ Target::Target(std::string_view op_name, DType type, DType result_type)
   limits.dimensions.resize(op->signature.dimensions.size());
   limits.attributes.resize(op->signature.attributes.size());
   limits.inputs.resize(op->signature.inputs.size());
+  set_numerics({});
+}
+
+void Target::set_numerics(Numerics declared) {
+  numerics = std::move(declared);
+  if (!op->tolerance || numerics.has_fixed_tolerance()) return;
+  numerics.atol = op->tolerance->atol;
+  numerics.rtol = op->tolerance->rtol;
 }
 
 const InputLimit& Target::input_limit(size_t position) const {
@@ -130,7 +138,8 @@ const char* Target::refuses_structure(const Call& call) const {
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     const Operand& input = call.inputs[i];
     if (input_limit(i).present.value_or(input.present) != input.present) return "present";
-    if (input.present && input.shape.rank() < limits.min_rank && is_main_input(i)) return "min_rank";
+    if (input.present && input.shape.rank() < limits.min_rank && is_main_input(i))
+      return "min_rank";
   }
   const Shape& first = call.inputs[0].shape;
   if (!limits.last.admits(first.empty() ? 1 : first[-1])) return "dims.last";

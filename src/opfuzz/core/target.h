@@ -52,9 +52,9 @@ struct Limits {
   int max_rank = kMaxRank;
   int64_t alignment = 0;
   int64_t over_read_bytes = 0;
-  int64_t max_offset = kMaxSpanBytes;  ///< The most elements that an operand's strides may span.
-  ExtentLimit last;                        ///< The innermost axis of the first input.
-  std::vector<ExtentLimit> dimensions;     ///< These three follow the signature's order.
+  int64_t max_offset = kMaxSpanBytes;   ///< The most elements that an operand's strides may span.
+  ExtentLimit last;                     ///< The innermost axis of the first input.
+  std::vector<ExtentLimit> dimensions;  ///< These three follow the signature's order.
   std::vector<AttributeLimit> attributes;  ///<
   std::vector<InputLimit> inputs;          ///<
 };
@@ -72,6 +72,8 @@ struct Target {
   Target(std::string_view op_name, DType type) : Target(op_name, type, type) {}
   Target(std::string_view op_name, DType type, DType result_type);
 
+  /// Keeps the operator's own tolerance, if it has one and these numerics have none.
+  void set_numerics(Numerics declared);
   bool has(DType type) const { return dtype == type || result_dtype == type; }
   const InputLimit& input_limit(size_t position) const;
   DType input_dtype(size_t position) const;

@@ -47,7 +47,8 @@ void validate_operands(const Operator& op, const Call& call, bool are_inputs) {
       validate_memory(operand, are_inputs);
     } catch (const InvalidCase& error) {
       const size_t slot = are_inputs ? i : call.inputs.size() + i;
-      throw InvalidCase(fmt::format("{}: {}", op.signature.describe_slot(call, slot), error.what()));
+      throw InvalidCase(
+          fmt::format("{}: {}", op.signature.describe_slot(call, slot), error.what()));
     }
   }
 }
@@ -74,7 +75,8 @@ void validate_call(const Operator& op, const Call& call) {
   Formula formula;
   op.build(formula, call);
   if (formula.outputs.size() != call.outputs.size()) {
-    throw InvalidCase(fmt::format("the call needs {}", counted(std::ssize(formula.outputs), "output")));
+    throw InvalidCase(
+        fmt::format("the call needs {}", counted(std::ssize(formula.outputs), "output")));
   }
   for (size_t i = 0; i < call.outputs.size(); ++i) {
     if (formula.outputs[i].shape == call.outputs[i].shape) continue;
@@ -91,7 +93,8 @@ void validate_call(const Operator& op, const Call& call) {
 void validate_inputs(const Operator& op, const Call& call) {
   const Signature& signature = op.signature;
   const size_t listed = signature.inputs.size();
-  const size_t most = listed + (signature.inputs.back().text.variadic ? Signature::kMaxRepetitions - 1 : 0);
+  const size_t most =
+      listed + (signature.inputs.back().text.variadic ? Signature::kMaxRepetitions - 1 : 0);
   if (call.inputs.size() < listed || call.inputs.size() > most) {
     throw InvalidCase(fmt::format("{} cannot take {}: its signature is '{}'", op.name,
                                   counted(std::ssize(call.inputs), "input"), signature.text));

@@ -37,9 +37,19 @@ Value Value::input(Formula& formula, size_t index) {
   return {formula, formula.add(node), operand.shape};
 }
 
+Value Value::known(Formula& formula, const Shape& shape, Elements values) {
+  const Node node{.step = Step::input,
+                  .dtype = values.dtype(),
+                  .index = static_cast<int>(formula.call->inputs.size() + formula.known.size()),
+                  .size = values.size()};
+  formula.known.push_back(std::move(values));
+  return {formula, formula.add(node), shape};
+}
+
 const Operand& Value::operand() const {
   const Node& node = formula().nodes[node_];
-  if (node.step != Step::input) throw Error("a formula asks for the operand of a computed value");
+  if (node.step != Step::input || node.index >= std::ssize(formula_->call->inputs))
+    throw Error("a formula asks for the operand of a computed value");
   return formula_->call->inputs[node.index];
 }
 
@@ -70,6 +80,12 @@ Value operator/(const Value& a, const Value& b) {
   if (a.is_constant() && a.number() == 1) return reciprocal(b);
   // The reciprocal's rounding may not happen, so this holds the true quotient as well.
   return a * reciprocal(b.is_constant() ? Value(formula, b.node_in(formula, {}), {}) : b);
+}
+
+Value lone_quotient(const Value& a, const Value& b) {
+  if (a.formula().is_integer()) return a / b;
+  return elementwise({.step = Step::multiply, .keeps_exact = true}, a,
+                     elementwise({.step = Step::reciprocal, .keeps_exact = true}, b));
 }
 
 Value product(const Value& a, const Value& b, const Value& c) {
@@ -105,6 +121,7 @@ Value pow(const Value& base, const Value& exponent) {
 
 Value operator<(const Value& a, const Value& b) { return elementwise({.step = Step::less}, a, b); }
 Value operator>(const Value& a, const Value& b) { return b < a; }
+Value is_nan(const Value& x) { return select(abs(x) > -1, 0, 1); }
 Value select(const Value& condition, const Value& if_true, const Value& if_false) {
   return elementwise({.step = Step::select}, condition, if_true, if_false);
 }

@@ -16,6 +16,8 @@ class Value {
   Value(Formula& formula, int node, const Shape& shape, int scale = -1)
       : formula_(&formula), node_(node), scale_(scale), shape_(shape), present_(true) {}
   static Value input(Formula& formula, size_t index);
+  /// A tensor that the operator has worked out itself.
+  static Value known(Formula& formula, const Shape& shape, Elements values);
 
   bool present() const { return present_; }
   const Shape& shape() const { return shape_; }
@@ -24,6 +26,8 @@ class Value {
   int64_t size() const { return shape_.product(); }
   /// The operand, for a value that is an input.
   const Operand& operand() const;
+  /// Whether an input's values are there. They are not while its case is being generated.
+  bool has_values() const { return present_ && operand().values.size() == operand().size(); }
   /// The type of the operator's results.
   DType result_dtype() const { return formula().result_dtype; }
 
@@ -52,6 +56,8 @@ Value operator-(const Value& a, const Value& b);
 Value operator*(const Value& a, const Value& b);
 /// Admits multiplying by the reciprocal. Integers divide toward zero.
 Value operator/(const Value& a, const Value& b);
+/// The same, but exact where dividing by a power of two is. For a quotient that stands alone.
+Value lone_quotient(const Value& a, const Value& b);
 /// In any order.
 Value product(const Value& a, const Value& b, const Value& c);
 Value square(const Value& x);
@@ -86,6 +92,7 @@ Value pow(const Value& base, const Value& exponent);
 /// 1 or 0, and 0 if either side is NaN.
 Value operator<(const Value& a, const Value& b);
 Value operator>(const Value& a, const Value& b);
+Value is_nan(const Value& x);
 /// Anything but zero is true.
 Value select(const Value& condition, const Value& if_true, const Value& if_false);
 

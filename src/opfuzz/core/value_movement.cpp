@@ -120,6 +120,13 @@ Value pad(const Value& x, int64_t axis, int64_t before, int64_t after, const Val
   return take(x, axis, before + extent + after, source, fill);
 }
 
+Value tabulate(Formula& formula, DType dtype, const Shape& shape,
+               const std::function<int64_t(int64_t)>& rule) {
+  Elements values(dtype, checked_size(shape));
+  for (int64_t i = 0; i < values.size(); ++i) values.set_bits(i, static_cast<uint64_t>(rule(i)));
+  return Value::known(formula, shape, std::move(values));
+}
+
 Value concat(std::span<const Value> parts, int64_t axis) {
   int64_t after = 0;
   for (const Value& part : parts) after += part.shape(axis);

@@ -24,6 +24,9 @@ Value take(const Value& x, int64_t axis, int64_t extent,
 
 /// Adds `before` and `after` elements of `fill` along an axis. A negative count crops.
 Value pad(const Value& x, int64_t axis, int64_t before, int64_t after, const Value& fill);
+/// A tensor of integers or bools whose element at each row-major position is `rule(position)`.
+Value tabulate(Formula& formula, DType dtype, const Shape& shape,
+               const std::function<int64_t(int64_t)>& rule);
 Value concat(std::span<const Value> parts, int64_t axis);
 
 }  // namespace opfuzz

@@ -55,7 +55,7 @@ Value cumsum(const Value& x, int64_t axis) {
   return move_axis(reduce(Step::cumsum, x, {axis}), -1, axis);
 }
 
-Value contract(const Value& a, const Value& b) {
+Value contract(const Value& a, const Value& b, const Value& addend) {
   require(a.rank() >= 2 && b.rank() >= 2 && a.shape(-1) == b.shape(-1),
           "the contracted extents differ");
   Formula& formula = a.formula();
@@ -66,7 +66,9 @@ Value contract(const Value& a, const Value& b) {
   formula.rows.push_back({a.shape(), {a.rank() - 1}});
   node.operands = {a.node_in(formula, batch + Shape{node.rows, node.length}),
                    b.node_in(formula, batch + Shape{node.columns, node.length}), -1};
-  return add_reduction(formula, node, batch + Shape{node.rows, node.columns});
+  const Shape shape = batch + Shape{node.rows, node.columns};
+  if (addend.present()) node.operands[2] = addend.node_in(formula, shape);
+  return add_reduction(formula, node, shape);
 }
 
 Value matmul(const Value& a, const Value& b) {

@@ -18,7 +18,8 @@ Value argmax(const Value& x, int64_t axis);
 Value cumsum(const Value& x, int64_t axis);
 
 /// [batch..., m, k] with [batch..., n, k] gives [batch..., m, n]. Batches broadcast.
-Value contract(const Value& a, const Value& b);
+/// `addend` is one more term of each sum, as a bias that starts the accumulator is.
+Value contract(const Value& a, const Value& b, const Value& addend = {});
 /// NumPy's matmul.
 Value matmul(const Value& a, const Value& b);
 

@@ -26,7 +26,8 @@ Elements read_values(const Field& field, const Table& table, const Operand& oper
     const std::optional<Field> exceptions = table.find("except");
     int64_t next = 0;
     for (const Field& pair : exceptions ? exceptions->items(size) : std::vector<Field>{}) {
-      if (!pair.json().is_array() || pair.json().size() != 2) pair.fail("expected [position, value]");
+      if (!pair.json().is_array() || pair.json().size() != 2)
+        pair.fail("expected [position, value]");
       const int64_t position = pair.item(0).integer(0, size - 1);
       if (position < std::exchange(next, position + 1)) pair.fail("positions must rise");
       values.set_bits(position, element_at(pair, 1, dtype));
@@ -36,7 +37,8 @@ Elements read_values(const Field& field, const Table& table, const Operand& oper
   if (table.find("except")) field.fail("'except' needs a 'fill'");
   const Field list = table["values"];
   if (!list.json().is_array() || std::ssize(list.json()) != size) {
-    list.fail(fmt::format("shape {} needs a list of {}", to_string(operand.shape), counted(size, "value")));
+    list.fail(fmt::format("shape {} needs a list of {}", to_string(operand.shape),
+                          counted(size, "value")));
   }
   Elements values(dtype, size);
   for (int64_t i = 0; i < size; ++i) values.set_bits(i, element_at(list, i, dtype));
@@ -46,7 +48,8 @@ Elements read_values(const Field& field, const Table& table, const Operand& oper
 /// `room` counts down the elements that the case may still hold, before any is allocated.
 Operand read_operand(const Field& field, const std::string& name, bool is_input, int64_t& room) {
   if (field.json().is_null()) return {.present = false};
-  std::vector<std::string> keys{"name", "dtype", "shape", "strides", "guard", "distance", "byte_offset", "alias"};
+  std::vector<std::string> keys{"name",  "dtype",    "shape",       "strides",
+                                "guard", "distance", "byte_offset", "alias"};
   if (is_input) keys.insert(keys.end(), {"values", "fill", "except"});
   const Table table(field, keys);
   if (const auto given = table.find("name"); given && folded(given->text()) != folded(name)) {
@@ -58,10 +61,14 @@ Operand read_operand(const Field& field, const std::string& name, bool is_input,
   if (room < 0) shape_field.fail("the case has more than 2^30 elements");
   Operand operand = dense_operand(table["dtype"].dtype(), shape);
   if (const auto strides = table.find("strides")) operand.strides = strides->dims(kMaxRank);
-  if (const auto guard = table.find("guard")) operand.placement.guard = static_cast<Guard>(guard->word({"front", "back"}));
-  if (const auto distance = table.find("distance")) operand.placement.distance = distance->integer();
-  if (const auto offset = table.find("byte_offset")) operand.placement.byte_offset = offset->integer();
-  if (const auto alias = table.find("alias")) operand.alias = static_cast<int>(alias->integer(0, INT8_MAX));
+  if (const auto guard = table.find("guard"))
+    operand.placement.guard = static_cast<Guard>(guard->word({"front", "back"}));
+  if (const auto distance = table.find("distance"))
+    operand.placement.distance = distance->integer();
+  if (const auto offset = table.find("byte_offset"))
+    operand.placement.byte_offset = offset->integer();
+  if (const auto alias = table.find("alias"))
+    operand.alias = static_cast<int>(alias->integer(0, INT8_MAX));
   if (is_input) operand.values = read_values(field, table, operand);
   return operand;
 }
@@ -76,12 +83,15 @@ Call read_call(const Field& field, const Signature& signature, int64_t& room) {
       call.attributes.push_back(read_attribute(attributes[spec.name], spec));
     }
   }
-  if (const auto poison = table.find("poison")) call.poison = static_cast<Poison>(poison->word({"nan", "number"}));
+  if (const auto poison = table.find("poison"))
+    call.poison = static_cast<Poison>(poison->word({"nan", "number"}));
   for (const Field& output : table["outputs"].items(kMostOperands)) {
-    call.outputs.push_back(read_operand(output, signature.output_name(call.outputs.size()), false, room));
+    call.outputs.push_back(
+        read_operand(output, signature.output_name(call.outputs.size()), false, room));
   }
   for (const Field& input : table["inputs"].items(kMostOperands)) {
-    call.inputs.push_back(read_operand(input, signature.input_name(call.inputs.size()), true, room));
+    call.inputs.push_back(
+        read_operand(input, signature.input_name(call.inputs.size()), true, room));
   }
   return call;
 }
@@ -92,7 +102,9 @@ void require_known_format(const Field& root) {
     if (folded(key) != "format") continue;
     const int64_t format = value.integer(1);
     if (format <= kCaseFormat) return;
-    value.fail(fmt::format("format {} is newer than this opfuzz, which reads up to {}; upgrade opfuzz", format, kCaseFormat));
+    value.fail(
+        fmt::format("format {} is newer than this opfuzz, which reads up to {}; upgrade opfuzz",
+                    format, kCaseFormat));
   }
   root.fail("this is not a case file: the key 'format' is missing");
 }

@@ -58,18 +58,21 @@ std::string values_json(const Elements& values) {
     entries.push_back(is_compact ? fmt::format("[{}, {}]", i, element) : element);
   }
   if (!is_compact) return fmt::format("\"values\": {}", wrapped_list(entries));
-  return fmt::format("\"fill\": {}, \"except\": {}", element_json(dtype, fill, true), wrapped_list(entries));
+  return fmt::format("\"fill\": {}, \"except\": {}", element_json(dtype, fill, true),
+                     wrapped_list(entries));
 }
 
 std::string operand_json(const Operand& operand, const std::string& name, bool is_input) {
   if (!operand.present) return "null";
   std::string text = fmt::format(R"({{"name": {}, "dtype": "{}", "shape": {})", json_text(name),
                                  name_of(operand.dtype), to_string(operand.shape));
-  if (operand.strides != dense_strides(operand.shape)) text += ", \"strides\": " + to_string(operand.strides);
+  if (operand.strides != dense_strides(operand.shape))
+    text += ", \"strides\": " + to_string(operand.strides);
   const Placement& placement = operand.placement;
   if (placement.guard == Guard::back) text += R"(, "guard": "back")";
   if (placement.distance != 0) text += fmt::format(", \"distance\": {}", placement.distance);
-  if (placement.byte_offset != 0) text += fmt::format(", \"byte_offset\": {}", placement.byte_offset);
+  if (placement.byte_offset != 0)
+    text += fmt::format(", \"byte_offset\": {}", placement.byte_offset);
   if (operand.alias >= 0) text += fmt::format(", \"alias\": {}", operand.alias);
   if (is_input) text += ",\n         " + values_json(operand.values);
   return text + "}";
@@ -78,8 +81,10 @@ std::string operand_json(const Operand& operand, const std::string& name, bool i
 std::string attribute_json(const AttributeSpec& spec, const Attribute& value) {
   if (spec.kind == AttributeKind::text) return json_text(value.text);
   // JSON has no numbers for these, and many of its readers drop the sign of zero.
-  const bool needs_bits = !std::isfinite(value.real) || (value.real == 0 && std::signbit(value.real));
-  return needs_bits ? element_json(DType::f64, std::bit_cast<uint64_t>(value.real), true) : spec.text_of(value);
+  const bool needs_bits =
+      !std::isfinite(value.real) || (value.real == 0 && std::signbit(value.real));
+  return needs_bits ? element_json(DType::f64, std::bit_cast<uint64_t>(value.real), true)
+                    : spec.text_of(value);
 }
 
 std::string call_json(const Signature& signature, const Call& call) {
@@ -88,7 +93,8 @@ std::string call_json(const Signature& signature, const Call& call) {
   std::vector<std::string> outputs;
   for (size_t i = 0; i < call.attributes.size(); ++i) {
     const AttributeSpec& spec = signature.attributes[i];
-    attributes.push_back(fmt::format("{}: {}", json_text(spec.name), attribute_json(spec, call.attributes[i])));
+    attributes.push_back(
+        fmt::format("{}: {}", json_text(spec.name), attribute_json(spec, call.attributes[i])));
   }
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     inputs.push_back(operand_json(call.inputs[i], signature.input_name(i), true));
@@ -99,7 +105,8 @@ std::string call_json(const Signature& signature, const Call& call) {
   return fmt::format(
       "    {{\n      \"attributes\": {{{}}},\n{}      \"inputs\": [\n        {}\n      ],\n"
       "      \"outputs\": [\n        {}\n      ]\n    }}",
-      fmt::join(attributes, ", "), call.poison == Poison::number ? "      \"poison\": \"number\",\n" : "",
+      fmt::join(attributes, ", "),
+      call.poison == Poison::number ? "      \"poison\": \"number\",\n" : "",
       fmt::join(inputs, ",\n        "), fmt::join(outputs, ",\n        "));
 }
 
@@ -107,7 +114,8 @@ std::string call_json(const Signature& signature, const Call& call) {
 
 std::string case_to_text(const Case& c, std::string_view note) {
   const Signature& signature = find_operator(c.op).signature;
-  std::string text = fmt::format("{{\n  \"format\": {},\n  \"op\": {},\n", kCaseFormat, json_text(c.op));
+  std::string text =
+      fmt::format("{{\n  \"format\": {},\n  \"op\": {},\n", kCaseFormat, json_text(c.op));
   if (!note.empty()) text += fmt::format("  \"note\": {},\n", json_text(note));
   if (c.runs != 1) text += fmt::format("  \"runs\": {},\n", c.runs);
   std::vector<std::string> calls;

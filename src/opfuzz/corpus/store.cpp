@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 #include <opfuzz/core/files.h>
-#include <opfuzz/core/text.h>
+#include <opfuzz/core/operator.h>
 #include <opfuzz/corpus/store.h>
 
 #include <algorithm>
@@ -22,8 +22,10 @@ bool holds(const fs::path& path, const Case& c) {
 
 fs::path case_name(const Case& c) {
   const uint64_t hash = stable_hash(case_to_text(c));
-  return fs::path(c.op) / fmt::format("{}-{:012x}.json", name_of(c.calls[0].inputs[0].dtype),
-                                      (hash ^ (hash >> 32)) & 0xffffffffffff);
+  return fs::path(c.op) /
+         fmt::format("{}-{:012x}.json",
+                     name_of(find_operator(c.op).signature.primary_dtype(c.calls[0])),
+                     (hash ^ (hash >> 32)) & 0xffffffffffff);
 }
 
 SavedCase save_case(const fs::path& corpus, const Case& c, std::string_view note) {

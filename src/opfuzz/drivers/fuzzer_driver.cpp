@@ -11,7 +11,8 @@ namespace {
 [[gnu::used, gnu::section("__libfuzzer_extra_counters")]] opfuzz::FuzzSignals signals;
 
 opfuzz::FuzzTarget& fuzz_target() {
-  static opfuzz::FuzzTarget target(opfuzz::detail::registered_library(), opfuzz::detail::project.findings);
+  static opfuzz::FuzzTarget target(opfuzz::detail::registered_library(),
+                                   opfuzz::detail::project.findings);
   return target;
 }
 

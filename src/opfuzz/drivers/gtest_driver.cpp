@@ -49,29 +49,37 @@ Host host_for(const KernelEntry& entry) {
   static const KernelLibrary library = registered_library();
   Host host{Manifest::parse(library.manifest, library.origin)};
   std::erase_if(host.manifest.targets, [&](const Target& target) {
-    return target.kernel != kernel_name(entry) || target.dtype != entry.dtype || target.result_dtype != entry.result_dtype;
+    return target.kernel != kernel_name(entry) || target.dtype != entry.dtype ||
+           target.result_dtype != entry.result_dtype;
   });
   if (std::getenv("OPFUZZ_IN_PROCESS") != nullptr) {
-    host.new_worker = [] { return std::make_unique<InProcessWorker>(library, drive_with_rapidcheck); };
+    host.new_worker = [] {
+      return std::make_unique<InProcessWorker>(library, drive_with_rapidcheck);
+    };
     return host;
   }
   // The worker must run this one test, and leave the files of the real run alone.
-  const Command command{{own_executable(), test_filter(), "--gtest_catch_exceptions=0", "--gtest_also_run_disabled_tests"},
-                        {"GTEST_OUTPUT", "GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX", "GTEST_SHARD_STATUS_FILE",
-                         "XML_OUTPUT_FILE", "TEST_PREMATURE_EXIT_FILE"}};
+  const Command command{{own_executable(), test_filter(), "--gtest_catch_exceptions=0",
+                         "--gtest_also_run_disabled_tests"},
+                        {"GTEST_OUTPUT", "GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX",
+                         "GTEST_SHARD_STATUS_FILE", "XML_OUTPUT_FILE", "TEST_PREMATURE_EXIT_FILE"}};
   host.new_worker = [command] { return std::make_unique<WorkerProcess>(command); };
   return host;
 }
 
 RunOptions options_from_environment() {
   const rc::detail::TestParams parameters = rapidcheck_parameters();
-  RunOptions options{.seed = parameters.seed, .shrinks = !parameters.disableShrinking,
-                     .corpus = project.findings, .saved_cases = project.corpus};
+  RunOptions options{.seed = parameters.seed,
+                     .shrinks = !parameters.disableShrinking,
+                     .corpus = project.findings,
+                     .saved_cases = project.corpus};
   if (parameters.maxSuccess > 0) options.cases = parameters.maxSuccess;
   if (const char* time = std::getenv("OPFUZZ_TIME")) options.seconds = parse_duration(time);
-  if (const char* timeout = std::getenv("OPFUZZ_TIMEOUT")) options.timeout_seconds = parse_duration(timeout);
+  if (const char* timeout = std::getenv("OPFUZZ_TIMEOUT"))
+    options.timeout_seconds = parse_duration(timeout);
   options.replay_command = [](const Target&, const std::filesystem::path& path) {
-    return "OPFUZZ_REPLAY=" + shell_word(path.string()) + " " + shell_word(own_executable()) + " " + test_filter();
+    return "OPFUZZ_REPLAY=" + shell_word(path.string()) + " " + shell_word(own_executable()) + " " +
+           test_filter();
   };
   return options;
 }
@@ -89,7 +97,8 @@ class KernelTest : public testing::Test {
     for (const Finding& finding : report.findings) {
       ADD_FAILURE_AT(entry_.file, entry_.line) << finding.text() << keep_advice(finding);
     }
-    for (const std::string& error : report.all_errors()) ADD_FAILURE_AT(entry_.file, entry_.line) << error;
+    for (const std::string& error : report.all_errors())
+      ADD_FAILURE_AT(entry_.file, entry_.line) << error;
     for (const std::string& note : report.notes) std::cout << note << '\n';
     std::cout << report.summary_table();
   }
@@ -98,7 +107,8 @@ class KernelTest : public testing::Test {
   static std::string keep_advice(const Finding& finding) {
     if (finding.discovery.cases == 0 || finding.path.empty()) return "";
     const std::filesystem::path kept = project.corpus / std::filesystem::path(finding.file);
-    return "  Keep it: install -D -m 644 " + shell_word(finding.path.string()) + " " + shell_word(kept.string()) + "\n";
+    return "  Keep it: install -D -m 644 " + shell_word(finding.path.string()) + " " +
+           shell_word(kept.string()) + "\n";
   }
 
   KernelEntry entry_;

@@ -27,7 +27,9 @@ thread_local const opfuzz_call* running_call = nullptr;
 
 [[gnu::weak]] extern const Project project{"kernels", "corpus", "opfuzz-findings"};
 
-std::string kernel_name(const KernelEntry& entry) { return std::string(entry.suite) + "." + std::string(entry.op); }
+std::string kernel_name(const KernelEntry& entry) {
+  return std::string(entry.suite) + "." + std::string(entry.op);
+}
 
 void add_kernel(const KernelEntry& entry) {
   Kernel& kernel = registry().kernels[kernel_name(entry)];
@@ -36,24 +38,31 @@ void add_kernel(const KernelEntry& entry) {
 }
 
 bool declare(const char* suite, const char* op, std::string_view toml) {
-  Kernel* kernel = suite == nullptr ? nullptr : &registry().kernels[kernel_name({.suite = suite, .op = op})];
+  Kernel* kernel =
+      suite == nullptr ? nullptr : &registry().kernels[kernel_name({.suite = suite, .op = op})];
   if (kernel != nullptr) kernel->op = op;
   (kernel != nullptr ? kernel->declaration : registry().common).append(toml).append("\n");
   return true;
 }
 
 const opfuzz_call& current_call() {
-  if (running_call == nullptr) throw Error("this can only be used on the thread that runs a kernel");
+  if (running_call == nullptr)
+    throw Error("this can only be used on the thread that runs a kernel");
   return *running_call;
 }
 
 const std::string& manifest_text() {
   static const std::string text = [] {
-    std::string toml = "abi = 1\nname = '''" + std::string(project.name) + "'''\n" + registry().common;
+    std::string toml =
+        "abi = 1\nname = '''" + std::string(project.name) + "'''\n" + registry().common;
     for (const auto& [name, kernel] : registry().kernels) {
       toml += "\n[kernels.\"" + name + "\"]\nop = \"" + kernel.op + "\"\ndtypes = [";
       for (const KernelEntry& entry : kernel.entries) {
-        toml.append("\"").append(name_of(entry.dtype)).append("-").append(name_of(entry.result_dtype)).append("\", ");
+        toml.append("\"")
+            .append(name_of(entry.dtype))
+            .append("-")
+            .append(name_of(entry.result_dtype))
+            .append("\", ");
       }
       toml += "]\n" + kernel.declaration;
     }

@@ -17,7 +17,8 @@ opfuzz_status run_registered(const opfuzz_call* call);
 void release_state(void* state);
 
 inline KernelLibrary registered_library() {
-  return {"the OPFUZZ_TEST and OPFUZZ_DECLARE lines, as a manifest", manifest_text(), run_registered, release_state};
+  return {"the OPFUZZ_TEST and OPFUZZ_DECLARE lines, as a manifest", manifest_text(),
+          run_registered, release_state};
 }
 
 }  // namespace opfuzz::detail

@@ -93,6 +93,10 @@ AttributeSpec flag(bool plain) {
   return spec;
 }
 
+AttributeSpec transposes(int input) {
+  return {.kind = AttributeKind::flag, .min = 0, .max = 1, .transposes = input};
+}
+
 AttributeSpec integer(int64_t min, int64_t max) {
   return with_ints({.plain = std::clamp<int64_t>(0, min, max), .min = min, .max = max},
                    [=](Choices& choices, const Call&) { return Dims{choices.between(min, max)}; });
@@ -127,7 +131,9 @@ AttributeSpec element() {
 AttributeSpec text(std::initializer_list<std::string_view> choices) {
   AttributeSpec spec{.kind = AttributeKind::text};
   for (const std::string_view choice : choices) spec.usual.push_back({.text = std::string(choice)});
-  spec.draw = [usual = spec.usual](Choices& source, const Call&, Attribute& value) { value = source.pick_from(usual); };
+  spec.draw = [usual = spec.usual](Choices& source, const Call&, Attribute& value) {
+    value = source.pick_from(usual);
+  };
   return spec;
 }
 
@@ -154,15 +160,19 @@ AttributeSpec permutation() {
 }
 
 AttributeSpec per_axis(int repeats, EntryDraw draw, int64_t plain) {
-  return with_entries({.kind = AttributeKind::per_axis, .plain = plain, .repeats = repeats}, std::move(draw));
+  return with_entries({.kind = AttributeKind::per_axis, .plain = plain, .repeats = repeats},
+                      std::move(draw));
 }
 
 AttributeSpec per_listed_axis(EntryDraw draw, int64_t plain) {
-  return with_entries({.kind = AttributeKind::per_listed_axis, .plain = plain, .min = INT64_MIN, .max = INT64_MAX}, std::move(draw));
+  return with_entries(
+      {.kind = AttributeKind::per_listed_axis, .plain = plain, .min = INT64_MIN, .max = INT64_MAX},
+      std::move(draw));
 }
 
 AttributeSpec list(int length, int64_t min, EntryDraw draw) {
-  return with_entries({.kind = AttributeKind::list, .plain = min, .min = min, .repeats = length}, std::move(draw));
+  return with_entries({.kind = AttributeKind::list, .plain = min, .min = min, .repeats = length},
+                      std::move(draw));
 }
 
 AttributeSpec list(int64_t min, std::function<Dims(Choices&, const Call&)> draw) {

@@ -25,6 +25,8 @@ namespace attribute {
 using EntryDraw = std::function<int64_t(Choices&, const Call&, int entry)>;
 
 AttributeSpec flag(bool plain = false);
+/// A flag that reverses the axes of an input.
+AttributeSpec transposes(int input);
 AttributeSpec integer(int64_t min, int64_t max);
 /// Mostly the usual values, simplest first, and otherwise within the range. All are exact in f32.
 AttributeSpec real(std::initializer_list<float> usual, float low, float high);

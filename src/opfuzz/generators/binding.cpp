@@ -31,7 +31,8 @@ void draw_pack_ranks(Choices& choices, const Target& target, std::optional<int> 
   const auto least = static_cast<int>(binding.input_axes(0).count);
   int rank = least;
   if (!packs.empty()) {
-    rank = fixed_rank ? *fixed_rank : draw_rank(choices, std::max(least, limits.min_rank), limits.max_rank);
+    rank = fixed_rank ? *fixed_rank
+                      : draw_rank(choices, std::max(least, limits.min_rank), limits.max_rank);
     int64_t spare = std::max(0, rank - least);
     for (const int64_t pack : packs) {
       int64_t taken = spare;
@@ -61,7 +62,8 @@ void draw_broadcast(Choices& choices, const Target& target, size_t input, bool b
     optional += term.optional ? 1 : 0;
     if (term.broadcasts && broadcasts && choices.percent(30)) form.collapsed |= 1U << full;
   }
-  if (broadcasts && choices.percent(35)) form.omitted = static_cast<int>(choices.between(0, droppable));
+  if (broadcasts && choices.percent(35))
+    form.omitted = static_cast<int>(choices.between(0, droppable));
   if (optional > 0 && (target.limits.broadcast || droppable == 0) &&
       choices.percent(axes.count == 1 ? 50 : 8)) {
     form.omitted = droppable + optional;
@@ -96,7 +98,8 @@ class SizeLedger {
     for (const OperandSpec& spec : binding_.signature().inputs) fit(spec, goal.elements);
     for (const OperandSpec& spec : binding_.signature().outputs) fit(spec, goal.elements);
     int64_t products = goal.products;
-    for (size_t i = 0; i < binding_.extents.size(); ++i) products /= reach(static_cast<int>(i), variable);
+    for (size_t i = 0; i < binding_.extents.size(); ++i)
+      products /= reach(static_cast<int>(i), variable);
     return std::max<int64_t>(1, std::min(room, products));
   }
 
@@ -129,7 +132,8 @@ int64_t fair_share(int64_t room, size_t parts) {
 Binding draw_forms(Choices& choices, const Target& target, std::optional<int> rank) {
   const Signature& signature = target.op->signature;
   size_t count = signature.inputs.size();
-  if (signature.inputs.back().text.variadic) count += choices.weighted({10, 45, 25, 10, 4, 2, 2, 2});
+  if (signature.inputs.back().text.variadic)
+    count += choices.weighted({10, 45, 25, 10, 4, 2, 2, 2});
   Binding binding(signature, count);
   draw_pack_ranks(choices, target, rank, binding);
   const bool broadcasts = target.limits.broadcast && choices.percent(55);
@@ -138,6 +142,13 @@ Binding draw_forms(Choices& choices, const Target& target, std::optional<int> ra
       binding.forms[i].present = target.input_limit(i).present.value_or(choices.percent(60));
     }
     draw_broadcast(choices, target, i, broadcasts, binding);
+  }
+  for (size_t i = 0; i < signature.attributes.size(); ++i) {
+    const int input = signature.attributes[i].transposes;
+    if (input < 0) continue;
+    const int64_t wanted = choices.below(2);
+    binding.forms[input].transposed =
+        target.limits.attributes[i].entries.admits(wanted) == (wanted == 1);
   }
   return binding;
 }
@@ -163,7 +174,8 @@ void draw_extents(Choices& choices, const Target& target, const SizeGoal& goal,
                   std::vector<Variable> variables, Binding& binding) {
   if (variables.empty()) return;
   const int64_t least = goal.no_unit_axes ? 2 : 1;
-  for (const Variable variable : variables) binding[variable] = allowed_extent(target, binding, variable, least);
+  for (const Variable variable : variables)
+    binding[variable] = allowed_extent(target, binding, variable, least);
   // The first to be drawn has the most room. Vector loops run over the innermost axis.
   std::ranges::reverse(variables);
   if (choices.percent(65)) choices.shuffle(variables);
@@ -182,15 +194,19 @@ void draw_extents(Choices& choices, const Target& target, const SizeGoal& goal,
     if (choices.is_raw() && choices.percent(50)) {
       extent = static_cast<int64_t>(choices.bits(2)) % (room + 1);
     } else if (goal.is_floor) {
-      extent = remaining == 1 ? room : (one_long_axis ? choices.pick({1, 1, 2, 3}) : choices.between(share / 4 + 1, share));
+      extent = remaining == 1 ? room
+                              : (one_long_axis ? choices.pick({1, 1, 2, 3})
+                                               : choices.between(share / 4 + 1, share));
     } else if (previous > 0 && previous <= room && (all_equal || choices.percent(6))) {
       extent = previous;
     } else {
       extent = draw_extent(choices, all_equal || choices.percent(45) ? share : room);
     }
-    previous = binding[variables[i]] = allowed_extent(target, binding, variables[i], std::max(extent, least));
+    previous = binding[variables[i]] =
+        allowed_extent(target, binding, variables[i], std::max(extent, least));
   }
-  for (int chance = 5; !goal.is_floor && !goal.no_unit_axes && choices.percent(chance); chance = 20) {
+  for (int chance = 5; !goal.is_floor && !goal.no_unit_axes && choices.percent(chance);
+       chance = 20) {
     const Variable emptied = choices.pick_from(variables);
     binding[emptied] = allowed_extent(target, binding, emptied, 0);
   }

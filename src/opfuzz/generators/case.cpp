@@ -29,8 +29,8 @@ int64_t work_of(const Formula& formula, const Target& target) {
     if (node.step == Step::contract) work += node.size * (1 + node.length / kProductsPerElement);
     if (is_reduction(node.step)) work += node.size;
   }
-  const bool is_scalar = target.has(DType::f64) &&
-                         !formula.is_movement(formula.outputs[0].node, target.result_dtype);
+  const bool is_scalar =
+      target.has(DType::f64) && !formula.is_movement(formula.outputs[0].node, target.result_dtype);
   return kWorkPerCall + (is_scalar ? work * kScalarSlowdown : work);
 }
 
@@ -65,7 +65,9 @@ void apply_binding(const Target& target, const Binding& binding, Call& call) {
   for (size_t i = 0; i < call.attributes.size(); ++i) {
     const AttributeSpec& spec = signature.attributes[i];
     Dims& ints = call.attributes[i].ints;
-    if (spec.kind == AttributeKind::dimension) ints = binding.extents[signature.find_dimension(spec.name)];
+    if (spec.kind == AttributeKind::dimension)
+      ints = binding.extents[signature.find_dimension(spec.name)];
+    if (spec.transposes >= 0) ints = {binding.forms[spec.transposes].transposed ? 1 : 0};
     if (spec.kind != AttributeKind::position) continue;
     const int before = binding.extents[signature.inputs[0].terms[0].dimensions[0]].rank();
     ints = {!ints.empty() && ints[0] < 0 ? before - call.inputs[0].shape.rank() : before};
@@ -80,14 +82,16 @@ CaseGenerator::CaseGenerator(Target target, ElementRange elements)
 
 const Case& CaseGenerator::generate(uint64_t seed, int64_t index) {
   Choices choices(Choices::mix(Choices::mix(seed ^ stream_) + static_cast<uint64_t>(index)));
-  return generate(choices, index % kLargeEvery == kLargeEvery - 1, enumerated_permutation(target_, index));
+  return generate(choices, index % kLargeEvery == kLargeEvery - 1,
+                  enumerated_permutation(target_, index));
 }
 
 const Case& CaseGenerator::generate(Choices& choices) {
   return generate(choices, choices.below(kLargeEvery) == kLargeEvery - 1, std::nullopt);
 }
 
-const Case& CaseGenerator::generate(Choices& choices, bool is_large, std::optional<Dims> permutation) {
+const Case& CaseGenerator::generate(Choices& choices, bool is_large,
+                                    std::optional<Dims> permutation) {
   const size_t calls = !is_large && !permutation && choices.percent(12) ? choices.between(2, 4) : 1;
   case_.calls.resize(calls);
   case_.runs = !is_large && choices.percent(4) ? 3 : 1;
@@ -111,7 +115,8 @@ const Case& CaseGenerator::generate(Choices& choices, bool is_large, std::option
       break;
     }
     if (!binding) {
-      throw Error(fmt::format("no {} case meets the limits of kernel '{}'{}", target_.op->name, target_.kernel,
+      throw Error(fmt::format("no {} case meets the limits of kernel '{}'{}", target_.op->name,
+                              target_.kernel,
                               elements_ == ElementRange{} ? "" : " with that many elements"));
     }
     previous = std::move(binding);
@@ -125,18 +130,25 @@ const Case& CaseGenerator::generate(Choices& choices, bool is_large, std::option
 SizeGoal CaseGenerator::draw_goal(Choices& choices, bool is_large) const {
   constexpr int64_t kProductsPerElement = 24;
   if (elements_.min > 1) {
-    return {choices.log_between(elements_.min, std::max(elements_.min, std::min(elements_.max, 16 * elements_.min))), true, INT64_MAX};
+    return {
+        choices.log_between(elements_.min,
+                            std::max(elements_.min, std::min(elements_.max, 16 * elements_.min))),
+        true, INT64_MAX};
   }
-  int64_t elements = is_large ? draw_large_size(choices) : choices.pick({12, 40, 40, 150, 150, 300, 1100, 4200});
+  int64_t elements =
+      is_large ? draw_large_size(choices) : choices.pick({12, 40, 40, 150, 150, 300, 1100, 4200});
   if (choices.is_raw() && !is_large) elements = 4200;
   if (elements > elements_.max) return {std::max<int64_t>(elements_.max, 1), false, INT64_MAX};
   return {elements, is_large, elements * kProductsPerElement};
 }
 
-Binding CaseGenerator::draw_binding(Choices& choices, const Plan& plan, const Binding* previous) const {
+Binding CaseGenerator::draw_binding(Choices& choices, const Plan& plan,
+                                    const Binding* previous) const {
   const bool has_constants = std::ranges::any_of(target_.limits.inputs, &InputLimit::constant);
   if (previous == nullptr || (!has_constants && choices.percent(20))) {
-    Binding binding = draw_forms(choices, target_, plan.permutation ? std::optional(plan.permutation->rank()) : std::nullopt);
+    Binding binding =
+        draw_forms(choices, target_,
+                   plan.permutation ? std::optional(plan.permutation->rank()) : std::nullopt);
     draw_extents(choices, target_, plan.goal, binding.variables(), binding);
     return binding;
   }
@@ -151,7 +163,9 @@ Binding CaseGenerator::draw_binding(Choices& choices, const Plan& plan, const Bi
   const size_t changed = choices.pick<size_t>({0, 1, 1, 1, SIZE_MAX, SIZE_MAX});
   variables.resize(std::min(variables.size(), changed));
   if (variables.size() >= 2 && choices.percent(25)) {
-    std::swap(binding[variables[0]], binding[variables[1]]);
+    const int64_t first = binding[variables[0]];
+    binding[variables[0]] = allowed_extent(target_, binding, variables[0], binding[variables[1]]);
+    binding[variables[1]] = allowed_extent(target_, binding, variables[1], first);
   } else {
     draw_extents(choices, target_, plan.goal, variables, binding);
   }
@@ -168,12 +182,14 @@ void CaseGenerator::draw_attributes(Choices& choices, const Plan& plan, const Bi
     if (spec.draw) {
       value.ints = Dims::filled(signature.attribute_length(i, call), spec.plain);
       spec.draw(choices, call, value);
-      if (spec.kind == AttributeKind::permutation && plan.permutation) value.ints = *plan.permutation;
+      if (spec.kind == AttributeKind::permutation && plan.permutation)
+        value.ints = *plan.permutation;
       conform(choices, spec, limit, call.inputs[0], value);
     } else if (spec.kind == AttributeKind::position) {
       const int64_t before = binding.extents[signature.inputs[0].terms[0].dimensions[0]].rank();
       const int64_t from_end = before - call.inputs[0].shape.rank();
-      const bool is_negative = !limit.entries.admits(before) || (choices.percent(50) && limit.entries.admits(from_end));
+      const bool is_negative =
+          !limit.entries.admits(before) || (choices.percent(50) && limit.entries.admits(from_end));
       value.ints = {is_negative ? from_end : before};
     }
   };
@@ -192,6 +208,7 @@ std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Pla
   // Attributes can grow an output far past the inputs.
   const int64_t most = std::min(elements_.max, std::max<int64_t>(8 * plan.goal.elements, 4096));
   Binding binding = draw_binding(choices, plan, previous);
+  if (target_.op->adjust_shapes) target_.op->adjust_shapes(choices, binding);
   apply_binding(target_, binding, call);
   for (Operand& input : call.inputs) input.values.reset(input.dtype, 0);
   const bool keeps_attributes = previous != nullptr && choices.percent(60) && complete(call);
@@ -200,10 +217,13 @@ std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Pla
     if (!complete(call)) return std::nullopt;
   }
   const int64_t largest = largest_operand(call);
-  const bool is_forced = std::ranges::any_of(target_.limits.dimensions, [](const ExtentLimit& limit) { return !limit.admits(1); }) ||
-                         !target_.limits.last.admits(1) || previous != nullptr;
+  const bool is_forced =
+      std::ranges::any_of(target_.limits.dimensions,
+                          [](const ExtentLimit& limit) { return !limit.admits(1); }) ||
+      !target_.limits.last.admits(1) || previous != nullptr;
   if (largest < elements_.min || largest > (is_forced ? elements_.max : most)) return std::nullopt;
-  if (elements_.min <= 1 && is_too_long_to_bound(target_, formula_) && !choices.percent(largest > 1024 ? 1 : 10)) {
+  if (elements_.min <= 1 && is_too_long_to_bound(target_, formula_) &&
+      !choices.percent(largest > 1024 ? 1 : 10)) {
     return std::nullopt;
   }
   return binding;
@@ -227,7 +247,8 @@ bool CaseGenerator::complete(Call& call) {
 
 void CaseGenerator::fill(Choices& choices, Case& c, Call& call, std::optional<ValueClass> only) {
   const DrawnValues drawn = draw_input_values(choices, target_, formula_, call, only);
-  drawn_values_ = {drawn_values_.classes | drawn.classes, drawn_values_.has_edges || drawn.has_edges,
+  drawn_values_ = {drawn_values_.classes | drawn.classes,
+                   drawn_values_.has_edges || drawn.has_edges,
                    drawn_values_.has_row_patterns || drawn.has_row_patterns};
   for (size_t i = 0; i < call.inputs.size() && &call != c.calls.data(); ++i) {
     if (target_.input_limit(i).constant) call.inputs[i] = c.calls[0].inputs[i];

@@ -38,9 +38,11 @@ class CaseGenerator {
 
   const Case& generate(Choices& choices, bool is_large, std::optional<Dims> permutation);
   SizeGoal draw_goal(Choices& choices, bool is_large) const;
-  std::optional<Binding> draw_structure(Choices& choices, const Plan& plan, const Binding* previous, Call& call);
+  std::optional<Binding> draw_structure(Choices& choices, const Plan& plan, const Binding* previous,
+                                        Call& call);
   Binding draw_binding(Choices& choices, const Plan& plan, const Binding* previous) const;
-  void draw_attributes(Choices& choices, const Plan& plan, const Binding& binding, Call& call) const;
+  void draw_attributes(Choices& choices, const Plan& plan, const Binding& binding,
+                       Call& call) const;
   bool complete(Call& call);
   void fill(Choices& choices, Case& c, Call& call, std::optional<ValueClass> only);
 

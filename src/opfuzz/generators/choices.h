@@ -51,7 +51,9 @@ class Choices {
 
   /// Each power-of-two band from `low`, which is at least 1, to `high` is equally likely.
   int64_t log_between(int64_t low, int64_t high) {
-    const auto band = [](int64_t value) { return static_cast<int>(std::bit_width(static_cast<uint64_t>(value))) - 1; };
+    const auto band = [](int64_t value) {
+      return static_cast<int>(std::bit_width(static_cast<uint64_t>(value))) - 1;
+    };
     const int64_t start = int64_t{1} << between(band(low), band(high));
     return between(start > low ? start : low, 2 * start - 1 < high ? 2 * start - 1 : high);
   }
@@ -69,7 +71,8 @@ class Choices {
     int64_t total = 0;
     for (const int weight : weights) total += weight;
     int position = 0;
-    for (int64_t rest = below(total); rest >= weights[position]; ++position) rest -= weights[position];
+    for (int64_t rest = below(total); rest >= weights[position]; ++position)
+      rest -= weights[position];
     return position;
   }
   int weighted(std::initializer_list<int> weights) {

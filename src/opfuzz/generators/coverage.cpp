@@ -32,10 +32,13 @@ enum Bit : uint8_t {
 };
 
 constexpr std::array<std::string_view, first_attribute> kNames{
-    "rank 0", "rank 1", "rank 2", "rank 3", "rank 4", "rank 5", "rank 6", "empty", "unit axis", "past 2^10",
-    "past 2^15", "past 2^16", "resized", "dense", "permuted", "padded", "stepped", "negative", "zero",
-    "past 2^31", "offset", "unaligned", "shared inputs", "in place", "moderate", "one sign", "small integers",
-    "exact sums", "distinct", "constant", "large mean", "narrow band", "whole range", "tiny", "huge", "edges", "row patterns"};
+    "rank 0",      "rank 1",      "rank 2",         "rank 3",     "rank 4",        "rank 5",
+    "rank 6",      "empty",       "unit axis",      "past 2^10",  "past 2^15",     "past 2^16",
+    "resized",     "dense",       "permuted",       "padded",     "stepped",       "negative",
+    "zero",        "past 2^31",   "offset",         "unaligned",  "shared inputs", "in place",
+    "moderate",    "one sign",    "small integers", "exact sums", "distinct",      "constant",
+    "large mean",  "narrow band", "whole range",    "tiny",       "huge",          "edges",
+    "row patterns"};
 
 void classify_memory(const Operand& operand, Coverage& coverage) {
   const Placement& placement = operand.placement;
@@ -75,7 +78,9 @@ size_t class_of(const AttributeSpec& spec, const Attribute& value) {
   if (spec.kind == AttributeKind::flag) return value.ints[0];
   if (spec.kind == AttributeKind::permutation) return std::ranges::is_sorted(value.ints) ? 0 : 1;
   if (is_real(spec.kind)) return usual < spec.usual.size() ? 0 : 1;
-  const auto is_second = [&](int64_t entry) { return spec.min < 0 ? entry < 0 : entry != spec.plain; };
+  const auto is_second = [&](int64_t entry) {
+    return spec.min < 0 ? entry < 0 : entry != spec.plain;
+  };
   return std::ranges::any_of(value.ints, is_second) ? 1 : 0;
 }
 
@@ -91,7 +96,8 @@ std::vector<CoverageClass> coverage_classes(const Operator& op) {
   size_t bit = first_attribute;
   for (const AttributeSpec& spec : op.signature.attributes) {
     for (size_t i = 0; i < class_count(spec) && bit < Coverage().size(); ++i) {
-      const std::string name = spec.kind == AttributeKind::text ? "= " + spec.usual[i].text : std::string(two_classes(spec)[i]);
+      const std::string name = spec.kind == AttributeKind::text ? "= " + spec.usual[i].text
+                                                                : std::string(two_classes(spec)[i]);
       classes.push_back({bit++, "attributes", fmt::format("{} {}", spec.name, name)});
     }
   }

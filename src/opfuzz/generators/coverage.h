@@ -9,7 +9,8 @@ namespace opfuzz {
 /// Which classes of shape, layout, attribute and value have run. It can live in shared memory.
 using Coverage = std::bitset<128>;
 
-inline constexpr std::array<std::string_view, 4> kCoverageGroups{"shapes", "layouts", "attributes", "values"};
+inline constexpr std::array<std::string_view, 4> kCoverageGroups{"shapes", "layouts", "attributes",
+                                                                 "values"};
 
 struct CoverageClass {
   size_t bit;

@@ -25,17 +25,20 @@ double power_of_two(int64_t exponent) { return std::ldexp(1.0, static_cast<int>(
 Distribution exact_terms(Choices& choices, const ValueUse& use, DType dtype) {
   const auto length = static_cast<double>(std::max<int64_t>(use.length, 1));
   const double absolute_room = power_of_two(use.accumulate.precision - 1) / length;
-  const double total_room = power_of_two(std::min(use.result.precision, use.compute.precision)) / 4 / std::sqrt(length);
+  const double total_room =
+      power_of_two(std::min(use.result.precision, use.compute.precision)) / 4 / std::sqrt(length);
   double room = std::min({absolute_room, total_room, 64.0});
   const double density = std::min({absolute_room, total_room * total_room, 1.0});
   if (use.multiplies) room = std::sqrt(room);
-  const int64_t largest = choices.log_between(1, static_cast<int64_t>(std::clamp(room, 1.0, power_of_two(format_of(dtype).precision))));
+  const int64_t largest = choices.log_between(
+      1, static_cast<int64_t>(std::clamp(room, 1.0, power_of_two(format_of(dtype).precision))));
   return {.low = 1,
           .high = static_cast<double>(largest + 1),
           .whole = true,
           .scale = power_of_two(choices.pick({0, 0, 0, -3, 1})),
           .negated = 0.5,
-          .zeroed = choices.percent(20) ? 1 - density / 4 : 1 - (use.multiplies ? std::sqrt(density) : density)};
+          .zeroed = choices.percent(20) ? 1 - density / 4
+                                        : 1 - (use.multiplies ? std::sqrt(density) : density)};
 }
 
 Distribution large_mean(Choices& choices, const ValueUse& use, DType dtype) {
@@ -43,14 +46,17 @@ Distribution large_mean(Choices& choices, const ValueUse& use, DType dtype) {
   const double most = use.adds && !use.can_be_exact && !use.exponentiates
                           ? 0x1p-6 / (use.sum_error + 3 * use.compute.unit_roundoff())
                           : 0x1p16;
-  const double ratio = std::clamp(std::min(most, power_of_two(format_of(dtype).precision - 1)), 2.0, 0x1p40);
+  const double ratio =
+      std::clamp(std::min(most, power_of_two(format_of(dtype).precision - 1)), 2.0, 0x1p40);
   const auto top = static_cast<int64_t>(ratio);
-  const auto mean = static_cast<double>(choices.log_between(choices.percent(50) ? (top + 7) / 8 : 1, top));
+  const auto mean =
+      static_cast<double>(choices.log_between(choices.percent(50) ? (top + 7) / 8 : 1, top));
   return {.low = -1, .high = 1, .offset = mean * choices.sign()};
 }
 
 Distribution magnitudes(Choices& choices, double low, double high, const ValueUse& use) {
-  const double negated = use.sum_error > 0x1p-8 ? choices.pick({0.0, 1.0}) : choices.pick({0.5, 0.5, 0.5, 0.0, 1.0});
+  const double negated =
+      use.sum_error > 0x1p-8 ? choices.pick({0.0, 1.0}) : choices.pick({0.5, 0.5, 0.5, 0.0, 1.0});
   return {.kind = Kind::log_uniform, .low = low, .high = high, .negated = negated};
 }
 
@@ -59,7 +65,8 @@ Distribution draw_band(Choices& choices, const ValueUse& use, const Format& form
   int64_t highest = std::ilogb(format.max) - 1;
   if (use.adds) {
     // Squares and products of the terms should mostly stay in range too.
-    const double max = std::min(use.compute.max, use.accumulate.max / static_cast<double>(use.length + 1));
+    const double max =
+        std::min(use.compute.max, use.accumulate.max / static_cast<double>(use.length + 1));
     lowest = std::max<int64_t>(lowest, std::ilogb(use.compute.min_normal) / 2);
     highest = std::clamp<int64_t>(std::ilogb(max) / 2 - 1, lowest, highest);
   }
@@ -69,7 +76,8 @@ Distribution draw_band(Choices& choices, const ValueUse& use, const Format& form
   }
   const int64_t start = choices.between(lowest, highest);
   const int64_t width = choices.pick({1, 1, 4, 12});
-  return magnitudes(choices, power_of_two(start), power_of_two(std::min(start + width, highest + 1)), use);
+  return magnitudes(choices, power_of_two(start),
+                    power_of_two(std::min(start + width, highest + 1)), use);
 }
 
 Distribution draw_unhinted(Choices& choices, ValueClass value_class, const ValueUse& use,
@@ -78,18 +86,24 @@ Distribution draw_unhinted(Choices& choices, ValueClass value_class, const Value
   const Format& format = format_of(dtype);
   const bool is_narrow = use.adds && use.compute.max < 1e6;
   const bool stays_small = is_narrow || (use.multiplies && use.exponentiates);
-  const double radius = !is_float(dtype) ? 100 : (stays_small ? choices.pick({1, 1, 2}) : choices.pick({1, 1, 4, 4, 16, 128}));
+  const double radius = !is_float(dtype) ? 100
+                                         : (stays_small ? choices.pick({1, 1, 2})
+                                                        : choices.pick({1, 1, 4, 4, 16, 128}));
   switch (value_class) {
     case ValueClass::moderate: return {.low = -radius, .high = radius};
     case ValueClass::one_sign: return {.low = radius / 8, .high = radius, .scale = choices.sign()};
     case ValueClass::small_integers: {
       const double largest = stays_small ? 2 : choices.pick({1, 3, 8});
-      return {.low = -largest, .high = largest + 1, .whole = true, .scale = is_float(dtype) ? choices.pick({1.0, 1.0, 0.5}) : 1};
+      return {.low = -largest,
+              .high = largest + 1,
+              .whole = true,
+              .scale = is_float(dtype) ? choices.pick({1.0, 1.0, 0.5}) : 1};
     }
     case ValueClass::exact_sums: return exact_terms(choices, use, dtype);
     case ValueClass::distinct: {
       const auto count = static_cast<double>(std::bit_ceil(static_cast<uint64_t>(writer.size())));
-      if (count > power_of_two(format.precision) && (use.only_moves || !is_float(dtype))) return {.kind = Kind::bits};
+      if (count > power_of_two(format.precision) && (use.only_moves || !is_float(dtype)))
+        return {.kind = Kind::bits};
       if (use.only_moves || !is_float(dtype)) return {.kind = Kind::distinct, .low = 1, .high = 1};
       return {.kind = Kind::distinct, .low = -count / 2, .high = 2 * radius / count};
     }
@@ -153,14 +167,18 @@ Distribution draw_distribution(Choices& choices, ValueClass value_class, const V
                                const ValueWriter& writer, const ValueHint& hint) {
   const ValueLimit& range = writer.range();
   const bool is_whole = !is_float(writer.dtype());
-  const bool is_tight = writer.is_limited() && (range.low > 0 || range.high < 0 || range.high - range.low < 1e6);
+  const bool is_tight =
+      writer.is_limited() && (range.low > 0 || range.high < 0 || range.high - range.low < 1e6);
   if (writer.dtype() == DType::boolean) {
     return {.low = 1, .high = 1, .zeroed = choices.pick({0.5, 0.5, 0.5, 0.1, 0.9, 0.0, 1.0})};
   }
-  if (is_tight && choices.percent(50)) return {.low = range.low, .high = range.high, .whole = is_whole};
+  if (is_tight && choices.percent(50))
+    return {.low = range.low, .high = range.high, .whole = is_whole};
   const bool follows_hint = choices.percent(85);
   if (follows_hint && std::isfinite(hint.high - hint.low) && value_class != ValueClass::tiny) {
-    return {.low = hint.low, .high = hint.high, .whole = is_whole || value_class == ValueClass::small_integers};
+    return {.low = hint.low,
+            .high = hint.high,
+            .whole = is_whole || value_class == ValueClass::small_integers};
   }
   Distribution rule = draw_unhinted(choices, value_class, use, writer);
   if (range.low >= 0 || (follows_hint && hint.low >= 0)) {

@@ -13,7 +13,7 @@ struct ValueUse {
 
   bool only_moves = false;
   bool reduces = false;
-  bool adds = false;       ///< Some reduction is a sum, a mean or a contraction.
+  bool adds = false;        ///< Some reduction is a sum, a mean or a contraction.
   bool multiplies = false;  ///< The terms are products of inputs.
   bool exponentiates = false;
   bool can_be_exact = false;  ///< The terms are inputs, or products of two, as they are.

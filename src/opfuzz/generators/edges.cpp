@@ -18,12 +18,13 @@ std::vector<long double> thresholds() {
     const long double whole = std::ldexp(1.0L, format.precision);
     values.insert(values.end(), {format.max, format.max + top / 2, whole, whole / 2});
     if (!is_float(dtype)) continue;
-    for (const long double boundary : {format.step / 2.0L, format.step * 1.0L, format.min_normal * 1.0L,
-                                       1 / whole, format.max * 1.0L}) {
+    for (const long double boundary : {format.step / 2.0L, format.step * 1.0L,
+                                       format.min_normal * 1.0L, 1 / whole, format.max * 1.0L}) {
       // The logarithm comes from the exponent, since libm's results differ between versions.
       const int exponent = std::ilogb(boundary * 1.5L);
       const auto rounded = static_cast<double>(std::abs(exponent) * std::numbers::ln2);
-      values.insert(values.end(), {boundary, 1 / boundary, std::sqrt(boundary), rounded, rounded / 2});
+      values.insert(values.end(),
+                    {boundary, 1 / boundary, std::sqrt(boundary), rounded, rounded / 2});
     }
   }
   for (const int quarters : {1, 2, 3, 4, 200}) values.push_back(quarters * std::numbers::pi / 2);
@@ -67,7 +68,8 @@ long double draw_edge(Choices& choices, DType dtype) {
 
 long double draw_special(Choices& choices, DType dtype) {
   const long double nan = std::numeric_limits<long double>::quiet_NaN();
-  if (!is_float(dtype)) return rounded_to(dtype, choices.pick({0.0L, -1.0L, kInfinity, -kInfinity}));
+  if (!is_float(dtype))
+    return rounded_to(dtype, choices.pick({0.0L, -1.0L, kInfinity, -kInfinity}));
   return choices.pick({nan, nan, -nan, kInfinity, kInfinity, -kInfinity, -kInfinity, 0.0L, -0.0L});
 }
 
@@ -85,8 +87,8 @@ long double draw_partner(Choices& choices, DType dtype, long double first) {
   const long double size = choices.pick({format.step, format.min_normal, format.max});
   const long double boundary = size * choices.sign();
   const long double half_ulp = ulp_of(first, dtype) / 2 * choices.pick({1, -1, 3});
-  const long double partner = choices.pick(
-      {first, -first, half_ulp, boundary - first, boundary / first, first / boundary});
+  const long double partner =
+      choices.pick({first, -first, half_ulp, boundary - first, boundary / first, first / boundary});
   return std::isfinite(partner) ? nudged(choices, dtype, rounded_to(dtype, partner)) : first;
 }
 

@@ -16,12 +16,12 @@ struct Distribution {
   Kind kind = Kind::uniform;
   double low = 0;
   double high = 1;
-  bool whole = false;    ///< Rounds down to a whole number.
-  double scale = 1;      ///< Then multiplies,
-  double offset = 0;     ///< and adds.
-  double negated = 0;    ///< The share whose sign is then flipped.
-  double zeroed = 0;     ///< The share that becomes zero.
-  double min = 0;        ///< The result is clamped to these.
+  bool whole = false;  ///< Rounds down to a whole number.
+  double scale = 1;    ///< Then multiplies,
+  double offset = 0;   ///< and adds.
+  double negated = 0;  ///< The share whose sign is then flipped.
+  double zeroed = 0;   ///< The share that becomes zero.
+  double min = 0;      ///< The result is clamped to these.
   double max = 0;
   uint64_t key = 0;
 };

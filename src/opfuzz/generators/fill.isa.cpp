@@ -63,7 +63,8 @@ void change_some(double share, uint64_t key, int64_t start, int count, Numbers& 
   Hashes hashes;
   hash_positions(key, start, count, hashes);
   const double threshold = (share - 0.5) * 0x1p32;
-  for (int i = 0; i < count; ++i) numbers[i] = hashes[i] < threshold ? change(numbers[i]) : numbers[i];
+  for (int i = 0; i < count; ++i)
+    numbers[i] = hashes[i] < threshold ? change(numbers[i]) : numbers[i];
 }
 
 void fill_bits(uint64_t key, Elements& values) {
@@ -94,7 +95,8 @@ void opfuzz_fill(const Distribution& distribution, Elements& values) {
     const uint64_t key = next_key(rule.key);
     change_some(rule.negated, key, start, padded, numbers, [](double x) { return -x; });
     change_some(rule.zeroed, next_key(key), start, padded, numbers, [](double) { return 0.0; });
-    for (int i = 0; i < padded; ++i) numbers[i] = std::min(std::max(numbers[i], rule.min), rule.max);
+    for (int i = 0; i < padded; ++i)
+      numbers[i] = std::min(std::max(numbers[i], rule.min), rule.max);
     encode_all(values.dtype(), numbers.data(), count, values.at(start));
   }
 }

@@ -24,25 +24,33 @@ auto from_choices(Draw draw, Shrinks shrinks) {
 /// Shrinks straight to `plain`.
 template <class Draw, class T>
 rc::Gen<T> from_choices_or(Draw draw, T plain) {
-  return from_choices(draw, [plain](const T& value) { return value == plain ? rc::Seq<T>() : rc::seq::just(plain); });
+  return from_choices(draw, [plain](const T& value) {
+    return value == plain ? rc::Seq<T>() : rc::seq::just(plain);
+  });
 }
 
-inline rc::Gen<Shape> shape(int64_t max_elements = 4096, int min_rank = 0, int max_rank = kMaxRank) {
+inline rc::Gen<Shape> shape(int64_t max_elements = 4096, int min_rank = 0,
+                            int max_rank = kMaxRank) {
   const auto smaller = [min_rank](const Shape& from) {
     std::vector<Shape> shapes;
     for (int axis = 0; axis < from.rank(); ++axis) {
       if (from.rank() > min_rank && from[axis] > 0) shapes.push_back(from.without(axis));
-      for (int64_t cut = from[axis] - 1; cut > 0; cut /= 2) shapes.push_back(from.with(axis, from[axis] - cut));
+      for (int64_t cut = from[axis] - 1; cut > 0; cut /= 2)
+        shapes.push_back(from.with(axis, from[axis] - cut));
     }
     return rc::seq::fromContainer(std::move(shapes));
   };
-  return from_choices([=](Choices& choices) { return draw_shape(choices, max_elements, min_rank, max_rank); }, smaller);
+  return from_choices(
+      [=](Choices& choices) { return draw_shape(choices, max_elements, min_rank, max_rank); },
+      smaller);
 }
 
 /// For an output, no stride is zero.
-inline rc::Gen<Strides> strides(const Shape& shape, Layouts layouts = Layouts::any, bool is_input = true) {
-  return from_choices_or([=](Choices& choices) { return draw_strides(choices, shape, layouts, is_input); },
-                         dense_strides(shape));
+inline rc::Gen<Strides> strides(const Shape& shape, Layouts layouts = Layouts::any,
+                                bool is_input = true) {
+  return from_choices_or(
+      [=](Choices& choices) { return draw_strides(choices, shape, layouts, is_input); },
+      dense_strides(shape));
 }
 
 inline rc::Gen<int64_t> axis(int rank) {
@@ -54,7 +62,8 @@ inline rc::Gen<Dims> axes(int rank) {
 }
 
 inline rc::Gen<Dims> permutation(int rank) {
-  return from_choices_or([=](Choices& choices) { return draw_permutation(choices, rank); }, all_axes(rank));
+  return from_choices_or([=](Choices& choices) { return draw_permutation(choices, rank); },
+                         all_axes(rank));
 }
 
 /// Shrinks by zeroing runs of elements, and leaves the others as they were.
@@ -70,14 +79,16 @@ rc::Gen<std::vector<T>> values(int64_t count) {
     for (size_t length = from.size(); length > 0; length /= 2) {
       for (size_t start = 0; start + length <= from.size(); start += length) {
         const auto is_zero = [](T value) { return value == T{}; };
-        if (!std::all_of(from.begin() + start, from.begin() + start + length, is_zero)) runs.emplace_back(start, length);
+        if (!std::all_of(from.begin() + start, from.begin() + start + length, is_zero))
+          runs.emplace_back(start, length);
       }
     }
-    return rc::seq::map(rc::seq::fromContainer(std::move(runs)), [from](std::pair<size_t, size_t> run) {
-      std::vector<T> simpler = from;
-      std::fill_n(simpler.begin() + run.first, run.second, T{});
-      return simpler;
-    });
+    return rc::seq::map(rc::seq::fromContainer(std::move(runs)),
+                        [from](std::pair<size_t, size_t> run) {
+                          std::vector<T> simpler = from;
+                          std::fill_n(simpler.begin() + run.first, run.second, T{});
+                          return simpler;
+                        });
   };
   return from_choices(draw, zeroed);
 }

@@ -13,7 +13,9 @@ constexpr int64_t kLongestRewrittenRow = 600;
 class Row {
  public:
   Row(ValueWriter& writer, const Shape& shape, const Dims& axes, int64_t through)
-      : writer_(writer), shape_(shape.permuted(axes)), strides_(dense_strides(shape).permuted(axes)) {
+      : writer_(writer),
+        shape_(shape.permuted(axes)),
+        strides_(dense_strides(shape).permuted(axes)) {
     start_ = through - offset_of(unravel(through, shape).permuted(axes), strides_);
   }
 
@@ -40,7 +42,16 @@ int64_t draw_place(Choices& choices, int64_t size) {
 }
 
 void draw_pattern(Choices& choices, Row& row, DType dtype) {
-  enum Pattern : uint8_t { spike, tie, special, constant, large_mean, negative, masked, cancelling };
+  enum Pattern : uint8_t {
+    spike,
+    tie,
+    special,
+    constant,
+    large_mean,
+    negative,
+    masked,
+    cancelling
+  };
   const int64_t size = row.size();
   const int whole = size <= kLongestRewrittenRow ? 1 : 0;
   const long double lowest = rounded_to(dtype, -std::numeric_limits<long double>::infinity());
@@ -48,7 +59,8 @@ void draw_pattern(Choices& choices, Row& row, DType dtype) {
   const long double sample = row[place];
   const long double far = (std::fabs(sample) + 1) * choices.pick({4, 64, 4096});
   switch (choices.weighted({3, 3, 2, 2 * whole, 2 * whole, whole, 3 * whole, 2 * whole})) {
-    case spike: return row.put(place, choices.percent(70) ? far * choices.sign() : draw_edge(choices, dtype));
+    case spike:
+      return row.put(place, choices.percent(70) ? far * choices.sign() : draw_edge(choices, dtype));
     case tie: {
       const long double extreme = choices.percent(75) ? far : -far;
       row.put(place, extreme);
@@ -68,19 +80,22 @@ void draw_pattern(Choices& choices, Row& row, DType dtype) {
       const long double mean = far * choices.sign();
       return row.rewrite(0, size, [&](int64_t i) { return mean + row[i]; });
     }
-    case negative: return row.rewrite(0, size, [&](int64_t i) { return -std::fabs(row[i]) - far / 4; });
+    case negative:
+      return row.rewrite(0, size, [&](int64_t i) { return -std::fabs(row[i]) - far / 4; });
     case masked: {
       const int64_t begin = choices.percent(60) ? 0 : place;
       const int64_t end = choices.percent(50) ? size : choices.between(begin, size);
       return row.rewrite(begin, end, [&](int64_t) { return lowest; });
     }
-    default: return row.rewrite(size - size / 2, size, [&](int64_t i) { return -row[size - 1 - i]; });
+    default:
+      return row.rewrite(size - size / 2, size, [&](int64_t i) { return -row[size - 1 - i]; });
   }
 }
 
 }  // namespace
 
-void draw_row_patterns(Choices& choices, ValueWriter& writer, const Shape& shape, const Dims& axes) {
+void draw_row_patterns(Choices& choices, ValueWriter& writer, const Shape& shape,
+                       const Dims& axes) {
   for (int count = choices.pick({1, 1, 2, 3}); count > 0; --count) {
     Row row(writer, shape, axes, draw_place(choices, writer.size()));
     draw_pattern(choices, row, writer.dtype());

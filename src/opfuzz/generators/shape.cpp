@@ -7,7 +7,8 @@ namespace opfuzz {
 int draw_rank(Choices& choices, int min_rank, int max_rank) {
   static constexpr std::array<int, kMaxRank + 1> kWeights{4, 22, 26, 20, 14, 7, 7};
   if (min_rank >= max_rank) return min_rank;
-  return min_rank + choices.weighted(std::span(kWeights).subspan(min_rank, max_rank - min_rank + 1));
+  return min_rank +
+         choices.weighted(std::span(kWeights).subspan(min_rank, max_rank - min_rank + 1));
 }
 
 int64_t draw_extent(Choices& choices, int64_t max) {
@@ -18,7 +19,8 @@ int64_t draw_extent(Choices& choices, int64_t max) {
     case 1: return choices.between(2, std::min(max, kSmall));
     case 2: {
       if (max < 4) break;
-      const int64_t width = std::bit_floor(static_cast<uint64_t>(choices.log_between(4, std::min<int64_t>(max, 511))));
+      const int64_t width = std::bit_floor(
+          static_cast<uint64_t>(choices.log_between(4, std::min<int64_t>(max, 511))));
       const int64_t tiles = choices.log_between(1, std::min<int64_t>(max / width, 16));
       const int64_t extent = width * tiles + choices.pick({0, 0, -1, 1});
       return std::min(extent, max);

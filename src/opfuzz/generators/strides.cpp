@@ -46,7 +46,8 @@ void draw_aliases(Choices& choices, const Target& target, Call& call) {
   // Shared values must suit both inputs, which a limit or the operator's own rule may not allow.
   if (call.inputs.size() > 1 && !target.op->adjust_values && choices.percent(4)) {
     const auto second = static_cast<size_t>(choices.between(1, std::ssize(call.inputs) - 1));
-    if (is_free(0) && is_free(second) && call.inputs[second].present && !target.input_limit(second).values) {
+    if (is_free(0) && is_free(second) && call.inputs[second].present &&
+        !target.input_limit(second).values) {
       call.inputs[second].alias = 0;
     }
   }
@@ -60,15 +61,19 @@ Strides draw_strides(Choices& choices, const Shape& shape, Layouts layouts, bool
   const int movable = layouts == Layouts::rows ? rank - 1 : rank;
   if (layouts == Layouts::dense || movable <= 0) return dense_strides(shape);
   StrideRecipe recipe(rank);
-  const auto some_axis = [&]() -> StrideRecipe::Axis& { return recipe.axes[choices.below(movable)]; };
+  const auto some_axis = [&]() -> StrideRecipe::Axis& {
+    return recipe.axes[choices.below(movable)];
+  };
   if (choices.percent(35)) draw_order(choices, recipe.order, movable);
   if (rank >= 2 && choices.percent(35)) {
     const int64_t level = choices.percent(60) ? rank - 2 : choices.below(rank - 1);
     recipe.axes[recipe.order[level]].gap = choices.log_between(1, shape.product() > 4096 ? 3 : 17);
   }
-  if (movable == rank && choices.percent(25)) recipe.axes[recipe.order[-1]].gap = choices.between(1, 2);
+  if (movable == rank && choices.percent(25))
+    recipe.axes[recipe.order[-1]].gap = choices.between(1, 2);
   for (int chance = 22; choices.percent(chance); chance = 35) some_axis().reversed = true;
-  for (int chance = 12; is_input && choices.percent(chance); chance = 25) some_axis().repeated = true;
+  for (int chance = 12; is_input && choices.percent(chance); chance = 25)
+    some_axis().repeated = true;
   for (int axis = 0; axis < movable; ++axis) {
     if (shape[axis] == 1 && choices.percent(25)) {
       recipe.axes[axis].unit_stride = choices.pick({0, 1, -1, 7, 1000003});
@@ -95,8 +100,9 @@ void draw_memory(Choices& choices, const Target& target, Call& call) {
         continue;
       }
       const bool is_strided = all_alike || (any_strided && choices.percent(65));
-      operand.strides = draw_strides(choices, operand.shape, is_strided ? limits.layouts : Layouts::dense,
-                                     operands == &call.inputs && !all_alike);
+      operand.strides =
+          draw_strides(choices, operand.shape, is_strided ? limits.layouts : Layouts::dense,
+                       operands == &call.inputs && !all_alike);
       if (span_of(operand.shape, operand.strides).size() > limits.max_offset) {
         operand.strides = dense_strides(operand.shape);
       }

@@ -12,14 +12,16 @@ constexpr int kChunkBits = 16;
 bool has_one_shape(const Signature& signature) {
   return signature.dimensions.size() == 1 && signature.dimensions[0].is_pack &&
          std::ranges::all_of(signature.attributes, [](const AttributeSpec& spec) {
-           return spec.kind == AttributeKind::flag || spec.kind == AttributeKind::text || is_real(spec.kind);
+           return spec.kind == AttributeKind::flag || spec.kind == AttributeKind::text ||
+                  is_real(spec.kind);
          });
 }
 
 std::vector<Attribute> values_to_sweep(const AttributeSpec& spec, const AttributeLimit& limit) {
   std::vector<Attribute> values = limit.one_of.empty() ? spec.usual : limit.one_of;
   if (spec.kind == AttributeKind::flag) values = {{{0}}, {{1}}};
-  if (is_real(spec.kind)) values = {{.real = std::clamp(values[0].real, limit.min_real, limit.max_real)}};
+  if (is_real(spec.kind))
+    values = {{.real = std::clamp(values[0].real, limit.min_real, limit.max_real)}};
   std::erase_if(values, [&](const Attribute& value) { return !limit.admits(spec, value); });
   return values;
 }
@@ -28,8 +30,10 @@ std::vector<std::vector<Attribute>> all_settings(const Target& target) {
   std::vector<std::vector<Attribute>> settings(1);
   for (size_t i = 0; i < target.limits.attributes.size(); ++i) {
     std::vector<std::vector<Attribute>> longer;
-    for (const Attribute& value : values_to_sweep(target.op->signature.attributes[i], target.limits.attributes[i])) {
-      for (const std::vector<Attribute>& setting : settings) longer.emplace_back(setting).push_back(value);
+    for (const Attribute& value :
+         values_to_sweep(target.op->signature.attributes[i], target.limits.attributes[i])) {
+      for (const std::vector<Attribute>& setting : settings)
+        longer.emplace_back(setting).push_back(value);
     }
     settings = std::move(longer);
   }
@@ -43,7 +47,8 @@ std::optional<SweepCases> SweepCases::make(const Target& target, int most_bits) 
   int bits = 0;
   for (size_t i = 0; i < signature.inputs.size(); ++i) {
     bits += 8 * static_cast<int>(size_of(target.input_dtype(i)));
-    if (target.input_dtype(i) == DType::boolean || signature.inputs[i].text.variadic) return std::nullopt;
+    if (target.input_dtype(i) == DType::boolean || signature.inputs[i].text.variadic)
+      return std::nullopt;
   }
   // An operator that adjusts its integers is not defined for all of them.
   const bool has_precondition = target.op->adjust_values && !is_float(target.dtype);
@@ -52,15 +57,18 @@ std::optional<SweepCases> SweepCases::make(const Target& target, int most_bits) 
   if (settings.empty()) return std::nullopt;
 
   Binding binding(signature, signature.inputs.size());
-  binding.extents[0] = Dims::filled(std::min(std::max(1, target.limits.min_rank), target.limits.max_rank), 1);
+  binding.extents[0] =
+      Dims::filled(std::min(std::max(1, target.limits.min_rank), target.limits.max_rank), 1);
   int64_t room = int64_t{1} << std::min(bits, kChunkBits);
   for (int member = binding.extents[0].rank() - 1; member >= 0; --member) {
-    const int64_t extent = binding[{0, member}] = allowed_extent(target, binding, {0, member}, room);
+    const int64_t extent = binding[{0, member}] =
+        allowed_extent(target, binding, {0, member}, room);
     room = std::max<int64_t>(1, room / extent);
   }
   Call call{.attributes = settings[0]};
   apply_binding(target, binding, call);
-  for (Operand& input : call.inputs) input = dense_operand(input.shape, Elements(input.dtype, input.size()));
+  for (Operand& input : call.inputs)
+    input = dense_operand(input.shape, Elements(input.dtype, input.size()));
   Formula formula;
   target.op->build(formula, call, target.output_dtype(0));
   if (formula.outputs.size() != 1 || !formula.rows.empty()) return std::nullopt;
@@ -69,14 +77,19 @@ std::optional<SweepCases> SweepCases::make(const Target& target, int most_bits) 
   return SweepCases(target, {target.op->name, {std::move(call)}}, std::move(settings), bits);
 }
 
-SweepCases::SweepCases(Target target, Case plain, std::vector<std::vector<Attribute>> settings, int bits)
-    : target_(std::move(target)), case_(std::move(plain)), settings_(std::move(settings)), bits_(bits) {
+SweepCases::SweepCases(Target target, Case plain, std::vector<std::vector<Attribute>> settings,
+                       int bits)
+    : target_(std::move(target)),
+      case_(std::move(plain)),
+      settings_(std::move(settings)),
+      bits_(bits) {
   const int64_t size = case_.calls[0].inputs[0].size();
   chunks_ = ((int64_t{1} << bits) + size - 1) / size;
 }
 
 uint64_t SweepCases::pattern(int64_t index, int64_t position) const {
-  return (index % chunks_ * case_.calls[0].inputs[0].size() + position) & ((uint64_t{1} << bits_) - 1);
+  return (index % chunks_ * case_.calls[0].inputs[0].size() + position) &
+         ((uint64_t{1} << bits_) - 1);
 }
 
 const Case& SweepCases::generate(int64_t index) {
@@ -91,7 +104,8 @@ const Case& SweepCases::generate(int64_t index) {
     visit_word(dtype, [&](auto word) {
       using Word = decltype(word);
       // Signalling NaNs are made quiet, since libraries may treat the two differently.
-      const auto infinity = static_cast<Word>(format_of(dtype).has_infinity ? encode(dtype, HUGE_VAL) : ~uint64_t{0});
+      const auto infinity =
+          static_cast<Word>(format_of(dtype).has_infinity ? encode(dtype, HUGE_VAL) : ~uint64_t{0});
       const auto quiet = static_cast<Word>(is_float(dtype) ? encode(dtype, NAN) : 0);
       auto* words = reinterpret_cast<Word*>(values.data());
       for (int64_t at = 0, size = values.size(); at < size; ++at) {

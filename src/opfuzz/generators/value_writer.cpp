@@ -12,7 +12,8 @@ double inward(DType dtype, double bound, int direction) {
   const long double nearest = decode(dtype, bits);
   if ((nearest - bound) * direction >= 0) return static_cast<double>(nearest);
   if (!is_float(dtype)) return static_cast<double>(nearest + direction);
-  return static_cast<double>(decode(dtype, bits + (std::signbit(nearest) ? -direction : direction)));
+  return static_cast<double>(
+      decode(dtype, bits + (std::signbit(nearest) ? -direction : direction)));
 }
 
 }  // namespace

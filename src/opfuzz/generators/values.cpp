@@ -14,15 +14,17 @@ void sprinkle(Choices& choices, ValueWriter& writer, bool sparingly, const Draw&
   const int64_t size = writer.size();
   const int64_t most = sparingly ? 2 : std::min(size, 16 + size / 256);
   for (int64_t count = choices.log_between(1, most); count > 0; --count) {
-    const int64_t position =
-        choices.percent(15) ? size - 1 - choices.below(std::min<int64_t>(size, 8)) : choices.below(size);
+    const int64_t position = choices.percent(15)
+                                 ? size - 1 - choices.below(std::min<int64_t>(size, 8))
+                                 : choices.below(size);
     writer.put(position, draw(position));
   }
 }
 
 bool sprinkle_edges(Choices& choices, ValueWriter& writer, const ValueUse& use) {
   if (!choices.percent(use.reduces ? 10 : 45)) return false;
-  sprinkle(choices, writer, use.reduces, [&](int64_t) { return draw_edge(choices, writer.dtype()); });
+  sprinkle(choices, writer, use.reduces,
+           [&](int64_t) { return draw_edge(choices, writer.dtype()); });
   return true;
 }
 
@@ -30,11 +32,13 @@ void sprinkle_roundings(Choices& choices, ValueWriter& writer, const Formula& fo
                         const Operand& first, bool is_first) {
   const DType dtype = writer.dtype();
   if (dtype != formula.result_dtype && choices.percent(50)) {
-    sprinkle(choices, writer, false, [&](int64_t) { return draw_midpoint(choices, dtype, formula.result_dtype); });
+    sprinkle(choices, writer, false,
+             [&](int64_t) { return draw_midpoint(choices, dtype, formula.result_dtype); });
   }
   if (!is_first && first.size() == writer.size() && choices.percent(30)) {
-    sprinkle(choices, writer, false,
-             [&](int64_t position) { return draw_partner(choices, dtype, first.values.value(position)); });
+    sprinkle(choices, writer, false, [&](int64_t position) {
+      return draw_partner(choices, dtype, first.values.value(position));
+    });
   }
 }
 
@@ -64,15 +68,18 @@ DrawnValues draw_input_values(Choices& choices, const Target& target, const Form
     if (input.size() == 0) continue;
     ValueWriter writer(input.values, target.input_limit(i).values);
     // A sum is exact only if every input plays along.
-    const bool follows = i == 0 || only || (is_float(input.dtype) == is_float(first.dtype) &&
-                                    (shared_class == ValueClass::exact_sums || choices.percent(55)));
-    const ValueClass value_class = follows ? shared_class : draw_value_class(choices, use, input.dtype);
+    const bool follows = i == 0 || only ||
+                         (is_float(input.dtype) == is_float(first.dtype) &&
+                          (shared_class == ValueClass::exact_sums || choices.percent(55)));
+    const ValueClass value_class =
+        follows ? shared_class : draw_value_class(choices, use, input.dtype);
     const ValueHint& hint = op.hints[std::min(i, op.hints.size() - 1)];
     writer.fill(choices, draw_distribution(choices, value_class, use, writer, hint));
     drawn.classes |= 1U << static_cast<unsigned>(value_class);
     if (only) continue;
     drawn.has_edges |= sprinkle_edges(choices, writer, use);
-    if (!use.reduces && !use.only_moves) sprinkle_roundings(choices, writer, formula, first, i == 0);
+    if (!use.reduces && !use.only_moves)
+      sprinkle_roundings(choices, writer, formula, first, i == 0);
     const auto rows = std::ranges::find(formula.rows, input.shape, &Formula::Rows::shape);
     if (rows != formula.rows.end() && choices.percent(use.multiplies ? 12 : 35)) {
       draw_row_patterns(choices, writer, input.shape, rows->axes);
@@ -94,7 +101,8 @@ bool is_too_long_to_bound(const Target& target, const Formula& formula) {
   if (!use.adds || use.can_be_exact) return false;
   double roundings = 0;
   for (const Node& node : formula.nodes) {
-    roundings += static_cast<double>(node.allowance.roundings) + kRoundingsPerCall * static_cast<double>(node.allowance.calls);
+    roundings += static_cast<double>(node.allowance.roundings) +
+                 kRoundingsPerCall * static_cast<double>(node.allowance.calls);
   }
   return use.sum_error + roundings * use.compute.unit_roundoff() > kMostError;
 }

@@ -1,6 +1,8 @@
 #include <opfuzz/core/value_reductions.h>
 #include <opfuzz/operators/building_blocks.h>
 
+#include <numbers>
+
 namespace opfuzz {
 
 Value sigmoid(const Value& x) {
@@ -8,10 +10,21 @@ Value sigmoid(const Value& x) {
   return declared("sigmoid", allow(1 / (1 + exp(-x)), {.roundings = 1, .is_result = true}));
 }
 
-SoftmaxParts::SoftmaxParts(const Value& x, const Dims& axes) : SoftmaxParts(x, axes, max(x, axes)) {}
+Value gelu_gate(const Value& x, bool uses_tanh) {
+  using std::numbers::sqrt2_v;
+  if (!uses_tanh) return 0.5 * (1 + erf(x / sqrt2_v<long double>));
+  // The allowance is for the other ways to arrange the cubic and to fold its constants.
+  const Value cubic = allow(x + 0.044715L * (square(x) * x), {.roundings = 2});
+  return 0.5 * (1 + tanh(sqrt2_v<long double> * std::numbers::inv_sqrtpi_v<long double> * cubic));
+}
 
-SoftmaxParts::SoftmaxParts(const Value& x, const Dims& axes, const Value& peak)
-    : shifted(x - peak),
+Value may_be_skipped(const Value& x) {
+  return any_of(x, select(is_nan(x), unspecified(x), limit(x)));
+}
+
+SoftmaxParts::SoftmaxParts(const Value& x, const Dims& axes)
+    : peak(max(x, axes)),
+      shifted(x - peak),
       // Kernels that use exp2 scale the argument by a rounded log2(e).
       terms(exp(allow(shifted, {.roundings = 2}))) {
   const int64_t length = x.shape().permuted(axes).product();

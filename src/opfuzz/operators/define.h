@@ -4,6 +4,7 @@
 
 #include <opfuzz/core/binding.h>
 #include <opfuzz/core/operator.h>
+#include <opfuzz/core/tensor.h>
 #include <opfuzz/core/value_movement.h>
 #include <opfuzz/core/value_reductions.h>
 #include <opfuzz/generators/attributes.h>
@@ -18,7 +19,8 @@ Attributes attributes_of(const Call& call) {
   Attributes attrs;
   const Attribute* next = call.attributes.data();
   attrs.read([&]<class Type>(Type& member) {
-    member = detail::attribute_as<Type>({next->ints.data(), next->ints.size()}, next->real, next->text);
+    member =
+        detail::attribute_as<Type>({next->ints.data(), next->ints.size()}, next->real, next->text);
     ++next;
   });
   return attrs;
@@ -35,6 +37,8 @@ class OperatorDraft : public Operator {
   void add_attribute(const char* attribute_name, AttributeSpec spec);
 
  protected:
+  using Reference = std::function<void(const Call&, std::span<const Tensor<double>>)>;
+  void use_reference(Tolerance within, Reference reference);
   static void add_output(Formula& formula, const Value& result);
   static std::vector<Value> inputs_from(Formula& formula, size_t first);
 };
@@ -67,6 +71,31 @@ class OperatorDefinition : public OperatorDraft {
     };
   }
 
+  /// Instead of a formula: a function of a `Tensor<const double>` for each input, a
+  /// `Tensor<double>` for each output, and optionally the attributes. The signature must give the
+  /// outputs' shapes.
+  template <class Function>
+  void reference(Function function, Tolerance within) {
+    constexpr size_t kInputs = Attributes::kSignature.inputs;
+    use_reference(within, [function](const Call& call, std::span<const Tensor<double>> tensors) {
+      [&]<size_t... Slot>(std::index_sequence<Slot...>) {
+        const auto run = [&](const auto&... attrs) {
+          function(
+              Tensor<std::conditional_t<(Slot < kInputs), const double, double>>(tensors[Slot])...,
+              attrs...);
+        };
+        if constexpr (std::is_invocable_v<
+                          Function,
+                          Tensor<std::conditional_t<(Slot < kInputs), const double, double>>...,
+                          Attributes>) {
+          run(attributes_of<Attributes>(call));
+        } else {
+          run();
+        }
+      }(std::make_index_sequence<Attributes::kSignature.count>());
+    });
+  }
+
  private:
   template <size_t Position>
   static auto input(Formula& graph) {
@@ -90,17 +119,17 @@ struct Definer;
 
 /// Defines an operator: its name, its signature, and `(Type, name, kind)` for each attribute. The
 /// block that follows sets up `op`. Use it outside any namespace.
-#define OPFUZZ_OPERATOR(name, signature, ...)                                            \
-  OPFUZZ_INTERFACE(name, signature __VA_OPT__(, ) __VA_ARGS__);                          \
-  template <>                                                                            \
-  struct opfuzz::detail::Definer<#name> {                                                \
-    static void define(OperatorDefinition<Attrs<#name>>& op);                            \
-    static inline const bool kDefined = register_operator(#name, []() -> Operator {        \
-      using namespace attribute;                                                         \
-      OperatorDefinition<Attrs<#name>> op;                                               \
-      OPFUZZ_EACH(OPFUZZ_ATTRIBUTE_SPEC, __VA_ARGS__)                                    \
-      define(op);                                                                        \
-      return op;                                                                         \
-    });                                                                                  \
-  };                                                                                     \
+#define OPFUZZ_OPERATOR(name, signature, ...)                                       \
+  OPFUZZ_INTERFACE(name, signature __VA_OPT__(, ) __VA_ARGS__);                     \
+  template <>                                                                       \
+  struct opfuzz::detail::Definer<#name> {                                           \
+    static void define(OperatorDefinition<Attrs<#name>>& op);                       \
+    static inline const bool kDefined = register_operator(#name, []() -> Operator { \
+      using namespace attribute;                                                    \
+      OperatorDefinition<Attrs<#name>> op;                                          \
+      OPFUZZ_EACH(OPFUZZ_ATTRIBUTE_SPEC, __VA_ARGS__)                               \
+      define(op);                                                                   \
+      return op;                                                                    \
+    });                                                                             \
+  };                                                                                \
   inline void opfuzz::detail::Definer<#name>::define(OperatorDefinition<Attrs<#name>>& op)

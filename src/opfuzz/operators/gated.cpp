@@ -3,5 +3,17 @@
 
 OPFUZZ_OPERATOR(swiglu, "gate[dims...], up[dims...] -> y") {
   op.summary = "silu(gate) * up";
-  op.formula([](const Value& gate, const Value& up) { return product(limit(gate), sigmoid(gate), up); });
+  op.formula(
+      [](const Value& gate, const Value& up) { return product(limit(gate), sigmoid(gate), up); });
+}
+
+OPFUZZ_OPERATOR(geglu, "gate[dims...], up[dims...] -> y",
+                (Text, approximate, text({"none", "tanh"}))) {
+  op.summary = "gelu(gate) * up";
+  op.formula([](const Value& gate, const Value& up, const auto& attrs) {
+    const Value share = gelu_gate(gate, attrs.approximate == "tanh");
+    const Value gelu =
+        declared("gelu", any_of(limit(gate) * share, 0.5 * (limit(gate) * (2 * share))));
+    return with_scale(any_of(gelu * up, product(limit(gate), share, up)), gate * up / 2);
+  });
 }

@@ -12,7 +12,8 @@ int64_t draw_pad(Choices& choices, const Call& call, int entry) {
   const int64_t before = entry < rank ? 0 : call.attributes[0].ints[entry - rank];
   const int64_t left = extent + std::min<int64_t>(before, 0);
   if (choices.percent(rank <= 2 ? 25 : 55)) return 0;
-  if (left > 0 && choices.percent(20)) return -choices.between(1, choices.percent(10) ? left : std::max<int64_t>(left - 1, 1));
+  if (left > 0 && choices.percent(20))
+    return -choices.between(1, choices.percent(10) ? left : std::max<int64_t>(left - 1, 1));
   // Pads as wide as the axis need more than one reflection.
   if (extent > 0 && extent <= 64 && choices.percent(rank <= 2 ? 40 : 15)) {
     return choices.pick({extent - 1, extent, extent + 1, 2 * extent - 1, 2 * extent + 1});
@@ -36,7 +37,8 @@ AttributeSpec mode_that_fits() {
     const Shape& shape = call.inputs[0].shape;
     const Dims& pads = call.attributes[0].ints;
     for (int axis = 0; axis < shape.rank() && pads.rank() == 2 * shape.rank(); ++axis) {
-      if (undefined_copy(mode.text, shape[axis], pads[axis], pads[axis + shape.rank()]) != nullptr) {
+      if (undefined_copy(mode.text, shape[axis], pads[axis], pads[axis + shape.rank()]) !=
+          nullptr) {
         mode.text = "constant";
       }
     }
@@ -66,7 +68,8 @@ OPFUZZ_OPERATOR(pad, "x[dims...] -> y", (Ints, pads, per_axis(2, draw_pad)),
       const int64_t before = attrs.pads[axis];
       const int64_t after = attrs.pads[axis + x.rank()];
       if (before == 0 && after == 0) continue;
-      require(std::min<int64_t>(before, 0) + std::min<int64_t>(after, 0) >= -extent, "the pads crop more than the axis holds");
+      require(std::min<int64_t>(before, 0) + std::min<int64_t>(after, 0) >= -extent,
+              "the pads crop more than the axis holds");
       const char* undefined = undefined_copy(attrs.mode, extent, before, after);
       require(undefined == nullptr, undefined);
       const auto source = [&](int64_t i) { return source_of(attrs.mode, i - before, extent); };

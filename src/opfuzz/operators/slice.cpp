@@ -22,7 +22,8 @@ OPFUZZ_OPERATOR(slice, "x[dims...] -> y", (Ints, starts, per_listed_axis(draw_st
     require_distinct_axes(attrs.axes, x.rank());
     for (int i = 0; i < attrs.axes.rank(); ++i) {
       const int64_t axis = attrs.axes[i];
-      const SliceRange range = slice_range(shape[axis], attrs.starts[i], attrs.ends[i], attrs.steps[i]);
+      const SliceRange range =
+          slice_range(shape[axis], attrs.starts[i], attrs.ends[i], attrs.steps[i]);
       shape[axis] = range.count;
       offset += range.first * strides[axis];
       strides[axis] *= range.step;
@@ -52,8 +53,11 @@ struct Bounds {
 
 /// At or past one end of the axis.
 int64_t draw_outer_bound(Choices& choices, int64_t extent, bool is_high) {
-  if (is_high) return choices.pick<int64_t>({extent - 1, -1, extent, extent, extent + 1, extent + 9, INT32_MAX, INT64_MAX});
-  return choices.pick<int64_t>({0, 0, -extent, -extent - 1, -extent - 1, -extent - 9, INT32_MIN, INT64_MIN});
+  if (is_high)
+    return choices.pick<int64_t>(
+        {extent - 1, -1, extent, extent, extent + 1, extent + 9, INT32_MAX, INT64_MAX});
+  return choices.pick<int64_t>(
+      {0, 0, -extent, -extent - 1, -extent - 1, -extent - 9, INT32_MIN, INT64_MIN});
 }
 
 int64_t draw_inner_bound(Choices& choices, int64_t extent) {
@@ -71,13 +75,15 @@ int64_t draw_end(Choices& choices, const Call& call, int entry) {
   const Bounds bounds(call, entry);
   const bool is_far_end = choices.percent(90);
   return choices.percent(40) ? draw_inner_bound(choices, bounds.extent)
-                             : draw_outer_bound(choices, bounds.extent, (bounds.start <= bounds.extent / 2) == is_far_end);
+                             : draw_outer_bound(choices, bounds.extent,
+                                                (bounds.start <= bounds.extent / 2) == is_far_end);
 }
 
 /// Mostly in the direction from the start to the end, since the other gives nothing.
 int64_t draw_step(Choices& choices, const Call& call, int entry) {
   const Bounds bounds(call, entry);
-  const int64_t size = choices.percent(95) ? choices.pick({1, 1, 1, 1, 2, 2, 3, 5}) : bounds.extent + 1;
+  const int64_t size =
+      choices.percent(95) ? choices.pick({1, 1, 1, 1, 2, 2, 3, 5}) : bounds.extent + 1;
   return (bounds.start <= bounds.end) == choices.percent(95) ? size : -size;
 }
 

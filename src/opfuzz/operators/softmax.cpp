@@ -9,3 +9,12 @@ OPFUZZ_OPERATOR(softmax, "x[dims...] -> y", (Int, axis, axis())) {
     return allow(parts.terms, {.roundings = 1, .calls = 1}) / parts.total;
   });
 }
+
+OPFUZZ_OPERATOR(log_softmax, "x[dims...] -> y", (Int, axis, axis())) {
+  op.summary = "x - max - log(sum(exp(x - max))), along one axis";
+  op.formula([](const Value& x, const auto& attrs) {
+    const SoftmaxParts parts(x, {attrs.axis});
+    // The sum's largest term is 1, and its relative error is the logarithm's absolute one.
+    return with_scale(parts.shifted - log(parts.total), 1);
+  });
+}

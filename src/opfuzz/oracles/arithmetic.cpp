@@ -11,9 +11,8 @@ Arithmetic::Arithmetic(const Numerics& declared, const Call& call, DType output_
       exact(purpose == Purpose::reference || declared.has_fixed_tolerance()),
       inflation(purpose == Purpose::verdict ? 1 + 0x1p-8 : 1) {
   const auto has_input = [&](DType dtype) {
-    return std::ranges::any_of(call.inputs, [&](const Operand& input) {
-      return input.present && input.dtype == dtype;
-    });
+    return std::ranges::any_of(
+        call.inputs, [&](const Operand& input) { return input.present && input.dtype == dtype; });
   };
   const bool has_f64 = output == DType::f64 || has_input(DType::f64);
   const DType compute_dtype = numerics.compute_dtype(has_f64);

@@ -34,8 +34,10 @@ inline constexpr Real kExpLimit = sizeof(Real) > 8 ? 5000 : 340;
 inline void evaluate(Function function, const long double* from, int64_t count, long double* to) {
   const bool grows = function == Function::exp || function == Function::expm1;
   for (int64_t i = 0; i < count; ++i) {
-    const bool is_far = grows && std::isfinite(from[i]) && std::fabs(from[i]) > kExpLimit<long double>;
-    to[i] = library_value(function, is_far ? std::copysign(kExpLimit<long double>, from[i]) : from[i]);
+    const bool is_far =
+        grows && std::isfinite(from[i]) && std::fabs(from[i]) > kExpLimit<long double>;
+    to[i] =
+        library_value(function, is_far ? std::copysign(kExpLimit<long double>, from[i]) : from[i]);
   }
 }
 

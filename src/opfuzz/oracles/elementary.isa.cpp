@@ -46,7 +46,8 @@ constexpr std::array<double, Size> taylor(int first, int step, int sign) {
 
 OPFUZZ_INLINE V exp_of(V x) {
   const V limit = splat<V>(kExpLimit<double>);
-  const V y = through_eigen(greater(-limit, lesser(limit, x)), [](const Array& a) { return a.exp(); });
+  const V y =
+      through_eigen(greater(-limit, lesser(limit, x)), [](const Array& a) { return a.exp(); });
   return magnitude(x) < kInfinity<V> ? y : greater(V{}, x);
 }
 
@@ -122,7 +123,8 @@ OPFUZZ_INLINE V sine_of(V x, double quarter_turns) {
 }
 
 template <class Function>
-[[gnu::flatten]] void each(const double* from, int64_t count, double* to, const Function& function) {
+[[gnu::flatten]] void each(const double* from, int64_t count, double* to,
+                           const Function& function) {
 #pragma GCC unroll 2
   for (int64_t i = 0; i < count; i += kWidth<V>) store(to + i, function(load<V>(from + i)));
 }

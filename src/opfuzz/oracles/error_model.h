@@ -157,7 +157,8 @@ std::pair<Error<V>, V> allowed_error(const Allowance& allowance, const Arithmeti
   const Accuracy accuracy = arithmetic.accuracy(allowance.function);
   const Error<V> call = ulp_error(arithmetic.compute, splat<V>(accuracy.ulp));
   const auto calls = static_cast<Scalar<V>>(allowance.calls);
-  Error<V> error = rounding_error<V>(arithmetic.compute, static_cast<Scalar<V>>(allowance.roundings));
+  Error<V> error =
+      rounding_error<V>(arithmetic.compute, static_cast<Scalar<V>>(allowance.roundings));
   error.relative += calls * (call.relative + accuracy.abs);
   error.relative += error.relative * error.relative;
   if (!allowance.is_result) return {error, V{}};

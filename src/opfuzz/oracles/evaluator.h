@@ -31,8 +31,9 @@ class Evaluator {
       if (!roles_[id].is_used) continue;
       const Node& node = formula.nodes[id];
       const auto is_point = [&](int operand) { return operand < 0 || states_[operand].lanes == 1; };
-      const bool point = node.step == Step::largest_term ||
-                         domain_.is_point(node, roles_[id], std::ranges::all_of(node.operands, is_point));
+      const bool point =
+          node.step == Step::largest_term ||
+          domain_.is_point(node, roles_[id], std::ranges::all_of(node.operands, is_point));
       states_[id].lanes = point ? 1 : Domain::kLanes;
     }
   }
@@ -149,7 +150,8 @@ class Evaluator {
         instruction.result = id != root && roles_[id].is_kept
                                  ? kept(id, start, count)
                                  : read_source(id, start, count, instruction.scratch);
-        if (!picks.empty()) instruction.result = pack(instruction.result, picks, instruction.scratch);
+        if (!picks.empty())
+          instruction.result = pack(instruction.result, picks, instruction.scratch);
         continue;
       }
       std::array<Block<T>, 3> operands;
@@ -170,7 +172,7 @@ class Evaluator {
     if (node.step == Step::view) {
       read_view(id, start, count, scratch);
     } else {
-      domain_.load(node, roles_[id], formula_.call->inputs[node.index].values.at(start), count, scratch);
+      domain_.load(node, roles_[id], formula_.values(node).at(start), count, scratch);
     }
     return scratch;
   }
@@ -196,14 +198,16 @@ class Evaluator {
         using Word = decltype(word);
         std::array<Word, kBlock> words;
         if (has_holes) words.fill(0);
-        const Elements& values = formula_.call->inputs[source_node.index].values;
+        const Elements& values = formula_.values(source_node);
         gather(runs, reinterpret_cast<const Word*>(values.data()), words.data());
-        domain_.load(source_node, roles_[source], reinterpret_cast<std::byte*>(words.data()), count, own);
+        domain_.load(source_node, roles_[source], reinterpret_cast<std::byte*>(words.data()), count,
+                     own);
       });
     } else {
       for (const Run& run : runs) {
         const int64_t last = run.offset + (run.count - 1) * run.stride;
-        if (!run.is_hole()) fill(source, std::min(run.offset, last), std::max(run.offset, last) + 1);
+        if (!run.is_hole())
+          fill(source, std::min(run.offset, last), std::max(run.offset, last) + 1);
       }
       for (size_t lane = 0; lane < states_[source].lanes; ++lane) {
         gather(runs, states_[source].memory.lanes[lane], to.lanes[lane]);
@@ -247,11 +251,15 @@ class Evaluator {
 
   static int64_t chunk_size(const Node& node) {
     if (!is_reduction(node.step)) return kBlock;
-    const auto per_block = [](int64_t each) { return std::max<int64_t>(1, kBlock / std::max<int64_t>(1, each)); };
+    const auto per_block = [](int64_t each) {
+      return std::max<int64_t>(1, kBlock / std::max<int64_t>(1, each));
+    };
     if (node.step == Step::contract) {
-      return std::max<int64_t>(1, node.columns) * std::max(Domain::kMatrixRows, per_block(node.columns));
+      return std::max<int64_t>(1, node.columns) *
+             std::max(Domain::kMatrixRows, per_block(node.columns));
     }
-    return per_block(node.length) * (node.step == Step::cumsum ? std::max<int64_t>(1, node.length) : 1);
+    return per_block(node.length) *
+           (node.step == Step::cumsum ? std::max<int64_t>(1, node.length) : 1);
   }
 
   const Formula& formula_;

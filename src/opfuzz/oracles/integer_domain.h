@@ -88,7 +88,10 @@ class IntegerDomain {
         const Number* a = rows(0, row, 1);
         const Number* b = rows(1, row / node.rows * node.columns, node.columns);
         for (int64_t column = 0; column < node.columns; ++column, b += length) {
-          result[i + column] = std::inner_product(a, a + length, b, Number{0}, plus, times);
+          const Number addend =
+              node.operands[2] < 0 ? 0
+                                   : *source.kept(node.operands[2], start + i + column, 1).lanes[0];
+          result[i + column] = std::inner_product(a, a + length, b, addend, plus, times);
         }
       }
     } else if (node.step == Step::argmax) {
@@ -103,8 +106,12 @@ class IntegerDomain {
 
  private:
   static uint64_t wrap(Number value) { return static_cast<uint64_t>(value); }
-  static constexpr auto plus = [](Number a, Number b) { return static_cast<Number>(wrap(a) + wrap(b)); };
-  static constexpr auto times = [](Number a, Number b) { return static_cast<Number>(wrap(a) * wrap(b)); };
+  static constexpr auto plus = [](Number a, Number b) {
+    return static_cast<Number>(wrap(a) + wrap(b));
+  };
+  static constexpr auto times = [](Number a, Number b) {
+    return static_cast<Number>(wrap(a) * wrap(b));
+  };
 
   static Number quotient(Number a, Number b) { return b == 0 || b == -1 ? times(a, b) : a / b; }
 
@@ -129,8 +136,10 @@ class IntegerDomain {
           source.read(node.operands[0], start * node.length + done, count * length).lanes[0];
       for (int64_t i = 0; i < count; ++i, row += length) {
         if (node.step == Step::sum) result[i] = std::accumulate(row, row + length, result[i], plus);
-        if (node.step == Step::row_max) result[i] = std::max(result[i], std::ranges::max(std::span(row, length)));
-        if (node.step == Step::row_min) result[i] = std::min(result[i], std::ranges::min(std::span(row, length)));
+        if (node.step == Step::row_max)
+          result[i] = std::max(result[i], std::ranges::max(std::span(row, length)));
+        if (node.step == Step::row_min)
+          result[i] = std::min(result[i], std::ranges::min(std::span(row, length)));
       }
     }
   }

@@ -34,7 +34,8 @@ class Contraction {
     const int64_t length = node_.length;
     const int64_t columns = node_.columns;
     if (const int64_t batch = first / node_.rows; batch != std::exchange(batch_, batch)) {
-      prepare(b_, source.kept(node_.operands[1], batch * columns * length, columns * length), columns);
+      prepare(b_, source.kept(node_.operands[1], batch * columns * length, columns * length),
+              columns);
     }
     prepare(a_, source.kept(node_.operands[0], first * length, rows * length), rows);
     // Midpoints and radii lose too much where a few wide terms decide the sum.
@@ -43,16 +44,24 @@ class Contraction {
     if constexpr (kIsVector<V>) {
       if (by_matrices) multiply_matrices(rows);
     }
+    const bool has_addend = node_.operands[2] >= 0;
+    const Block<Real> addend = has_addend
+                                   ? source.kept(node_.operands[2], first * columns, rows * columns)
+                                   : Block<Real>{};
     for (int64_t row = 0; row < rows; ++row) {
       for (int64_t column = 0; column < columns; column += kWidth<V>) {
         const int64_t position = row * columns + column;
-        const bool is_finite = a_.largest[row] < kInfinity<V> &&
-                               (b_.is_finite || first_lane(greatest(load<V>(b_.largest + column))) < kInfinity<V>);
-        Totals<V> totals = by_matrices && is_finite ? from_matrices(position) : term_by_term(row, column);
+        const bool is_finite =
+            a_.largest[row] < kInfinity<V> &&
+            (b_.is_finite || first_lane(greatest(load<V>(b_.largest + column))) < kInfinity<V>);
+        Totals<V> totals =
+            by_matrices && is_finite ? from_matrices(position) : term_by_term(row, column);
         totals.count = lesser(splat<V>(a_.count[row]), load<V>(b_.count + column));
-        totals.granule = a_.granule[row] * load<V>(b_.granule + column);
+        totals.granule =
+            totals.count == 0 ? totals.granule : a_.granule[row] * load<V>(b_.granule + column);
         totals.largest = lesser(a_.largest[row] * load<V>(b_.largest + column),
                                 greater(totals.positive, totals.negative));
+        if (has_addend) totals.add(interval_at<V>(addend, position));
         finish(totals, position, columns - column);
       }
     }
@@ -63,8 +72,10 @@ class Contraction {
   struct Side {
     Side(int64_t rows, int64_t length, Workspace& workspace) {
       for (Real** line : {&count, &granule, &largest}) *line = workspace.allocate<Real>(rows);
-      for (Real** matrix : {&middle, &size, &radius}) *matrix = workspace.allocate<Real>(rows * length);
-      for (size_t lane = 0; lane < 3; ++lane) converted.lanes[lane] = workspace.allocate<Real>(rows * length);
+      for (Real** matrix : {&middle, &size, &radius})
+        *matrix = workspace.allocate<Real>(rows * length);
+      for (size_t lane = 0; lane < 3; ++lane)
+        converted.lanes[lane] = workspace.allocate<Real>(rows * length);
     }
     Block<Real> terms;
     Block<Real> converted;
@@ -82,7 +93,8 @@ class Contraction {
     const int64_t length = node_.length;
     side.terms = terms;
     if (const std::optional<Format> format = arithmetic_.matmul_operands) {
-      const bool flushes = arithmetic_.compute.flush_below > 0 || arithmetic_.flush_below(DType::f16) > 0;
+      const bool flushes =
+          arithmetic_.compute.flush_below > 0 || arithmetic_.flush_below(DType::f16) > 0;
       for (int64_t i = 0; i < rows * length; i += kWidth<V>) {
         const Interval<V> operand = matmul_operand(interval_at<V>(terms, i), *format);
         put_interval(side.converted, i, flushed(operand, flushes ? format->min_normal : 0));
@@ -110,7 +122,8 @@ class Contraction {
         store(side.size + i, magnitude(middle));
         if (side.terms.lanes[1] == nullptr) continue;
         store(side.radius + i, radius);
-        widest = greater(lane_numbers<V>() < static_cast<Real>(rows * length - i) ? radius : V{}, widest);
+        widest = greater(lane_numbers<V>() < static_cast<Real>(rows * length - i) ? radius : V{},
+                         widest);
       }
       side.is_wide = first_lane(greatest(widest)) > 0;
     }
@@ -147,7 +160,8 @@ class Contraction {
     Totals<V> totals;
     for (int64_t i = 0; i < length; ++i) {
       const Interval<V> a = interval_strided<V>(a_.terms, row * length + i, 0, 1);
-      const Interval<V> b = interval_strided<V>(b_.terms, column * length + i, length, node_.columns - column);
+      const Interval<V> b =
+          interval_strided<V>(b_.terms, column * length + i, length, node_.columns - column);
       const bool are_points = a_.terms.lanes[1] == nullptr && b_.terms.lanes[1] == nullptr;
       totals.add_value(are_points ? point(a.lo * b.lo) : multiply(a, b));
     }

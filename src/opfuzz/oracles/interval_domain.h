@@ -42,8 +42,7 @@ class IntervalDomain {
       case Step::argmax: return operands_are;
       case Step::add:
       case Step::subtract:
-      case Step::multiply:
-        return operands_are && role.is_last && arithmetic_.last_step_margin == 0;
+      case Step::multiply: return operands_are && role.is_last && arithmetic_.last_step_margin == 0;
       default: return false;
     }
   }
@@ -72,7 +71,8 @@ class IntervalDomain {
     if (to.lanes[1] == nullptr) return;
     const bool are_points = from.lanes[1] == nullptr;
     std::copy_n(from.lanes[are_points ? 0 : 1], count, to.lanes[1]);
-    are_points ? std::fill_n(to.lanes[2], count, 0) : std::copy_n(from.lanes[2], count, to.lanes[2]);
+    are_points ? std::fill_n(to.lanes[2], count, 0)
+               : std::copy_n(from.lanes[2], count, to.lanes[2]);
   }
 
   void apply(const Node& node, const Role& role, const std::array<Lanes, 3>& operands,
@@ -81,7 +81,7 @@ class IntervalDomain {
     const auto b = [block = operands[1]](int64_t i) { return interval_at<V>(block, i); };
     const auto c = [block = operands[2]](int64_t i) { return interval_at<V>(block, i); };
     const auto exactly = [&](const auto& step) { each(count, to, step); };
-    const auto rounding = [&](const auto& step) { each_rounded(role, count, to, step); };
+    const auto rounding = [&](const auto& step) { each_rounded(node, role, count, to, step); };
     const auto to_whole = [&](const auto& rule) {
       exactly([=](int64_t i) { return map_ends(a(i), [&](V x) { return rule(x, splat<V>(1)); }); });
     };
@@ -149,18 +149,23 @@ class IntervalDomain {
       put_interval(to, position, extreme.best(), lanes);
     };
     switch (node.step) {
-      case Step::row_max: return reduce_rows<V, Extreme<V, 1>>(length, count, kBlock, read, put_extreme);
-      case Step::row_min: return reduce_rows<V, Extreme<V, -1>>(length, count, kBlock, read, put_extreme);
+      case Step::row_max:
+        return reduce_rows<V, Extreme<V, 1>>(length, count, kBlock, read, put_extreme);
+      case Step::row_min:
+        return reduce_rows<V, Extreme<V, -1>>(length, count, kBlock, read, put_extreme);
       case Step::contract: return contract(id, role, source, start, count, to);
-      case Step::cumsum: return accumulate(node, role, source.kept(node.operands[0], start, count), count, to);
+      case Step::cumsum:
+        return accumulate(node, role, source.kept(node.operands[0], start, count), count, to);
       case Step::argmax: {
         const Lanes rows = source.kept(node.operands[0], start * length, count * length);
-        for (int64_t i = 0; i < count; ++i) put_interval(to, i, possible_argmax(rows + i * length, length));
+        for (int64_t i = 0; i < count; ++i)
+          put_interval(to, i, possible_argmax(rows + i * length, length));
         return;
       }
       default:
         return reduce_rows<V, Totals<V>>(
-            length, count, kBlock, read, [&](const Totals<V>& totals, int64_t position, int64_t lanes) {
+            length, count, kBlock, read,
+            [&](const Totals<V>& totals, int64_t position, int64_t lanes) {
               const Number share = node.step == Step::mean ? static_cast<Number>(length) : 1;
               put_sum(totals, totals.largest / share, node, role, to + position, lanes);
             });
@@ -175,14 +180,17 @@ class IntervalDomain {
 
   /// The last step is left for the store to round.
   template <class Rule>
-  void each_rounded(const Role& role, int64_t count, const Lanes& to, const Rule& rule) const {
+  void each_rounded(const Node& node, const Role& role, int64_t count, const Lanes& to,
+                    const Rule& rule) const {
     const bool is_interior = !role.is_last && !arithmetic_.exact;
     const Error<V> margin{splat<V>(arithmetic_.last_step_margin), V{}, V{}};
-    each(count, to, [=, compute = arithmetic_.compute](int64_t i) {
-      const Set x = rule(i);
-      if (is_interior) return rounded(x, compute);
-      return kIsVector<V> ? x : widened(x, margin);
-    });
+    each(count, to,
+         [=, compute = arithmetic_.compute,
+          keeps_exact = node.keeps_exact && arithmetic_.last_step_margin == 0](int64_t i) {
+           const Set x = rule(i);
+           if (is_interior) return keeps_exact ? converted(x, compute) : rounded(x, compute);
+           return kIsVector<V> ? x : widened(x, margin);
+         });
   }
 
   bool is_converted(const Node& node, const Role& role) const {
@@ -197,7 +205,8 @@ class IntervalDomain {
   }
 
   bool changes_on_load(DType dtype) const {
-    return flush_on_load(dtype) > 0 || (is_float(dtype) && arithmetic_.numerics.infinity_unspecified);
+    return flush_on_load(dtype) > 0 ||
+           (is_float(dtype) && arithmetic_.numerics.infinity_unspecified);
   }
 
   template <class W>
@@ -214,11 +223,13 @@ class IntervalDomain {
       each(count, to, [=](int64_t i) { return reciprocal(interval_at<V>(x, i)); });
     } else if (node.step == Step::pow) {
       for (int64_t i = 0; i < count; ++i) {
-        put_interval(to, i, power_range(interval_at<Number>(x, i), interval_at<Number>(operands[1], i)));
+        put_interval(to, i,
+                     power_range(interval_at<Number>(x, i), interval_at<Number>(operands[1], i)));
       }
     } else {
       const size_t upper = x.lanes[1] == nullptr ? 0 : 1;
-      for (size_t lane = 0; lane <= upper; ++lane) evaluate(function, x.lanes[lane], count, to.lanes[lane]);
+      for (size_t lane = 0; lane <= upper; ++lane)
+        evaluate(function, x.lanes[lane], count, to.lanes[lane]);
       each(count, to, [=](int64_t i) {
         return function_range(function, interval_at<V>(x, i), oracle::load<V>(to.lanes[0] + i),
                               oracle::load<V>(to.lanes[upper] + i));
@@ -226,7 +237,7 @@ class IntervalDomain {
     }
     const Accuracy accuracy = arithmetic_.accuracy(function);
     if (arithmetic_.exact || (accuracy == Accuracy{} && function <= Function::sqrt)) {
-      return each_rounded(role, count, to, [=](int64_t i) { return interval_at<V>(to, i); });
+      return each_rounded(node, role, count, to, [=](int64_t i) { return interval_at<V>(to, i); });
     }
     approximate(accuracy, role, x, to, count, to);
   }
@@ -234,7 +245,8 @@ class IntervalDomain {
   void approximate(const Accuracy& accuracy, const Role& role, const Lanes& x, const Lanes& y,
                    int64_t count, const Lanes& to) const {
     each(count, to, [=, compute = arithmetic_.compute](int64_t i) {
-      const Set result = approximated(interval_at<V>(y, i), interval_at<V>(x, i), accuracy, compute, role.is_last);
+      const Set result =
+          approximated(interval_at<V>(y, i), interval_at<V>(x, i), accuracy, compute, role.is_last);
       return role.is_last ? result : in_range(result, compute);
     });
   }
@@ -277,7 +289,8 @@ class IntervalDomain {
   void contract(int id, const Role& role, Source& source, int64_t start, int64_t count,
                 const Lanes& to) {
     const Node& node = formula_.nodes[id];
-    if (contractions_.empty()) contractions_ = workspace_.make<std::optional<Contraction<V>>>(formula_.nodes.size());
+    if (contractions_.empty())
+      contractions_ = workspace_.make<std::optional<Contraction<V>>>(formula_.nodes.size());
     std::optional<Contraction<V>>& contraction = contractions_[id];
     const int64_t most_rows = std::min(node.rows, std::max(kMatrixRows, kBlock / node.columns));
     if (!contraction) contraction.emplace(node, arithmetic_, most_rows, workspace_);
@@ -285,11 +298,13 @@ class IntervalDomain {
     for (int64_t row = start / node.columns; row < end;) {
       const int64_t rows = std::min(end - row, node.rows - row % node.rows);
       const Lanes part = to + (row * node.columns - start);
-      contraction->run(source, row, rows, [&](const Totals<V>& totals, int64_t position, int64_t lanes) {
-        // The largest term would cost a third product. The mean term is never larger.
-        const V mean_term = (totals.positive + totals.negative) / greater(totals.count, splat<V>(1));
-        put_sum(totals, mean_term, node, role, part + position, lanes);
-      });
+      contraction->run(
+          source, row, rows, [&](const Totals<V>& totals, int64_t position, int64_t lanes) {
+            // The largest term would cost a third product. The mean term is never larger.
+            const V mean_term =
+                (totals.positive + totals.negative) / greater(totals.count, splat<V>(1));
+            put_sum(totals, mean_term, node, role, part + position, lanes);
+          });
       row += rows;
     }
   }

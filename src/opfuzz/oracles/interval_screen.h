@@ -66,7 +66,8 @@ class IntervalScreen {
       const V admits = flag<V>(inside && range.admits(load<V>(actual + i), store.checks_zero_sign));
       oracle::store(admitted_.data() + i, admits);
       admitted += admits;
-      bounded += flag<V>(inside && range.is_bounded(scale == nullptr ? V{} : load<V>(scale + i), job_.dtype));
+      bounded += flag<V>(inside &&
+                         range.is_bounded(scale == nullptr ? V{} : load<V>(scale + i), job_.dtype));
     }
     return {static_cast<int64_t>(first_lane(total(admitted))),
             static_cast<int64_t>(first_lane(total(bounded)))};

@@ -38,7 +38,8 @@ template <class V>
 inline constexpr Scalar<V> kNan = std::numeric_limits<Scalar<V>>::quiet_NaN();
 /// Finite, and so far above every element type's range that products with it still are.
 template <class V>
-inline constexpr Scalar<V> kHuge = static_cast<Scalar<V>>(sizeof(Scalar<V>) > 8 ? 0x1p8000L : 0x1p500L);
+inline constexpr Scalar<V> kHuge =
+    static_cast<Scalar<V>>(sizeof(Scalar<V>) > 8 ? 0x1p8000L : 0x1p500L);
 
 #define OPFUZZ_INLINE [[gnu::always_inline]] inline
 

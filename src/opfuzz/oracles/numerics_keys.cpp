@@ -25,23 +25,26 @@ DType float_dtype(const Field& field, DTypeSet allowed) {
 
 /// A key with a word for each value of an enum or a flag.
 template <class Member>
-Key word_key(const char* name, Member Numerics::*member, const std::vector<std::string>& words) {
+Key word_key(const char* name, Member Numerics::* member, const std::vector<std::string>& words) {
   return {name,
           [=](const Field& field) -> Apply {
-            return [member, value = static_cast<Member>(field.word(words))](Numerics& n) { n.*member = value; };
+            return [member, value = static_cast<Member>(field.word(words))](Numerics& n) {
+              n.*member = value;
+            };
           },
           [=](const Numerics& n) { return in_quotes(words[static_cast<size_t>(n.*member)]); }};
 }
 
-Key dtype_key(const char* name, std::optional<DType> Numerics::*member) {
+Key dtype_key(const char* name, std::optional<DType> Numerics::* member) {
   return {name,
           [=](const Field& field) -> Apply {
-            return [member, value = float_dtype(field, kFloats)](Numerics& n) { n.*member = value; };
+            return
+                [member, value = float_dtype(field, kFloats)](Numerics& n) { n.*member = value; };
           },
           [=](const Numerics& n) { return n.*member ? in_quotes(name_of(*(n.*member))) : ""; }};
 }
 
-Key tolerance_key(const char* name, std::optional<double> Numerics::*member) {
+Key tolerance_key(const char* name, std::optional<double> Numerics::* member) {
   return {name,
           [=](const Field& field) -> Apply {
             return [member, value = field.size()](Numerics& n) { n.*member = value; };
@@ -53,7 +56,8 @@ Key flush_key() {
   return {"flush_subnormals",
           [](const Field& field) -> Apply {
             DTypeSet dtypes;
-            for (const Field& item : field.items()) dtypes.insert(float_dtype(item, kFloats | kFloat8s));
+            for (const Field& item : field.items())
+              dtypes.insert(float_dtype(item, kFloats | kFloat8s));
             return [dtypes](Numerics& n) { n.flush_subnormals = dtypes; };
           },
           [](const Numerics& n) {
@@ -87,7 +91,8 @@ Accuracy read_accuracy(const Field& field, Accuracy accuracy) {
   if (const auto slope = table.find("ulp_per_x")) accuracy.ulp_per_x = slope->size();
   if (const auto range = table.find("abs_range")) {
     const std::vector<Field> ends = range->items(2);
-    if (ends.size() != 2 || !(ends[0].real() <= ends[1].real())) range->fail("expected [low, high]");
+    if (ends.size() != 2 || !(ends[0].real() <= ends[1].real()))
+      range->fail("expected [low, high]");
     accuracy.abs_range = {ends[0].real(), ends[1].real()};
   }
   return accuracy;
@@ -111,7 +116,8 @@ std::vector<Setting> read_functions(const Field& functions) {
     const std::string name = folded(typed);
     if (std::ranges::count(names, name) == 0) field.fail(unknown_name("function", typed, names));
     const Accuracy accuracy = read_accuracy(field, usual_accuracy(name));
-    settings.push_back({"functions." + name, field.place(), [=](Numerics& n) { n.functions[name] = accuracy; }});
+    settings.push_back(
+        {"functions." + name, field.place(), [=](Numerics& n) { n.functions[name] = accuracy; }});
   }
   return settings;
 }
@@ -121,7 +127,8 @@ std::vector<Setting> read_functions(const Field& functions) {
 std::vector<NumericsLine> numerics_lines(const Numerics& numerics) {
   std::vector<NumericsLine> lines;
   for (const Key& key : keys()) {
-    if (std::string value = key.write(numerics); !value.empty()) lines.push_back({key.name, std::move(value)});
+    if (std::string value = key.write(numerics); !value.empty())
+      lines.push_back({key.name, std::move(value)});
   }
   for (const auto& [name, accuracy] : numerics.functions) {
     lines.push_back({"functions." + name, accuracy_text(accuracy)});
@@ -132,7 +139,8 @@ std::vector<NumericsLine> numerics_lines(const Numerics& numerics) {
 std::vector<NumericsLine> changed_lines(const Numerics& numerics, const Numerics& base) {
   std::vector<NumericsLine> lines = numerics_lines(numerics);
   const std::vector<NumericsLine> before = numerics_lines(base);
-  std::erase_if(lines, [&](const NumericsLine& line) { return std::ranges::count(before, line) > 0; });
+  std::erase_if(lines,
+                [&](const NumericsLine& line) { return std::ranges::count(before, line) > 0; });
   return lines;
 }
 
@@ -140,7 +148,8 @@ std::vector<Setting> read_settings(const std::string& key, const Field& value) {
   if (folded(key) == "functions") return read_functions(value);
   std::vector<std::string> known{"functions"};
   for (const Key& candidate : keys()) {
-    if (candidate.name == folded(key)) return {{candidate.name, value.place(), candidate.read(value)}};
+    if (candidate.name == folded(key))
+      return {{candidate.name, value.place(), candidate.read(value)}};
     known.push_back(candidate.name);
   }
   value.fail(unknown_name("key", key, known));

@@ -36,6 +36,7 @@ struct Setting {
 std::vector<Setting> read_settings(const std::string& key, const Field& value);
 
 /// `base`, changed by TOML lines such as `compute = "f16"`.
-Numerics parse_numerics(std::string_view toml, const std::string& origin = "numerics", Numerics base = {});
+Numerics parse_numerics(std::string_view toml, const std::string& origin = "numerics",
+                        Numerics base = {});
 
 }  // namespace opfuzz

@@ -20,13 +20,16 @@ class Oracle::Verdict {
   oracle::Accepted<Wide> accepted(int64_t position) {
     const Numerics& numerics = job.numerics;
     oracle::Interval<Wide> range = oracle::anything<Wide>();
-    if (numerics.nan_unspecified && std::isnan(reference(position))) return {range.lo, range.hi, range.nan};
+    if (numerics.nan_unspecified && std::isnan(reference(position)))
+      return {range.lo, range.hi, range.nan};
     if (!job.is_exact) {
       range = read(intervals_, arithmetic, job.output.node, position);
-      return oracle::accepted(range, {arithmetic, job.rounds_through_f32(arithmetic), job.checks_zero_sign});
+      return oracle::accepted(
+          range, {arithmetic, job.rounds_through_f32(arithmetic), job.checks_zero_sign});
     }
     range = oracle::point(reference(position));
-    if (numerics.has_fixed_tolerance()) range = oracle::within_tolerance(range.lo, numerics, job.dtype);
+    if (numerics.has_fixed_tolerance())
+      range = oracle::within_tolerance(range.lo, numerics, job.dtype);
     return {range.lo, range.hi, 0};
   }
 
@@ -66,7 +69,8 @@ class Oracle::Verdict {
 
 bool Acceptance::admits(long double value) const {
   if (std::isnan(value)) return nan;
-  if (value >= low && value <= high) return !signed_zero || std::signbit(value) == std::signbit(low);
+  if (value >= low && value <= high)
+    return !signed_zero || std::signbit(value) == std::signbit(low);
   return std::isinf(value) && (value > 0 ? positive_infinity : negative_infinity);
 }
 
@@ -95,7 +99,8 @@ Judgement Oracle::judge(size_t output, const Elements& actual, size_t most_rejec
   if (actual.size() == 0) return judgement;
   const auto confirm = [&](int64_t position) {
     Verdict& last_word = verdict(output);
-    if (!last_word.accepted(position).admits(actual.value(position), last_word.job.checks_zero_sign)) {
+    if (!last_word.accepted(position).admits(actual.value(position),
+                                             last_word.job.checks_zero_sign)) {
       judgement.rejected.push_back(position);
     }
     return judgement.rejected.size() < most_rejected;

@@ -16,7 +16,8 @@ OutputJob::OutputJob(const Operator& op, const Formula& for_formula, size_t inde
 
 bool OutputJob::rounds_through_f32(const Arithmetic& arithmetic) const {
   const Format& f32 = format_of(DType::f32);
-  return !arithmetic.exact && !format_of(dtype).contains(f32) && f32.contains(arithmetic.compute.format) && formula.computes();
+  return !arithmetic.exact && !format_of(dtype).contains(f32) &&
+         f32.contains(arithmetic.compute.format) && formula.computes();
 }
 
 }  // namespace opfuzz::oracle

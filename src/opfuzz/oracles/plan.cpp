@@ -53,8 +53,10 @@ void assign_roles(const Formula& formula, const Formula::Output& output,
         operand.is_kept |= must_keep(node, slot, formula.nodes[node.operands[slot]]);
         const bool is_first_use = !std::exchange(operand.is_used, true);
         if (top != output.node) continue;
-        operand.is_last = (is_first_use || operand.is_last) && role.is_last && passes_on(node.step, slot);
-        operand.is_root = is_first_use && role.is_root && node.step == Step::view && node.operands[1] < 0;
+        operand.is_last =
+            (is_first_use || operand.is_last) && role.is_last && passes_on(node.step, slot);
+        operand.is_root =
+            is_first_use && role.is_root && node.step == Step::view && node.operands[1] < 0;
         operand.is_shared = !is_first_use;
         operand.is_reduced |= is_reduction(node.step);
       }

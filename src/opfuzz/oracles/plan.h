@@ -12,14 +12,15 @@ struct Role {
   bool is_used = false;
   bool is_last = false;  ///< Only the store rounds after it.
   bool is_root = false;  ///< Its elements reach the output as they are.
-  bool is_kept = false;  ///< Its elements stay in memory, since they are read out of order or twice.
+  bool is_kept =
+      false;  ///< Its elements stay in memory, since they are read out of order or twice.
   bool is_shared = false;
   bool is_reduced = false;
 };
 
 /// The roles of a formula's nodes in computing one output.
-void assign_roles(const Formula& formula, const Formula::Output& output, const Arithmetic& arithmetic,
-                  std::span<Role> roles);
+void assign_roles(const Formula& formula, const Formula::Output& output,
+                  const Arithmetic& arithmetic, std::span<Role> roles);
 
 /// Consecutive elements of one node. Lanes that the node does not have are null.
 template <class T>
@@ -41,7 +42,8 @@ class Workspace {
   template <class T>
   T* allocate(int64_t count) {
     constexpr size_t kLine = 64;
-    return static_cast<T*>(memory_.allocate(static_cast<size_t>(count) * sizeof(T) + 2 * kLine, kLine));
+    return static_cast<T*>(
+        memory_.allocate(static_cast<size_t>(count) * sizeof(T) + 2 * kLine, kLine));
   }
   template <class T>
   std::span<T> make(size_t count) {

@@ -39,7 +39,8 @@ Profile Profile::load(std::string_view name_or_path, const std::filesystem::path
   return parse(read_file(path, Document::kMaxTomlBytes), path.string(), path.parent_path());
 }
 
-Profile Profile::parse(std::string_view toml, const std::string& origin, const std::filesystem::path& folder) {
+Profile Profile::parse(std::string_view toml, const std::string& origin,
+                       const std::filesystem::path& folder) {
   const Document document = Document::from_toml(toml, origin);
   const Table top(document.root(), {"name", "profile", "source", "numerics", "ops", "kernels"});
   Profile profile;
@@ -53,17 +54,20 @@ Profile Profile::parse(std::string_view toml, const std::string& origin, const s
     if (!section) continue;
     for (const auto& member : section->members()) {
       const std::string& key = member.first;
-      const std::string op = by_kernel ? "" : member.second.blame([&] { return find_operator(key).name; });
+      const std::string op =
+          by_kernel ? "" : member.second.blame([&] { return find_operator(key).name; });
       profile.add(Table(member.second, {"numerics"})["numerics"], op, by_kernel ? key : "");
     }
   }
   return profile;
 }
 
-void Profile::inherit(const Field& name_or_path, const std::filesystem::path& folder, const std::string& kernel) {
+void Profile::inherit(const Field& name_or_path, const std::filesystem::path& folder,
+                      const std::string& kernel) {
   thread_local int ancestors = 0;
   const std::string& text = name_or_path.text();
-  if (ancestors == kMostAncestors) throw Error("profiles inherit in a circle, or more than 16 deep");
+  if (ancestors == kMostAncestors)
+    throw Error("profiles inherit in a circle, or more than 16 deep");
   ++ancestors;
   try {
     parents_[kernel] = std::make_shared<Profile>(load(text, folder));
@@ -77,12 +81,15 @@ void Profile::inherit(const Field& name_or_path, const std::filesystem::path& fo
 
 void Profile::add(const Field& numerics, const std::string& op, const std::string& kernel) {
   const auto add_table = [&](const std::string& type, const std::string& key, const Field& value) {
-    const int rank = (kernel.empty() ? 0 : 8) + (op.empty() ? 0 : 4) + (type.empty() ? 0 : (type == kQuantized ? 2 : 1));
+    const int rank = (kernel.empty() ? 0 : 8) + (op.empty() ? 0 : 4) +
+                     (type.empty() ? 0 : (type == kQuantized ? 2 : 1));
     for (Setting& setting : read_settings(key, value)) {
       const auto is_twin = [&](const Rule& rule) {
-        return std::tie(rule.op, rule.kernel, rule.type, rule.setting.key) == std::tie(op, kernel, type, setting.key);
+        return std::tie(rule.op, rule.kernel, rule.type, rule.setting.key) ==
+               std::tie(op, kernel, type, setting.key);
       };
-      if (std::ranges::any_of(rules_, is_twin)) value.fail("the key is given twice, in different letter case");
+      if (std::ranges::any_of(rules_, is_twin))
+        value.fail("the key is given twice, in different letter case");
       rules_.push_back({rank, op, kernel, type, std::move(setting)});
     }
   };
@@ -93,7 +100,8 @@ void Profile::add(const Field& numerics, const std::string& op, const std::strin
       continue;
     }
     if (type != kQuantized) value.blame([&] { return parse_dtype(type); });
-    for (const auto& [inner_key, inner_value] : value.members()) add_table(type, inner_key, inner_value);
+    for (const auto& [inner_key, inner_value] : value.members())
+      add_table(type, inner_key, inner_value);
   }
 }
 
@@ -110,7 +118,8 @@ void Profile::override_with(std::string_view toml, const std::string& origin) {
 std::vector<const Setting*> Profile::settings(const ProfileQuery& query) const {
   std::vector<const Rule*> rules;
   for (const Rule& rule : rules_) {
-    const bool type_fits = rule.type.empty() || (query.dtype && rule.type == name_of(*query.dtype)) ||
+    const bool type_fits = rule.type.empty() ||
+                           (query.dtype && rule.type == name_of(*query.dtype)) ||
                            (query.is_quantized && rule.type == kQuantized);
     if (type_fits && (rule.op.empty() || rule.op == query.op) &&
         (rule.kernel.empty() || rule.kernel == query.kernel)) {

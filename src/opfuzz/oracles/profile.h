@@ -32,7 +32,8 @@ class Profile {
   std::map<std::string, std::string> places(const ProfileQuery& query) const;
 
   /// Reads the `profile` key of a document in `folder`, for one kernel or with "" for all.
-  void inherit(const Field& name_or_path, const std::filesystem::path& folder, const std::string& kernel);
+  void inherit(const Field& name_or_path, const std::filesystem::path& folder,
+               const std::string& kernel);
   /// Reads a `numerics` table, and the tables for single types inside it.
   void add(const Field& numerics, const std::string& op, const std::string& kernel);
   /// TOML lines that win over every table.
@@ -50,7 +51,8 @@ class Profile {
     Setting setting;
   };
 
-  static Profile parse(std::string_view toml, const std::string& origin, const std::filesystem::path& folder);
+  static Profile parse(std::string_view toml, const std::string& origin,
+                       const std::filesystem::path& folder);
   /// From the weakest to the strongest.
   std::vector<const Setting*> settings(const ProfileQuery& query) const;
 

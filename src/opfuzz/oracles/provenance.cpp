@@ -23,21 +23,26 @@ std::vector<Source> trace_sources(const Formula& formula, int node, int64_t posi
     if (id < 0 || !seen.emplace(id, at).second) continue;
     const Node& step = formula.nodes[id];
     if (step.step == Step::input) {
-      if (found[step.index]++ < most) sources.push_back({static_cast<size_t>(step.index), at});
+      if (step.index < std::ssize(found) && found[step.index]++ < most)
+        sources.push_back({static_cast<size_t>(step.index), at});
     } else if (step.step == Step::view) {
       for_each_run(formula.maps[step.index], formula.tables.data(), at, 1, [&](Run run) {
-        pending.emplace_front(step.operands[run.is_hole() ? 1 : 0], run.is_hole() ? at : run.offset);
+        pending.emplace_front(step.operands[run.is_hole() ? 1 : 0],
+                              run.is_hole() ? at : run.offset);
       });
     } else if (step.step == Step::contract) {
       const int64_t row = at / step.columns;
+      pending.emplace_back(step.operands[2], at);
       add_row(step.operands[0], row * step.length, step.length);
-      add_row(step.operands[1], (row / step.rows * step.columns + at % step.columns) * step.length, step.length);
+      add_row(step.operands[1], (row / step.rows * step.columns + at % step.columns) * step.length,
+              step.length);
     } else if (step.step == Step::cumsum) {
       add_row(step.operands[0], at - at % step.length, at % step.length + 1);
     } else if (is_reduction(step.step)) {
       add_row(step.operands[0], at * step.length, step.length);
     } else {
-      for (size_t slot = step.operands.size(); slot-- > 0;) pending.emplace_front(step.operands[slot], at);
+      for (size_t slot = step.operands.size(); slot-- > 0;)
+        pending.emplace_front(step.operands[slot], at);
     }
   }
   return sources;

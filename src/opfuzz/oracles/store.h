@@ -60,7 +60,9 @@ template <class V>
 OPFUZZ_INLINE Interval<V> within_tolerance(V expected, const Numerics& numerics, DType dtype) {
   const double steps = is_float(dtype) ? 0 : numerics.qtol.value_or(0);
   const V size = magnitude(expected);
-  const V slack = size < kInfinity<V> ? size * numerics.rtol.value_or(0) + numerics.atol.value_or(0) + steps : V{};
+  const V slack = size < kInfinity<V>
+                      ? size * numerics.rtol.value_or(0) + numerics.atol.value_or(0) + steps
+                      : V{};
   return {expected - slack, expected + slack, V{}};
 }
 

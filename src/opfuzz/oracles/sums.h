@@ -91,9 +91,9 @@ OPFUZZ_INLINE Interval<V> summed(const Totals<V>& totals, const Node& node,
   const Rounding& compute = arithmetic.compute;
   const bool is_mean = node.step == Step::mean;
   const V divisor = splat<V>(is_mean ? static_cast<Scalar<V>>(node.length) : 1);
-  const Interval<V> exact = after_addition(
-      totals.lo, totals.hi, totals.nan,
-      totals.positive == kInfinity<V> && totals.negative == kInfinity<V>);
+  const Interval<V> exact =
+      after_addition(totals.lo, totals.hi, totals.nan,
+                     totals.positive == kInfinity<V> && totals.negative == kInfinity<V>);
   if (arithmetic.exact) return {exact.lo / divisor, exact.hi / divisor, exact.nan};
 
   // In any order, n terms lose at most n roundings of the sum of their magnitudes. A running mean

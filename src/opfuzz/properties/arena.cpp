@@ -16,7 +16,8 @@ constexpr int64_t kSparseGuardBytes = int64_t{32} << 30;
 void fill(DType dtype, std::span<std::byte> bytes, uint64_t bits) {
   visit_word(dtype, [&](auto word) {
     using Word = decltype(word);
-    std::fill_n(reinterpret_cast<Word*>(bytes.data()), bytes.size() / sizeof word, static_cast<Word>(bits));
+    std::fill_n(reinterpret_cast<Word*>(bytes.data()), bytes.size() / sizeof word,
+                static_cast<Word>(bits));
   });
 }
 
@@ -45,7 +46,8 @@ void Arena::reserve(int64_t bytes) {
   if (bytes <= capacity_ && guard == guard_bytes_ && !is_sparse_) return;
   unmap();
   const int64_t capacity = (bytes / kLeastCapacity + 1) * kLeastCapacity;
-  void* mapping = mmap(nullptr, capacity + 2 * guard, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* mapping = mmap(nullptr, capacity + 2 * guard, PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapping != MAP_FAILED) {
     mapping_ = static_cast<std::byte*>(mapping);
     capacity_ = capacity;
@@ -84,13 +86,15 @@ void Arena::place(const Operand& operand, bool is_input, uint64_t poison, int64_
               first + std::min(capacity_, begin + bytes + over_read + kMarginBytes)};
 
   if (is_sparse_ || (is_dense_ && is_input)) {
-    fill(operand.dtype, {watched_.begin(), watched_.begin() + (span_.data() - watched_.data())}, poison);
+    fill(operand.dtype, {watched_.begin(), watched_.begin() + (span_.data() - watched_.data())},
+         poison);
     fill(operand.dtype, {span_.data() + bytes, watched_.data() + watched_.size()}, poison);
   } else {
     fill(operand.dtype, watched_, poison);
   }
   if (is_input) {
-    copy_strided(operand.dtype, operand.shape, operand.values.data(), dense_strides(operand.shape), start_, operand.strides);
+    copy_strided(operand.dtype, operand.shape, operand.values.data(), dense_strides(operand.shape),
+                 start_, operand.strides);
   } else if (is_sparse_) {
     poison_elements();
   }
@@ -108,13 +112,15 @@ void Arena::poison_elements() {
 void Arena::read(Elements& values) {
   const Operand& operand = *operand_;
   values.reset(operand.dtype, operand.size());
-  copy_strided(operand.dtype, operand.shape, start_, operand.strides, values.data(), dense_strides(operand.shape));
+  copy_strided(operand.dtype, operand.shape, start_, operand.strides, values.data(),
+               dense_strides(operand.shape));
   // With the elements poisoned too, the gaps can be checked in one sweep.
   if (!is_dense_) poison_elements();
 }
 
 bool Arena::is_unchanged(Elements& scratch) {
-  if (is_dense_) return span_.empty() || std::memcmp(start_, operand_->values.data(), span_.size()) == 0;
+  if (is_dense_)
+    return span_.empty() || std::memcmp(start_, operand_->values.data(), span_.size()) == 0;
   read(scratch);
   return scratch == operand_->values;
 }

@@ -14,7 +14,8 @@ class Arena {
 
   /// Lays an operand out as its placement says, with poison in its gaps and beside it. An input
   /// gets its values, and an output poison. The operand must outlive its use here.
-  void place(const Operand& operand, bool is_input, uint64_t poison, int64_t alignment, int64_t over_read);
+  void place(const Operand& operand, bool is_input, uint64_t poison, int64_t alignment,
+             int64_t over_read);
 
   /// The element whose coordinates are all zero.
   std::byte* start() const { return start_; }

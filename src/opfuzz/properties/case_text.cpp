@@ -29,15 +29,18 @@ std::string values_text(const Elements& values) {
 std::string operand_line(const Signature& signature, const Call& call, size_t slot) {
   const Operand& operand = call.at(slot);
   const bool is_input = slot < call.inputs.size();
-  std::string line = is_input ? signature.input_name(slot) : "-> " + signature.output_name(slot - call.inputs.size());
+  std::string line = is_input ? signature.input_name(slot)
+                              : "-> " + signature.output_name(slot - call.inputs.size());
   if (!operand.present) return line + ": absent";
   line += fmt::format(": {}{}", name_of(operand.dtype), to_string(operand.shape));
   if (operand.alias >= 0) return line + ", in the memory of " + signature.input_name(operand.alias);
   if (is_input) line += " = " + values_text(operand.values);
-  if (operand.strides != dense_strides(operand.shape)) line += ", strides " + to_string(operand.strides);
+  if (operand.strides != dense_strides(operand.shape))
+    line += ", strides " + to_string(operand.strides);
   const auto [guard, distance, byte_offset] = operand.placement;
   if (guard == Guard::back) {
-    line += fmt::format(", ends {} a guard page", distance == 0 ? "at" : counted(distance, "byte") + " before");
+    line += fmt::format(", ends {} a guard page",
+                        distance == 0 ? "at" : counted(distance, "byte") + " before");
   } else if (distance != 0) {
     line += fmt::format(", starts {} into a page", counted(distance, "byte"));
   }
@@ -52,8 +55,10 @@ std::string call_lines(const Signature& signature, const Call& call) {
   }
   std::vector<std::string> lines;
   if (!attributes.empty()) lines.push_back(fmt::format("{}", fmt::join(attributes, ", ")));
-  for (size_t slot = 0; slot < call.slots(); ++slot) lines.push_back(operand_line(signature, call, slot));
-  if (call.poison == Poison::number) lines.emplace_back("outputs and gaps hold a large number beforehand, not NaN");
+  for (size_t slot = 0; slot < call.slots(); ++slot)
+    lines.push_back(operand_line(signature, call, slot));
+  if (call.poison == Poison::number)
+    lines.emplace_back("outputs and gaps hold a large number beforehand, not NaN");
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
@@ -64,7 +69,8 @@ std::string describe(const Case& c) {
   if (c.calls.size() == 1) return call_lines(signature, c.calls[0]);
   std::vector<std::string> calls;
   for (const Call& call : c.calls) {
-    calls.push_back(fmt::format("call {} on the instance:\n{}", calls.size() + 1, indented(call_lines(signature, call))));
+    calls.push_back(fmt::format("call {} on the instance:\n{}", calls.size() + 1,
+                                indented(call_lines(signature, call))));
   }
   return fmt::format("{}", fmt::join(calls, "\n"));
 }

@@ -38,16 +38,21 @@ void add_values(const Elements& values, uint64_t& rare, uint64_t& common) {
   }
 }
 
-void add_attributes(const Signature& signature, const Call& call, uint64_t& rare, uint64_t& common) {
+void add_attributes(const Signature& signature, const Call& call, uint64_t& rare,
+                    uint64_t& common) {
   unsigned next = first_attribute;
   for (size_t i = 0; i < call.attributes.size(); ++i) {
     const AttributeSpec& spec = signature.attributes[i];
     const Attribute& value = call.attributes[i];
-    const auto usual = static_cast<unsigned>(std::ranges::find(spec.usual, value) - spec.usual.begin());
-    const bool is_plain = usual == 0 && std::ranges::count(value.ints, spec.plain) == value.ints.rank();
-    const bool is_negative = std::ranges::any_of(value.ints, [](int64_t entry) { return entry < 0; });
+    const auto usual =
+        static_cast<unsigned>(std::ranges::find(spec.usual, value) - spec.usual.begin());
+    const bool is_plain =
+        usual == 0 && std::ranges::count(value.ints, spec.plain) == value.ints.rank();
+    const bool is_negative =
+        std::ranges::any_of(value.ints, [](int64_t entry) { return entry < 0; });
     if (!is_plain) common |= bit(odd_attribute);
-    if (!is_plain && (spec.kind == AttributeKind::text || spec.kind == AttributeKind::flag || is_negative)) {
+    if (!is_plain &&
+        (spec.kind == AttributeKind::text || spec.kind == AttributeKind::flag || is_negative)) {
       rare |= bit(next + usual);
     }
     next += 1 + static_cast<unsigned>(spec.usual.size());
@@ -70,7 +75,8 @@ Traits::Traits(const Operator& op, const Case& c) : elements_(c.input_elements()
       } else if (operand.strides != dense_strides(operand.shape)) {
         rare_ |= bit(slot < call.inputs.size() ? strided_input : strided_output);
       }
-      if (operand.placement.distance != 0 || operand.placement.byte_offset != 0) rare_ |= bit(shifted);
+      if (operand.placement.distance != 0 || operand.placement.byte_offset != 0)
+        rare_ |= bit(shifted);
       if (operand.alias >= 0) rare_ |= bit(aliased);
       if (operand.size() == 0) rare_ |= bit(empty);
       if (operand.size() > 1) common_ |= bit(operand.size() > kMany ? many_elements : few_elements);

@@ -15,7 +15,9 @@ namespace {
 class TimePool {
  public:
   TimePool(double seconds, size_t tasks, int jobs)
-      : most_(seconds), left_(seconds * static_cast<double>(std::min<size_t>(jobs, tasks))), tasks_(tasks) {}
+      : most_(seconds),
+        left_(seconds * static_cast<double>(std::min<size_t>(jobs, tasks))),
+        tasks_(tasks) {}
 
   double take() {
     const std::scoped_lock lock(mutex_);
@@ -58,8 +60,10 @@ class TargetSearch {
       const Stopwatch stopwatch;
       SearchResult result = worker_.search(triage_.current(), request);
       // A hang uses up the timeout, which is no part of the search.
-      if (!result.failure || result.failure->kind != FailureKind::hang) seconds_ += stopwatch.seconds();
-      if (options_.progress != nullptr) options_.progress->cases += progress.tally.cases - cases_before;
+      if (!result.failure || result.failure->kind != FailureKind::hang)
+        seconds_ += stopwatch.seconds();
+      if (options_.progress != nullptr)
+        options_.progress->cases += progress.tally.cases - cases_before;
       request.begin = progress.index;
       if (!result.failure) continue;
       const bool is_repeated = handle(request, std::move(result));
@@ -76,10 +80,13 @@ class TargetSearch {
     CaseSource source(triage_.current(), request);
     Sighting seen{{source.at(index), std::move(result.execution)}, std::move(*result.failure)};
     seen.failure.call = std::min(seen.failure.call, seen.evidence.c.calls.size() - 1);
-    const std::string origin = request.sweep_bits > 0 ? "the sweep of every value" : fmt::format("seed {}, case {}", request.seed, index);
-    return triage_.add_generated(seen, {origin, worker_.progress().tally.cases, seconds_}, [&](int back) {
-      return back > index ? std::nullopt : std::optional(source.at(index - back));
-    });
+    const std::string origin = request.sweep_bits > 0
+                                   ? "the sweep of every value"
+                                   : fmt::format("seed {}, case {}", request.seed, index);
+    return triage_.add_generated(
+        seen, {origin, worker_.progress().tally.cases, seconds_}, [&](int back) {
+          return back > index ? std::nullopt : std::optional(source.at(index - back));
+        });
   }
 
   Worker& worker_;
@@ -88,12 +95,14 @@ class TargetSearch {
   double seconds_ = 0;
 };
 
-std::map<std::string, std::vector<LoadedCase>> load_corpus(const Host& host, const RunOptions& options,
+std::map<std::string, std::vector<LoadedCase>> load_corpus(const Host& host,
+                                                           const RunOptions& options,
                                                            std::vector<std::string>& errors) {
   std::map<std::string, std::vector<LoadedCase>> by_op;
   for (const Target& target : host.manifest.targets) {
     const auto [entry, is_new] = by_op.try_emplace(target.op->name);
-    const std::filesystem::path folder = options.saved_cases.value_or(options.corpus) / target.op->name;
+    const std::filesystem::path folder =
+        options.saved_cases.value_or(options.corpus) / target.op->name;
     std::error_code missing;
     if (is_new && is_directory(folder, missing)) entry->second = load_cases(folder, errors);
   }
@@ -106,32 +115,42 @@ Report check(const Host& host, const RunOptions& options) {
   constexpr int kSweptBits = 16;
   const std::vector<Target>& targets = host.manifest.targets;
   // With a budget of its own, a run is worth splitting until every job has work.
-  const size_t parts = options.cases || options.seconds ? (options.jobs + targets.size() - 1) / targets.size() : 1;
-  TimePool time(options.seconds.value_or(std::numeric_limits<double>::infinity()), targets.size() * parts, options.jobs);
+  const size_t parts =
+      options.cases || options.seconds ? (options.jobs + targets.size() - 1) / targets.size() : 1;
+  TimePool time(options.seconds.value_or(std::numeric_limits<double>::infinity()),
+                targets.size() * parts, options.jobs);
   std::vector<std::string> errors;
   const auto saved = load_corpus(host, options, errors);
 
-  Report report = run_tasks(host, options, targets.size() * parts, [&](size_t task, Worker& worker, Report& part) {
-    const Target& target = targets[task / parts];
-    const Shard shard = options.shard.part(static_cast<int64_t>(task % parts), static_cast<int64_t>(parts));
-    SearchRequest request{.seed = options.seed, .elements = options.elements, .shard = shard, .seconds = time.take()};
-    request.end = options.cases.value_or(options.seconds ? INT64_MAX : default_case_count(target, request));
-    // A target's verdict must not depend on which targets the worker has run before.
-    worker.restart();
-    worker.start();
-    Triage triage(target, worker, options);
-    worker.progress().tally = shard.index == 0 ? run_saved_cases(saved.at(target.op->name), triage, true) : Tally{};
-    TargetSearch search(worker, triage, options);
-    search.run(request);
-    time.give_back(request.seconds - search.seconds());
-    if (const auto sweep = SweepCases::make(target, kSweptBits); sweep && options.elements == ElementRange{}) {
-      search.run({.sweep_bits = kSweptBits, .shard = shard, .end = sweep->count()});
-    }
-    TargetSummary& summary = part.targets.emplace_back(empty_summary(target));
-    summary.tally = worker.progress().tally;
-    summary.seconds = search.seconds();
-    triage.finish(part);
-  });
+  Report report = run_tasks(
+      host, options, targets.size() * parts, [&](size_t task, Worker& worker, Report& part) {
+        const Target& target = targets[task / parts];
+        const Shard shard =
+            options.shard.part(static_cast<int64_t>(task % parts), static_cast<int64_t>(parts));
+        SearchRequest request{.seed = options.seed,
+                              .elements = options.elements,
+                              .shard = shard,
+                              .seconds = time.take()};
+        request.end = options.cases.value_or(options.seconds ? INT64_MAX
+                                                             : default_case_count(target, request));
+        // A target's verdict must not depend on which targets the worker has run before.
+        worker.restart();
+        worker.start();
+        Triage triage(target, worker, options);
+        worker.progress().tally =
+            shard.index == 0 ? run_saved_cases(saved.at(target.op->name), triage, true) : Tally{};
+        TargetSearch search(worker, triage, options);
+        search.run(request);
+        time.give_back(request.seconds - search.seconds());
+        if (const auto sweep = SweepCases::make(target, kSweptBits);
+            sweep && options.elements == ElementRange{}) {
+          search.run({.sweep_bits = kSweptBits, .shard = shard, .end = sweep->count()});
+        }
+        TargetSummary& summary = part.targets.emplace_back(empty_summary(target));
+        summary.tally = worker.progress().tally;
+        summary.seconds = search.seconds();
+        triage.finish(part);
+      });
   report.errors.insert(report.errors.begin(), errors.begin(), errors.end());
   return report;
 }

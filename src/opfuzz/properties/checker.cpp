@@ -13,7 +13,8 @@ Outcome Checker::check(const Target& target, const Case& c) {
       Failure& failure = *outcome.failure;
       const Call& call = c.calls[failure.call];
       const Elements& actual = execution_.outputs[failure.call][failure.output];
-      if (actual.bits(failure.position) == poison_bits(actual.dtype(), poison_of(call, run), false)) {
+      if (actual.bits(failure.position) ==
+          poison_bits(actual.dtype(), poison_of(call, run), false)) {
         failure.kind = FailureKind::unwritten;
       }
     }
@@ -31,7 +32,8 @@ Outcome Checker::judge(const Operator& op, const Numerics& numerics, const Case&
     for (size_t output = 0; output < execution.outputs[call].size(); ++output) {
       const Judgement judgement = oracle_.judge(output, execution.outputs[call][output], 1);
       if (!judgement.rejected.empty()) {
-        outcome.failure = Failure{.call = call, .output = output, .position = judgement.rejected[0]};
+        outcome.failure =
+            Failure{.call = call, .output = output, .position = judgement.rejected[0]};
         return outcome;
       }
       outcome.elements += judgement.elements;

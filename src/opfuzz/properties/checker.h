@@ -21,7 +21,8 @@ class Checker {
   /// Makes all of the case's runs, up to the first failure.
   Outcome check(const Target& target, const Case& c);
   /// Judges outputs that are already there, under any numerics.
-  Outcome judge(const Operator& op, const Numerics& numerics, const Case& c, const Execution& execution);
+  Outcome judge(const Operator& op, const Numerics& numerics, const Case& c,
+                const Execution& execution);
 
   /// Of the last run.
   const Execution& execution() const { return execution_; }

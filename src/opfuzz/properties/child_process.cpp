@@ -21,7 +21,9 @@ std::vector<std::string> changed_environment(const std::vector<std::string>& cha
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
   for (const std::string& change : changes) {
-    std::erase_if(entries, [&](const std::string& entry) { return variable_name(entry) == variable_name(change); });
+    std::erase_if(entries, [&](const std::string& entry) {
+      return variable_name(entry) == variable_name(change);
+    });
     if (variable_name(change) != change) entries.push_back(change);
   }
   return entries;
@@ -41,7 +43,8 @@ Descriptor::Descriptor(int number, const char* purpose) : number_(number) {
 
 Descriptor::~Descriptor() { close(number_); }
 
-ChildProcess::ChildProcess(const Command& command, const std::vector<std::pair<int, int>>& descriptors)
+ChildProcess::ChildProcess(const Command& command,
+                           const std::vector<std::pair<int, int>>& descriptors)
     : output_(memfd_create("opfuzz-output", MFD_CLOEXEC), "a worker's output") {
   fcntl(output_.get(), F_SETFL, O_APPEND);
   posix_spawn_file_actions_t actions;
@@ -49,13 +52,15 @@ ChildProcess::ChildProcess(const Command& command, const std::vector<std::pair<i
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_adddup2(&actions, output_.get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output_.get(), STDERR_FILENO);
-  for (const auto& [ours, theirs] : descriptors) posix_spawn_file_actions_adddup2(&actions, ours, theirs);
+  for (const auto& [ours, theirs] : descriptors)
+    posix_spawn_file_actions_adddup2(&actions, ours, theirs);
   std::vector<std::string> arguments = command.arguments;
   std::vector<std::string> environment = changed_environment(command.environment);
   const int error = posix_spawn(&id_, arguments[0].c_str(), &actions, nullptr,
                                 pointers_to(arguments).data(), pointers_to(environment).data());
   posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw Error(fmt::format("cannot start {}: {}", arguments[0], std::strerror(error)));
+  if (error != 0)
+    throw Error(fmt::format("cannot start {}: {}", arguments[0], std::strerror(error)));
 }
 
 bool ChildProcess::has_ended() {

@@ -20,37 +20,43 @@ const Operator& identity() {
   return op;
 }
 
-Mismatch compare(const Operator& op, const Call& call, const Numerics& numerics, const Operand& actual, size_t output) {
+Mismatch compare(const Operator& op, const Call& call, const Numerics& numerics,
+                 const Operand& actual, size_t output) {
   const Operand& wanted = call.outputs.at(output);
   if (actual.shape != wanted.shape || actual.dtype != wanted.dtype) {
-    throw Error(fmt::format("the actual tensor is {}{}, but should be {}{}", name_of(actual.dtype), to_string(actual.shape),
-                            name_of(wanted.dtype), to_string(wanted.shape)));
+    throw Error(fmt::format("the actual tensor is {}{}, but should be {}{}", name_of(actual.dtype),
+                            to_string(actual.shape), name_of(wanted.dtype),
+                            to_string(wanted.shape)));
   }
   return find_mismatch(op, call, numerics, output, actual.values);
 }
 
 }  // namespace
 
-Call make_call(const std::string& op_name, std::vector<Operand> inputs, std::string_view attributes, DType result_dtype) {
+Call make_call(const std::string& op_name, std::vector<Operand> inputs, std::string_view attributes,
+               DType result_dtype) {
   const Operator& op = find_operator(op_name);
   const Signature& signature = op.signature;
   const Document document = Document::from_toml(attributes, "attributes");
   const Table table(document.root(), signature.attribute_names());
   Call call{.inputs = std::move(inputs)};
-  while (call.inputs.size() < signature.inputs.size() && signature.input(call.inputs.size()).text.optional) {
+  while (call.inputs.size() < signature.inputs.size() &&
+         signature.input(call.inputs.size()).text.optional) {
     call.inputs.push_back({.present = false});
   }
   for (const AttributeSpec& spec : signature.attributes) {
     call.attributes.push_back(read_attribute(table[spec.name], spec));
     double& real = call.attributes.back().real;
-    if (spec.kind == AttributeKind::element && !call.inputs.empty()) real = static_cast<double>(rounded_to(call.inputs[0].dtype, real));
+    if (spec.kind == AttributeKind::element && !call.inputs.empty())
+      real = static_cast<double>(rounded_to(call.inputs[0].dtype, real));
   }
   validate_inputs(op, call);
   const DType dtype = call.inputs[0].dtype;
   Formula formula;
   op.build(formula, call, result_dtype);
   for (const Formula::Output& output : formula.outputs) {
-    call.outputs.push_back(dense_operand(signature.output(call.outputs.size()).text.dtype(dtype, result_dtype), output.shape));
+    call.outputs.push_back(dense_operand(
+        signature.output(call.outputs.size()).text.dtype(dtype, result_dtype), output.shape));
   }
   return call;
 }
@@ -60,7 +66,8 @@ Mismatch compare_with_operator(const std::string& op, const Call& call, const Nu
   return compare(find_operator(op), call, numerics, actual, output);
 }
 
-Mismatch compare_with_expected(const Operand& expected, const Numerics& numerics, const Operand& actual) {
+Mismatch compare_with_expected(const Operand& expected, const Numerics& numerics,
+                               const Operand& actual) {
   const Call call{.inputs = {expected}, .outputs = {dense_operand(actual.dtype, expected.shape)}};
   return compare(identity(), call, numerics, actual, 0);
 }

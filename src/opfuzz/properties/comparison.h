@@ -6,8 +6,10 @@
 
 namespace opfuzz {
 
-/// A valid call on these inputs. `attributes` is lines of TOML, and must give each one. Throws Error.
-Call make_call(const std::string& op, std::vector<Operand> inputs, std::string_view attributes, DType result_dtype);
+/// A valid call on these inputs. `attributes` is lines of TOML, and must give each one. Throws
+/// Error.
+Call make_call(const std::string& op, std::vector<Operand> inputs, std::string_view attributes,
+               DType result_dtype);
 
 /// Against the intervals that follow from the inputs. Throws Error if the shape or type is wrong.
 Mismatch compare_with_operator(const std::string& op, const Call& call, const Numerics& numerics,
@@ -15,7 +17,8 @@ Mismatch compare_with_operator(const std::string& op, const Call& call, const Nu
 
 /// Against expected values: within the numerics' fixed tolerance, or else equal once rounded to
 /// the actual tensor's type. Throws Error if the shapes differ.
-Mismatch compare_with_expected(const Operand& expected, const Numerics& numerics, const Operand& actual);
+Mismatch compare_with_expected(const Operand& expected, const Numerics& numerics,
+                               const Operand& actual);
 
 inline std::optional<std::string> fault_in(const Mismatch& mismatch) {
   return mismatch.count == 0 ? std::nullopt : std::optional(mismatch.text());

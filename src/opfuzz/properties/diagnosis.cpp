@@ -25,7 +25,8 @@ bool Diagnosis::passes(const Degrees& degrees, const Evidence& evidence) {
 bool Diagnosis::all_pass(const Degrees& degrees) {
   const Numerics numerics = under(degrees);
   const auto failing = std::ranges::find_if(exhibits_, [&](const Exhibit& exhibit) {
-    return checker_.judge(*declared_.op, numerics, exhibit.evidence.c, exhibit.evidence.execution).failure.has_value();
+    return checker_.judge(*declared_.op, numerics, exhibit.evidence.c, exhibit.evidence.execution)
+        .failure.has_value();
   });
   return failing == exhibits_.end();
 }
@@ -36,26 +37,31 @@ std::vector<Diagnosis::Degrees> Diagnosis::weakest(Reach reach) const {
     Degrees degrees;
     bool has_own = false;
     for (const Relaxation& relaxation : *relaxations_) {
-      const bool applies = relaxation.reach <= reach && relaxation.narrow_type.value_or(narrow) == narrow;
+      const bool applies =
+          relaxation.reach <= reach && relaxation.narrow_type.value_or(narrow) == narrow;
       degrees.push_back(applies ? relaxation.degrees.size() : 0);
       has_own |= applies && relaxation.narrow_type;
     }
-    if (has_own || (narrow == DType::bf16 && profiles.empty())) profiles.push_back(std::move(degrees));
+    if (has_own || (narrow == DType::bf16 && profiles.empty()))
+      profiles.push_back(std::move(degrees));
   }
   return profiles;
 }
 
 bool Diagnosis::is_plausible(const Case& c, const Execution& execution) {
   if (!relaxations_) relaxations_ = relaxations_for(declared_, c.calls[0]);
-  return !relaxations_->empty() && std::ranges::any_of(weakest(Reach::precision), [&](const Degrees& degrees) {
-    return !checker_.judge(*declared_.op, under(degrees), c, execution).failure;
-  });
+  return !relaxations_->empty() &&
+         std::ranges::any_of(weakest(Reach::precision), [&](const Degrees& degrees) {
+           return !checker_.judge(*declared_.op, under(degrees), c, execution).failure;
+         });
 }
 
 std::optional<Case> Diagnosis::redraw(const Case& c, bool is_small) {
   constexpr int64_t kElements = 150'000;
-  constexpr std::array<std::optional<ValueClass>, 4> kClasses{ValueClass::exact_sums, ValueClass::moderate, {}, {}};
-  const int64_t draws = std::clamp<int64_t>(kElements / std::max<int64_t>(c.input_elements(), 1), 8, 96);
+  constexpr std::array<std::optional<ValueClass>, 4> kClasses{
+      ValueClass::exact_sums, ValueClass::moderate, {}, {}};
+  const int64_t draws =
+      std::clamp<int64_t>(kElements / std::max<int64_t>(c.input_elements(), 1), 8, 96);
   // Sums are drawn to be exact even in the narrowest type that could be put forward.
   Target narrowest = declared_;
   narrowest.numerics = under(weakest(Reach::precision).back());
@@ -98,14 +104,16 @@ bool Diagnosis::is_convincing(const Degrees& degrees) {
   constexpr size_t kSampled = 8;
   const Numerics numerics = under(degrees);
   const Degrees special = weakest(Reach::special_values)[0];
-  const bool needs_looser = std::ranges::any_of(exhibits_, [&](const Exhibit& e) { return !passes(special, e.evidence); });
+  const bool needs_looser = std::ranges::any_of(
+      exhibits_, [&](const Exhibit& e) { return !passes(special, e.evidence); });
   int64_t bounded = 0;
   int64_t sampled = 0;
   int64_t lean = 0;
   int64_t ordinary = 0;
   for (const Exhibit& exhibit : exhibits_) {
     const auto& [c, execution] = exhibit.evidence;
-    const Failure failure = checker_.judge(*declared_.op, declared_.numerics, c, execution).failure.value();
+    const Failure failure =
+        checker_.judge(*declared_.op, declared_.numerics, c, execution).failure.value();
     const Call& call = c.calls[failure.call];
     const Elements& actual = execution.outputs[failure.call][failure.output];
     Oracle oracle(*declared_.op, call, declared_.numerics);
@@ -124,8 +132,9 @@ bool Diagnosis::is_convincing(const Degrees& degrees) {
   }
   // Rounding to nearest errs both ways. A wrong constant errs one way.
   const bool is_lopsided = ordinary >= 16 && 10 * std::abs(lean) >= 9 * ordinary;
-  if (is_lopsided && numerics.compute != declared_.numerics.compute && numerics.accumulate == declared_.numerics.accumulate &&
-      !numerics.any_rounding && !numerics.matmul_format()) {
+  if (is_lopsided && numerics.compute != declared_.numerics.compute &&
+      numerics.accumulate == declared_.numerics.accumulate && !numerics.any_rounding &&
+      !numerics.matmul_format()) {
     return false;
   }
   return needs_looser ? bounded > 0 && 3 * bounded >= sampled : bounded > 0;
@@ -148,7 +157,8 @@ std::optional<Diagnosis::Degrees> Diagnosis::find_fit() {
   // Keys go singly before combined, and a function's accuracy comes last since it fits so much.
   add_singles(false);
   for (Degrees degrees : weakest(reach)) {
-    for (size_t i = 0; i < degrees.size(); ++i) degrees[i] = (*relaxations_)[i].degrees.size() > 1 ? 0 : degrees[i];
+    for (size_t i = 0; i < degrees.size(); ++i)
+      degrees[i] = (*relaxations_)[i].degrees.size() > 1 ? 0 : degrees[i];
     starts.push_back(std::move(degrees));
   }
   add_singles(true);
@@ -163,7 +173,8 @@ std::optional<Diagnosis::Degrees> Diagnosis::find_fit() {
 }
 
 Diagnosis::Result Diagnosis::explain(const Evidence& original, const Evidence& shrunk) {
-  if (!is_plausible(original.c, original.execution) || !is_plausible(shrunk.c, shrunk.execution)) return {};
+  if (!is_plausible(original.c, original.execution) || !is_plausible(shrunk.c, shrunk.execution))
+    return {};
   const size_t earlier = exhibits_.size();
   exhibits_.push_back({shrunk, false, true});
   Result result{.counterexample = redraw(shrunk.c, true)};
@@ -199,10 +210,13 @@ std::string explanation_in_words(const std::vector<NumericsLine>& lines) {
   std::vector<std::string> phrases;
   for (const auto& [key, value] : lines) {
     std::string bare = value;
-    std::erase_if(bare, [](char letter) { return std::string_view("\"[]").find(letter) != std::string_view::npos; });
+    std::erase_if(bare, [](char letter) {
+      return std::string_view("\"[]").find(letter) != std::string_view::npos;
+    });
     const auto phrase = kPhrases.find(key);
-    phrases.push_back(phrase == kPhrases.end() ? fmt::format("{} is approximate", key.substr(key.find('.') + 1))
-                                               : fmt::format(fmt::runtime(phrase->second), bare));
+    phrases.push_back(phrase == kPhrases.end()
+                          ? fmt::format("{} is approximate", key.substr(key.find('.') + 1))
+                          : fmt::format(fmt::runtime(phrase->second), bare));
   }
   return fmt::format("{}", fmt::join(phrases, ", and "));
 }

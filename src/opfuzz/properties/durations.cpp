@@ -10,7 +10,8 @@
 namespace opfuzz {
 
 double parse_duration(std::string_view text) {
-  static const std::map<std::string_view, double> kUnits{{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
+  static const std::map<std::string_view, double> kUnits{
+      {"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
   const std::string lower = folded(text);
   double number = 0;
   const char* rest = std::from_chars(lower.data(), lower.data() + lower.size(), number).ptr;

@@ -6,25 +6,28 @@ namespace opfuzz {
 
 enum class FailureKind : uint8_t {
   mismatch,
-  unwritten,       ///< An output element still holds its poison.
+  unwritten,  ///< An output element still holds its poison.
   input_modified,
-  out_of_bounds,   ///< A write into a gap, or beside an operand.
+  out_of_bounds,  ///< A write into a gap, or beside an operand.
   wrong_shape,
-  error,           ///< The kernel reported failure on valid input.
-  crash,           ///< Also an abort, an exit, a sanitizer's report or an access to a guard page.
+  error,  ///< The kernel reported failure on valid input.
+  crash,  ///< Also an abort, an exit, a sanitizer's report or an access to a guard page.
   hang,
 };
 
 inline constexpr std::array<std::string_view, 8> kFailureNames{
-    "mismatch", "unwritten", "input_modified", "out_of_bounds", "wrong_shape", "error", "crash", "hang"};
+    "mismatch",    "unwritten", "input_modified", "out_of_bounds",
+    "wrong_shape", "error",     "crash",          "hang"};
 
-constexpr std::string_view name_of(FailureKind kind) { return kFailureNames[static_cast<size_t>(kind)]; }
+constexpr std::string_view name_of(FailureKind kind) {
+  return kFailureNames[static_cast<size_t>(kind)];
+}
 constexpr bool is_wrong_value(FailureKind kind) { return kind <= FailureKind::unwritten; }
 
 struct Failure {
   FailureKind kind = FailureKind::mismatch;
   size_t call = 0;
-  size_t output = 0;     ///< These two name the first wrong value.
+  size_t output = 0;  ///< These two name the first wrong value.
   int64_t position = -1;
   std::string message;
   std::string printed;  ///< What a worker wrote before it died, such as a sanitizer's report.

@@ -4,7 +4,9 @@
 namespace opfuzz {
 
 FuzzTarget::FuzzTarget(const KernelLibrary& library, std::filesystem::path corpus)
-    : manifest_(Manifest::parse(library.manifest, library.origin)), corpus_(std::move(corpus)), worker_(library) {
+    : manifest_(Manifest::parse(library.manifest, library.origin)),
+      corpus_(std::move(corpus)),
+      worker_(library) {
   for (const Target& target : manifest_.targets) generators_.emplace_back(target);
 }
 
@@ -22,10 +24,12 @@ std::optional<std::string> FuzzTarget::run(std::span<const uint8_t> bytes, FuzzS
 
   RunOptions options{.corpus = corpus_};
   options.replay_command = [](const Target& failed, const std::filesystem::path& path) {
-    return "opfuzz replay PLUGIN " + shell_word(path.string()) + " --kernel " + shell_word(failed.kernel);
+    return "opfuzz replay PLUGIN " + shell_word(path.string()) + " --kernel " +
+           shell_word(failed.kernel);
   };
   Triage triage(target, worker_, options);
-  triage.add_generated({{c, checker_.execution()}, *failure}, {.source = "libFuzzer", .cases = 1}, [](int) { return std::nullopt; });
+  triage.add_generated({{c, checker_.execution()}, *failure}, {.source = "libFuzzer", .cases = 1},
+                       [](int) { return std::nullopt; });
   Report report;
   triage.finish(report);
   return report.findings.at(0).text();

@@ -14,7 +14,8 @@ struct WorkerState {
 /// Runs kernels in the calling process: in a worker process, or under a debugger.
 class InProcessWorker : public Worker {
  public:
-  explicit InProcessWorker(KernelLibrary library, SearchDriver driver = {}, WorkerState* shared = nullptr)
+  explicit InProcessWorker(KernelLibrary library, SearchDriver driver = {},
+                           WorkerState* shared = nullptr)
       : state_(shared != nullptr ? shared : &own_state_),
         executor_(std::move(library), &state_->heartbeat),
         driver_(std::move(driver)) {}

@@ -27,9 +27,11 @@ std::string find_plugin(const std::string& name_or_path) {
   std::error_code error;
   const auto bundled = bundled_plugins().find(folded(name_or_path));
   if (bundled != bundled_plugins().end()) {
-    const fs::path path = fs::path(library_folder()) / "opfuzz" / "plugins" / (bundled->first + ".so");
+    const fs::path path =
+        fs::path(library_folder()) / "opfuzz" / "plugins" / (bundled->first + ".so");
     if (fs::exists(path, error)) return path;
-    throw Error(fmt::format("the bundled plugin '{}' was not built. {}", bundled->first, bundled->second));
+    throw Error(
+        fmt::format("the bundled plugin '{}' was not built. {}", bundled->first, bundled->second));
   }
   const fs::path path = fs::canonical(name_or_path, error);
   if (!error) return path;
@@ -56,7 +58,8 @@ KernelLibrary KernelLibrary::load(const std::string& path) {
     if (symbol != nullptr) return symbol;
     throw Error(fmt::format("{} is not an opfuzz plugin: it does not export {}", path, name));
   };
-  const char* manifest = reinterpret_cast<decltype(&opfuzz_manifest)>(required("opfuzz_manifest"))();
+  const char* manifest =
+      reinterpret_cast<decltype(&opfuzz_manifest)>(required("opfuzz_manifest"))();
   if (manifest == nullptr) throw Error(fmt::format("{}: opfuzz_manifest returned null", path));
   return {fmt::format("the manifest of {}", path), manifest,
           reinterpret_cast<decltype(&opfuzz_run)>(required("opfuzz_run")),

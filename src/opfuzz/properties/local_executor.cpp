@@ -6,15 +6,19 @@ namespace {
 
 std::string stray_write_text(const Operand& operand, int64_t offset, const std::string& name) {
   const Span span = span_of(operand.shape, operand.strides);
-  if (offset < span.begin) return fmt::format("wrote {} before {}", counted(span.begin - offset, "element"), name);
-  if (offset >= span.end) return fmt::format("wrote {} past the end of {}", counted(offset - span.end + 1, "element"), name);
+  if (offset < span.begin)
+    return fmt::format("wrote {} before {}", counted(span.begin - offset, "element"), name);
+  if (offset >= span.end)
+    return fmt::format("wrote {} past the end of {}", counted(offset - span.end + 1, "element"),
+                       name);
   return fmt::format("wrote into a gap between the elements of {}, at offset {}", name, offset);
 }
 
 }  // namespace
 
 LocalExecutor::LocalExecutor(KernelLibrary library, Heartbeat* heartbeat)
-    : library_(std::move(library)), heartbeat_(heartbeat != nullptr ? heartbeat : &own_heartbeat_) {}
+    : library_(std::move(library)),
+      heartbeat_(heartbeat != nullptr ? heartbeat : &own_heartbeat_) {}
 
 template <class Action>
 void LocalExecutor::in_kernel(const Action& action) {
@@ -40,8 +44,8 @@ void LocalExecutor::place(const Target& target, const Call& call, Poison poison)
     if (!operand.present) continue;
     Arena& arena = arenas_[operand.alias < 0 ? slot : operand.alias];
     if (operand.alias < 0) {
-      arena.place(operand, is_input, poison_bits(operand.dtype, poison, is_input), target.limits.alignment,
-                  is_input ? target.limits.over_read_bytes : 0);
+      arena.place(operand, is_input, poison_bits(operand.dtype, poison, is_input),
+                  target.limits.alignment, is_input ? target.limits.over_read_bytes : 0);
     }
     region.begin = reinterpret_cast<uintptr_t>(arena.span().data());
     region.end = region.begin + arena.span().size();
@@ -49,7 +53,8 @@ void LocalExecutor::place(const Target& target, const Call& call, Poison poison)
     tensor.data = arena.start() - operand.placement.byte_offset;
     tensor.byte_offset = operand.placement.byte_offset;
     tensor.ndim = operand.shape.rank();
-    tensor.dtype = {info(operand.dtype).dlpack_code, static_cast<uint8_t>(8 * size_of(operand.dtype)), 1};
+    tensor.dtype = {info(operand.dtype).dlpack_code,
+                    static_cast<uint8_t>(8 * size_of(operand.dtype)), 1};
     tensor.shape = geometry_[slot][0].begin();
     tensor.strides = geometry_[slot][1].begin();
   }
@@ -82,7 +87,8 @@ opfuzz_status LocalExecutor::invoke(const Target& target, const Call& call, void
     try {
       status = library_.run(&arguments);
     } catch (const std::exception& error) {
-      *fmt::format_to_n(message_.data(), message_.size() - 1, "it threw: {}", error.what()).out = '\0';
+      *fmt::format_to_n(message_.data(), message_.size() - 1, "it threw: {}", error.what()).out =
+          '\0';
     }
   });
   return status;
@@ -98,9 +104,10 @@ std::optional<Failure> LocalExecutor::collect(const Signature& signature, const 
     if (inferred_[i].ndim >= 0) {
       const Shape reported(std::span(inferred_[i].extents, std::min(inferred_[i].ndim, kMaxRank)));
       if (reported != output.shape || inferred_[i].ndim > kMaxRank) {
-        return Failure{.kind = FailureKind::wrong_shape,
-                       .message = fmt::format("inferred the shape {} for {}, which is {}", to_string(reported),
-                                              name(inputs + i), to_string(output.shape))};
+        return Failure{
+            .kind = FailureKind::wrong_shape,
+            .message = fmt::format("inferred the shape {} for {}, which is {}", to_string(reported),
+                                   name(inputs + i), to_string(output.shape))};
       }
     }
     arenas_[output.alias < 0 ? inputs + i : output.alias].read(outputs[i]);
@@ -113,13 +120,15 @@ std::optional<Failure> LocalExecutor::collect(const Signature& signature, const 
       return Failure{.kind = FailureKind::input_modified, .message = "changed " + name(slot)};
     }
     if (const std::optional<int64_t> offset = arenas_[slot].find_stray_write()) {
-      return Failure{.kind = FailureKind::out_of_bounds, .message = stray_write_text(operand, *offset, name(slot))};
+      return Failure{.kind = FailureKind::out_of_bounds,
+                     .message = stray_write_text(operand, *offset, name(slot))};
     }
   }
   return std::nullopt;
 }
 
-void LocalExecutor::execute(const Target& target, const Case& c, int64_t run, Execution& execution) {
+void LocalExecutor::execute(const Target& target, const Case& c, int64_t run,
+                            Execution& execution) {
   execution.failure.reset();
   execution.declined.reset();
   execution.outputs.resize(c.calls.size());
@@ -142,8 +151,10 @@ void LocalExecutor::execute(const Target& target, const Case& c, int64_t run, Ex
     if (status == OPFUZZ_OK) {
       execution.failure = collect(target.op->signature, call, execution.outputs[done]);
     } else {
-      const std::string reason = message_.front() == '\0' ? "it gave no reason" : printable(message_.data());
-      execution.failure = Failure{.kind = FailureKind::error, .message = "failed on valid input: " + reason};
+      const std::string reason =
+          message_.front() == '\0' ? "it gave no reason" : printable(message_.data());
+      execution.failure =
+          Failure{.kind = FailureKind::error, .message = "failed on valid input: " + reason};
     }
     if (execution.failure) {
       execution.failure->call = done;

@@ -22,7 +22,8 @@ class LocalExecutor : public Executor {
   void in_kernel(const Action& action);
   void place(const Target& target, const Call& call, Poison poison);
   opfuzz_status invoke(const Target& target, const Call& call, void** state);
-  std::optional<Failure> collect(const Signature& signature, const Call& call, std::vector<Elements>& outputs);
+  std::optional<Failure> collect(const Signature& signature, const Call& call,
+                                 std::vector<Elements>& outputs);
 
   KernelLibrary library_;
   Heartbeat own_heartbeat_;

@@ -23,7 +23,9 @@ std::vector<Target> read_types(const Table& table, const Operator& op) {
       result_dtypes.push_back(dtype);
     }
     for (const DType result : result_dtypes) {
-      const auto is_twin = [&](const Target& other) { return other.dtype == dtype && other.result_dtype == result; };
+      const auto is_twin = [&](const Target& other) {
+        return other.dtype == dtype && other.result_dtype == result;
+      };
       if (std::ranges::any_of(targets, is_twin)) continue;
       targets.push_back(entry.blame([&] { return Target(op.name, dtype, result); }));
     }
@@ -62,7 +64,8 @@ void read_kernel(const std::string& key, const Field& field, bool is_named, Mani
 ProfileQuery query_for(const Target& target) {
   constexpr DTypeSet kQuantized{DType::i8, DType::u8};
   // A conversion from integers rounds in its result's type.
-  const DType dtype = !is_float(target.dtype) && is_float(target.result_dtype) ? target.result_dtype : target.dtype;
+  const DType dtype =
+      !is_float(target.dtype) && is_float(target.result_dtype) ? target.result_dtype : target.dtype;
   return {target.op->name, dtype, target.kernel,
           kQuantized.contains(target.dtype) || kQuantized.contains(target.result_dtype)};
 }
@@ -72,7 +75,8 @@ Manifest Manifest::parse(std::string_view toml, const std::string& origin) {
   // A later ABI may have keys that this release does not know, so this is looked at first.
   for (const auto& [key, value] : document.root().members()) {
     if (folded(key) != "abi" || value.integer(1) <= kAbi) continue;
-    value.fail(fmt::format("ABI {} is newer than this opfuzz, which knows {}", value.integer(), kAbi));
+    value.fail(
+        fmt::format("ABI {} is newer than this opfuzz, which knows {}", value.integer(), kAbi));
   }
   const Table top(document.root(), {"abi", "name", "profile", "numerics", "ops", "kernels"});
   top["abi"].integer();
@@ -85,14 +89,15 @@ Manifest Manifest::parse(std::string_view toml, const std::string& origin) {
     if (!section) continue;
     for (const auto& [key, field] : section->members()) read_kernel(key, field, is_named, manifest);
   }
-  if (manifest.targets.empty()) document.root().fail("it declares no kernel under [ops] or [kernels]");
+  if (manifest.targets.empty())
+    document.root().fail("it declares no kernel under [ops] or [kernels]");
   manifest.use_profile(manifest.profile);
   return manifest;
 }
 
 void Manifest::use_profile(Profile replacement) {
   profile = std::move(replacement);
-  for (Target& target : targets) target.numerics = profile.look_up(query_for(target));
+  for (Target& target : targets) target.set_numerics(profile.look_up(query_for(target)));
 }
 
 }  // namespace opfuzz

@@ -10,7 +10,9 @@ constexpr int64_t kPageBytes = 4096;
 void read_extent_limit(const Field& field, ExtentLimit& limit) {
   const int64_t least = limit.min;
   const auto read_allowed = [&](const Field& list) {
-    for (const Field& item : list.items()) limit.one_of.push_back(item.json().is_boolean() ? (item.flag() ? 1 : 0) : item.integer(least, limit.max));
+    for (const Field& item : list.items())
+      limit.one_of.push_back(item.json().is_boolean() ? (item.flag() ? 1 : 0)
+                                                      : item.integer(least, limit.max));
     if (limit.one_of.empty()) list.fail("the list allows no value");
   };
   if (!field.json().is_object()) return read_allowed(field);
@@ -18,7 +20,8 @@ void read_extent_limit(const Field& field, ExtentLimit& limit) {
   if (const auto allowed = table.find("one_of")) read_allowed(*allowed);
   if (const auto min = table.find("min")) limit.min = min->integer(least, limit.max);
   if (const auto max = table.find("max")) limit.max = std::min(limit.max, max->integer(limit.min));
-  if (const auto step = table.find("multiple_of")) limit.multiple_of = step->integer(1, kMaxCaseElements);
+  if (const auto step = table.find("multiple_of"))
+    limit.multiple_of = step->integer(1, kMaxCaseElements);
 }
 
 void read_dimensions(const Field& field, const Signature& signature, Limits& limits) {
@@ -43,7 +46,8 @@ void read_attribute_limit(const Field& field, const AttributeSpec& spec, Attribu
     if (!(limit.min_real <= limit.max_real)) field.fail("min is above max");
     return;
   }
-  const bool whole_lists = is_list(spec.kind) && field.json().is_array() && !field.json().empty() && field.json()[0].is_array();
+  const bool whole_lists = is_list(spec.kind) && field.json().is_array() && !field.json().empty() &&
+                           field.json()[0].is_array();
   if (!whole_lists && !is_real(spec.kind) && spec.kind != AttributeKind::text) {
     return read_extent_limit(field, limit.entries);
   }
@@ -85,7 +89,8 @@ void read_inputs(const Field& field, const Signature& signature, Limits& limits)
     const OperandText& text = signature.inputs[i].text;
     InputLimit& limit = limits.inputs[i];
     if (const auto dtype = table.find("dtype")) {
-      if (i == 0 || text.fixed_type) dtype->fail("this input's type comes from 'dtypes' or from the operator");
+      if (i == 0 || text.fixed_type)
+        dtype->fail("this input's type comes from 'dtypes' or from the operator");
       limit.dtype = dtype->dtype();
     }
     if (const auto values = table.find("values")) limit.values = read_value_limit(*values);
@@ -100,31 +105,38 @@ void read_inputs(const Field& field, const Signature& signature, Limits& limits)
 }  // namespace
 
 std::vector<std::string> limit_keys() {
-  return {"layouts", "in_place", "over_read_bytes", "min_rank", "max_rank", "empty", "broadcast",
-          "alignment", "max_offset", "dims", "attributes", "values", "inputs"};
+  return {"layouts",    "in_place",  "over_read_bytes", "min_rank",   "max_rank",
+          "empty",      "broadcast", "alignment",       "max_offset", "dims",
+          "attributes", "values",    "inputs"};
 }
 
 void read_limits(const Table& kernel, const Signature& signature, Limits& limits) {
-  if (const auto layouts = kernel.find("layouts")) limits.layouts = static_cast<Layouts>(layouts->word({"dense", "rows", "any"}));
+  if (const auto layouts = kernel.find("layouts"))
+    limits.layouts = static_cast<Layouts>(layouts->word({"dense", "rows", "any"}));
   if (const auto in_place = kernel.find("in_place")) limits.in_place = in_place->flag();
   if (const auto empty = kernel.find("empty")) limits.empty = empty->flag();
   if (const auto broadcast = kernel.find("broadcast")) limits.broadcast = broadcast->flag();
-  if (const auto bytes = kernel.find("over_read_bytes")) limits.over_read_bytes = bytes->integer(0, kMaxShiftBytes);
-  if (const auto offset = kernel.find("max_offset")) limits.max_offset = offset->integer(INT32_MAX / 2);
-  if (const auto rank = kernel.find("min_rank")) limits.min_rank = static_cast<int>(rank->integer(0, kMaxRank));
+  if (const auto bytes = kernel.find("over_read_bytes"))
+    limits.over_read_bytes = bytes->integer(0, kMaxShiftBytes);
+  if (const auto offset = kernel.find("max_offset"))
+    limits.max_offset = offset->integer(INT32_MAX / 2);
+  if (const auto rank = kernel.find("min_rank"))
+    limits.min_rank = static_cast<int>(rank->integer(0, kMaxRank));
   if (const auto rank = kernel.find("max_rank")) {
     limits.max_rank = static_cast<int>(std::min<int64_t>(rank->integer(limits.min_rank), kMaxRank));
   }
   if (const auto alignment = kernel.find("alignment")) {
     limits.alignment = alignment->integer(1, kPageBytes);
-    if (!std::has_single_bit(static_cast<uint64_t>(limits.alignment))) alignment->fail("expected a power of two");
+    if (!std::has_single_bit(static_cast<uint64_t>(limits.alignment)))
+      alignment->fail("expected a power of two");
   }
   if (const auto dims = kernel.find("dims")) read_dimensions(*dims, signature, limits);
   if (const auto attributes = kernel.find("attributes")) {
     const Table table(*attributes, signature.attribute_names());
     for (size_t i = 0; i < signature.attributes.size(); ++i) {
       const AttributeSpec& spec = signature.attributes[i];
-      if (const auto entry = table.find(spec.name)) read_attribute_limit(*entry, spec, limits.attributes[i]);
+      if (const auto entry = table.find(spec.name))
+        read_attribute_limit(*entry, spec, limits.attributes[i]);
     }
   }
   if (const auto values = kernel.find("values")) {

@@ -14,7 +14,8 @@ class TensorMatcher {
  public:
   using is_gtest_matcher = void;
 
-  TensorMatcher(std::string description, std::function<std::optional<std::string>(const Operand&)> compare)
+  TensorMatcher(std::string description,
+                std::function<std::optional<std::string>(const Operand&)> compare)
       : description_(std::move(description)), compare_(std::move(compare)) {}
 
   template <class T>
@@ -34,10 +35,13 @@ class TensorMatcher {
 /// `EXPECT_THAT(y, IsResultOf("softmax", {operand_of(x)}, "axis = -1"))`. Attributes and numerics
 /// are lines of TOML.
 inline TensorMatcher IsResultOf(const std::string& op, const std::vector<Operand>& inputs,
-                                const std::string& attributes = "", const std::string& numerics = "") {
-  return {"a correct result of " + op, [=](const Operand& actual) {
-            return fault_in(compare_with_operator(op, make_call(op, inputs, attributes, actual.dtype), parse_numerics(numerics), actual));
-          }};
+                                const std::string& attributes = "",
+                                const std::string& numerics = "") {
+  return {
+      "a correct result of " + op, [=](const Operand& actual) {
+        return fault_in(compare_with_operator(op, make_call(op, inputs, attributes, actual.dtype),
+                                              parse_numerics(numerics), actual));
+      }};
 }
 
 /// For the last call of a generated case.

@@ -25,7 +25,8 @@ std::string inputs_text(const Signature& signature, const Call& call, std::vecto
     const Operand& operand = call.inputs[input];
     parts.push_back(listed == kListedInputs
                         ? "..."
-                        : fmt::format("{}{} = {}", signature.input_name(input), to_string(unravel(position, operand.shape)),
+                        : fmt::format("{}{} = {}", signature.input_name(input),
+                                      to_string(unravel(position, operand.shape)),
                                       element_text(operand.dtype, operand.values.bits(position))));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
@@ -42,7 +43,8 @@ std::string acceptance_text(const Acceptance& acceptance, DType dtype) {
   if (acceptance.low == acceptance.high) {
     parts.push_back(number_text(acceptance.low, dtype));
   } else if (!std::isnan(acceptance.low)) {
-    parts.push_back(fmt::format("[{}, {}]", number_text(acceptance.low, dtype), number_text(acceptance.high, dtype)));
+    parts.push_back(fmt::format("[{}, {}]", number_text(acceptance.low, dtype),
+                                number_text(acceptance.high, dtype)));
   }
   if (acceptance.negative_infinity) parts.emplace_back("-inf");
   if (acceptance.positive_infinity) parts.emplace_back("inf");
@@ -50,24 +52,30 @@ std::string acceptance_text(const Acceptance& acceptance, DType dtype) {
   return fmt::format("{}", fmt::join(parts, " or "));
 }
 
-std::string element_lines(const Mismatch& mismatch, const WrongElement& element, std::string_view label) {
+std::string element_lines(const Mismatch& mismatch, const WrongElement& element,
+                          std::string_view label) {
   const DType dtype = mismatch.dtype;
   const long double actual = decode(dtype, element.bits);
   std::string error = fmt::format("off by {:.4g}{}", element.ulp, is_float(dtype) ? " ULP" : "");
   if (std::isinf(element.ulp)) error = "not comparable in ULP";
   if (element.ulp == 0 && actual == 0) error = "the wrong sign of zero";
-  std::string text = fmt::format("\n  {}{}{} = {} ({}), {}\n    reference {}, accepted {}", label, mismatch.output,
-                                 to_string(element.index), element_text(dtype, element.bits), bits_text(dtype, element.bits),
-                                 error, number_text(element.acceptance.reference, dtype), acceptance_text(element.acceptance, dtype));
+  std::string text = fmt::format("\n  {}{}{} = {} ({}), {}\n    reference {}, accepted {}", label,
+                                 mismatch.output, to_string(element.index),
+                                 element_text(dtype, element.bits), bits_text(dtype, element.bits),
+                                 error, number_text(element.acceptance.reference, dtype),
+                                 acceptance_text(element.acceptance, dtype));
   return element.inputs.empty() ? text : text + "\n    from " + element.inputs;
 }
 
 }  // namespace
 
 std::string Mismatch::headline() const {
-  const double percent = 100.0 * static_cast<double>(count) / static_cast<double>(std::max<int64_t>(shape.product(), 1));
-  const std::string share = percent < 0.01 && count > 0 ? fmt::format("{:.1g}", percent) : fmt::format("{:.2f}", percent);
-  return fmt::format("Mismatched elements: {} / {} ({}%){}{}", count, shape.product(), share, pattern.empty() ? "" : ": ", pattern);
+  const double percent = 100.0 * static_cast<double>(count) /
+                         static_cast<double>(std::max<int64_t>(shape.product(), 1));
+  const std::string share =
+      percent < 0.01 && count > 0 ? fmt::format("{:.1g}", percent) : fmt::format("{:.2f}", percent);
+  return fmt::format("Mismatched elements: {} / {} ({}%){}{}", count, shape.product(), share,
+                     pattern.empty() ? "" : ": ", pattern);
 }
 
 std::string Mismatch::text() const {
@@ -76,24 +84,28 @@ std::string Mismatch::text() const {
   return worst ? lines + element_lines(*this, *worst, "worst: ") : lines;
 }
 
-Mismatch find_mismatch(const Operator& op, const Call& call, const Numerics& numerics, size_t output,
-                       const Elements& actual) {
+Mismatch find_mismatch(const Operator& op, const Call& call, const Numerics& numerics,
+                       size_t output, const Elements& actual) {
   Oracle oracle(op, call, numerics);
   const std::vector<int64_t> rejected = oracle.judge(output, actual).rejected;
-  Mismatch mismatch{op.signature.output_name(output), actual.dtype(), call.outputs[output].shape, std::ssize(rejected)};
+  Mismatch mismatch{op.signature.output_name(output), actual.dtype(), call.outputs[output].shape,
+                    std::ssize(rejected)};
   if (rejected.empty()) return mismatch;
   const auto error_at = [&](int64_t position) {
     return error_in_ulp(actual.value(position), oracle.reference(output, position), mismatch.dtype);
   };
   const auto describe = [&](int64_t position) {
-    return WrongElement{unravel(position, mismatch.shape), actual.bits(position), oracle.acceptance(output, position),
-                        error_at(position), inputs_text(op.signature, call, oracle.sources(output, position, kListedInputs + 1))};
+    return WrongElement{
+        unravel(position, mismatch.shape), actual.bits(position),
+        oracle.acceptance(output, position), error_at(position),
+        inputs_text(op.signature, call, oracle.sources(output, position, kListedInputs + 1))};
   };
   size_t worst = 0;
   double worst_error = -1;
   for (size_t i = 0; i < rejected.size(); ++i) {
     if (i < kListed) mismatch.first.push_back(describe(rejected[i]));
-    if (const double error = error_at(rejected[i]); error > worst_error) std::tie(worst, worst_error) = std::pair(i, error);
+    if (const double error = error_at(rejected[i]); error > worst_error)
+      std::tie(worst, worst_error) = std::pair(i, error);
   }
   if (worst >= kListed) mismatch.worst = describe(rejected[worst]);
   mismatch.pattern = describe_pattern(mismatch.shape, rejected);

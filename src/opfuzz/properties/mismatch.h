@@ -29,8 +29,8 @@ struct Mismatch {
 };
 
 /// Judges all of one output.
-Mismatch find_mismatch(const Operator& op, const Call& call, const Numerics& numerics, size_t output,
-                       const Elements& actual);
+Mismatch find_mismatch(const Operator& op, const Call& call, const Numerics& numerics,
+                       size_t output, const Elements& actual);
 
 /// "the last 3 of each row", or nothing. Positions are row-major and in order.
 std::string describe_pattern(const Shape& shape, const std::vector<int64_t>& positions);

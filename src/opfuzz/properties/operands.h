@@ -12,8 +12,8 @@ template <class T>
 Operand operand_of(const Tensor<T>& tensor) {
   if (!tensor.present()) return {.present = false};
   Elements values(dtype_of<T>, tensor.size());
-  copy_strided(dtype_of<T>, tensor.shape(), reinterpret_cast<const std::byte*>(tensor.data()), tensor.strides(),
-               values.data(), dense_strides(tensor.shape()));
+  copy_strided(dtype_of<T>, tensor.shape(), reinterpret_cast<const std::byte*>(tensor.data()),
+               tensor.strides(), values.data(), dense_strides(tensor.shape()));
   return dense_operand(tensor.shape(), std::move(values));
 }
 

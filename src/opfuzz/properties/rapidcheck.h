@@ -19,8 +19,9 @@ inline rc::Gen<Case> cases(const Target& target, ElementRange elements = {}) {
     }
   };
   const auto generator = std::make_shared<CaseGenerator>(target, elements);
-  return from_choices([generator](Choices& choices) { return generator->generate(choices); },
-                      [target](const Case& c) { return rc::Seq<Case>(Candidates{shrink_candidates(target, c)}); });
+  return from_choices(
+      [generator](Choices& choices) { return generator->generate(choices); },
+      [target](const Case& c) { return rc::Seq<Case>(Candidates{shrink_candidates(target, c)}); });
 }
 
 }  // namespace opfuzz::gen

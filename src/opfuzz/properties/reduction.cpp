@@ -8,7 +8,9 @@
 namespace opfuzz {
 namespace {
 
-bool is_same_kind(FailureKind a, FailureKind b) { return a == b || (is_wrong_value(a) && is_wrong_value(b)); }
+bool is_same_kind(FailureKind a, FailureKind b) {
+  return a == b || (is_wrong_value(a) && is_wrong_value(b));
+}
 
 /// How many runs of this case fit a number of elements.
 int64_t runs_within(const Case& c, int64_t elements, int64_t least, int64_t most) {
@@ -35,7 +37,8 @@ Sighting Reducer::with_enough_runs(const Target& target, Sighting sighting) {
   once.runs = 1;
   Case flipped = once;
   for (Call& call : flipped.calls) call.poison = poison_of(call, 1);
-  const int64_t trials = sighting.failure.kind == FailureKind::crash ? 2 : runs_within(c, 100'000, 2, 6);
+  const int64_t trials =
+      sighting.failure.kind == FailureKind::crash ? 2 : runs_within(c, 100'000, 2, 6);
   for (const Case& single : {once, flipped}) {
     int64_t failures = 0;
     while (failures < trials && run(target, single)) ++failures;
@@ -49,7 +52,9 @@ Sighting Reducer::with_enough_runs(const Target& target, Sighting sighting) {
   for (; taken < samples && failures < 12; ++taken) failures += run(target, once) ? 1 : 0;
   // Enough runs that a case as flaky as this one passes about once in 3,000 tries.
   c.runs = std::clamp(8 * taken / std::max<int64_t>(failures, 1), int64_t{16}, kMaxRuns);
-  sighting.remarks.push_back(fmt::format("It is flaky: it failed {} of {} runs, so the case is run {} times.", failures, taken, c.runs));
+  sighting.remarks.push_back(
+      fmt::format("It is flaky: it failed {} of {} runs, so the case is run {} times.", failures,
+                  taken, c.runs));
   return sighting;
 }
 
@@ -57,13 +62,16 @@ std::optional<Sighting> Reducer::confirm(const Target& target, const Sighting& s
                                          const std::function<std::optional<Case>(int)>& earlier) {
   constexpr int kMostEarlierCases = 15;
   Case c = seen.evidence.c;
-  if (std::optional<Sighting> again = run_afresh(target, c)) return with_enough_runs(target, std::move(*again));
+  if (std::optional<Sighting> again = run_afresh(target, c))
+    return with_enough_runs(target, std::move(*again));
   for (int back = 1; back <= kMostEarlierCases; ++back) {
     const std::optional<Case> before = earlier(back);
     if (!before) break;
     c.calls.insert(c.calls.begin(), before->calls.begin(), before->calls.end());
     if (target.refuses(c) != nullptr) break;
-    if (!std::has_single_bit(static_cast<unsigned>(back)) && earlier(back + 1) && back < kMostEarlierCases) continue;
+    if (!std::has_single_bit(static_cast<unsigned>(back)) && earlier(back + 1) &&
+        back < kMostEarlierCases)
+      continue;
     // Two fresh workers in a row tell state that outlives an instance from a race.
     if (!run_afresh(target, c)) continue;
     if (std::optional<Sighting> again = run_afresh(target, c)) return again;
@@ -74,7 +82,8 @@ std::optional<Sighting> Reducer::confirm(const Target& target, const Sighting& s
   return again ? std::optional(with_enough_runs(target, std::move(*again))) : std::nullopt;
 }
 
-Sighting Reducer::minimise(const Target& target, const Sighting& start, const Guard& guard, bool afresh) {
+Sighting Reducer::minimise(const Target& target, const Sighting& start, const Guard& guard,
+                           bool afresh) {
   Sighting best = start;
   const auto fails = [&](const Case& c) -> std::optional<Failure> {
     std::optional<Sighting> seen = afresh ? run_afresh(target, c) : run(target, c);
@@ -102,7 +111,8 @@ Sighting Reducer::shrink(const Target& target, const Sighting& start, const Guar
 
 std::optional<Sighting> Reducer::shrink_hang(const Target& target, const Sighting& seen) {
   constexpr double kShortTimeout = 0.1;
-  const double timeout = std::exchange(worker_.timeout_seconds, std::min(worker_.timeout_seconds, kShortTimeout));
+  const double timeout =
+      std::exchange(worker_.timeout_seconds, std::min(worker_.timeout_seconds, kShortTimeout));
   const Sighting best = minimise(target, seen, {}, false);
   worker_.timeout_seconds = timeout;
   if (std::optional<Sighting> again = run_afresh(target, best.evidence.c)) return again;

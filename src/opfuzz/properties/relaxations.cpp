@@ -13,7 +13,8 @@ constexpr int kWorstExponent = -8;
 /// The types that a kernel on these operands might compute in, below what `ieee` asks.
 std::vector<DType> narrow_types(const Target& target, const Formula& formula) {
   const bool only_converts = !formula.computes();
-  if (target.has(DType::f64) || (only_converts && target.dtype != target.result_dtype)) return {DType::f32};
+  if (target.has(DType::f64) || (only_converts && target.dtype != target.result_dtype))
+    return {DType::f32};
   if (target.has(DType::f16)) return {DType::f16};
   if (target.has(DType::bf16)) return {DType::bf16};
   return {DType::f16, DType::bf16};
@@ -41,7 +42,8 @@ void add_function(const std::string& name, bool has_f64, std::vector<Relaxation>
   for (int half_steps = 2; half_steps <= 2 * (precision - 1 + kWorstExponent); ++half_steps) {
     const double ulp = std::ldexp(half_steps % 2 == 0 ? 1 : 1.5, half_steps / 2);
     relative.degrees.emplace_back([=](Numerics& n) {
-      const double most = std::ldexp(1, format_of(n.compute_dtype(has_f64)).precision - 1 + kWorstExponent);
+      const double most =
+          std::ldexp(1, format_of(n.compute_dtype(has_f64)).precision - 1 + kWorstExponent);
       Accuracy& accuracy = accuracy_in(n, name);
       accuracy.ulp = std::max(accuracy.ulp, std::min(ulp, most));
     });
@@ -69,10 +71,13 @@ std::vector<Relaxation> relaxations_for(const Target& target, const Call& call) 
   target.op->build(formula, call);
   if (formula.is_integer() || declared.has_fixed_tolerance()) return {};
   std::vector<Relaxation> all;
-  const auto add = [&](Reach reach, std::optional<DType> narrow, std::function<void(Numerics&)> change) {
+  const auto add = [&](Reach reach, std::optional<DType> narrow,
+                       std::function<void(Numerics&)> change) {
     all.push_back({reach, narrow, {std::move(change)}});
   };
-  const auto flush = [](DType dtype) { return [dtype](Numerics& n) { n.flush_subnormals.insert(dtype); }; };
+  const auto flush = [](DType dtype) {
+    return [dtype](Numerics& n) { n.flush_subnormals.insert(dtype); };
+  };
   const bool has_f64 = target.has(DType::f64);
   const std::vector<DType> narrows = narrow_types(target, formula);
   for (const DType dtype : {target.dtype, target.result_dtype, declared.compute_dtype(has_f64)}) {
@@ -83,12 +88,16 @@ std::vector<Relaxation> relaxations_for(const Target& target, const Call& call) 
   if (formula.is_movement(formula.outputs[0].node, target.output_dtype(0))) return all;
 
   add(Reach::last_bits, {}, [](Numerics& n) { n.any_rounding = true; });
-  if (formula.find({Step::contract}) != nullptr && target.dtype == DType::f32 && declared.matmul_inputs != MatmulInputs::bf16) {
-    if (!declared.matmul_format()) add(Reach::precision, {}, [](Numerics& n) { n.matmul_inputs = MatmulInputs::tf32; });
+  if (formula.find({Step::contract}) != nullptr && target.dtype == DType::f32 &&
+      declared.matmul_inputs != MatmulInputs::bf16) {
+    if (!declared.matmul_format())
+      add(Reach::precision, {}, [](Numerics& n) { n.matmul_inputs = MatmulInputs::tf32; });
     add(Reach::precision, DType::f16, [](Numerics& n) { n.matmul_inputs = MatmulInputs::f16; });
     add(Reach::precision, DType::bf16, [](Numerics& n) { n.matmul_inputs = MatmulInputs::bf16; });
   }
-  const auto is_narrower = [](DType dtype, DType than) { return format_of(than).contains(format_of(dtype)); };
+  const auto is_narrower = [](DType dtype, DType than) {
+    return format_of(than).contains(format_of(dtype));
+  };
   const bool sums = formula.find({Step::sum, Step::mean, Step::cumsum, Step::contract}) != nullptr;
   for (const DType narrow : narrows) {
     if (sums && is_narrower(narrow, declared.accumulate_dtype(has_f64))) {
@@ -97,8 +106,10 @@ std::vector<Relaxation> relaxations_for(const Target& target, const Call& call) 
   }
   for (const DType narrow : narrows) {
     // Rounding twice shows only beside a tie, and not on ordinary values.
-    const Reach reach = is_narrower(narrow, target.result_dtype) ? Reach::precision : Reach::last_bits;
-    if (is_narrower(narrow, declared.compute_dtype(has_f64))) add(reach, narrow, [narrow](Numerics& n) { n.compute = narrow; });
+    const Reach reach =
+        is_narrower(narrow, target.result_dtype) ? Reach::precision : Reach::last_bits;
+    if (is_narrower(narrow, declared.compute_dtype(has_f64)))
+      add(reach, narrow, [narrow](Numerics& n) { n.compute = narrow; });
   }
   for (const std::string& name : function_names(formula)) add_function(name, has_f64, all);
   return all;

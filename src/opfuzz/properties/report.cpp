@@ -6,10 +6,12 @@ namespace opfuzz {
 std::optional<std::string> TargetSummary::shortfall() const {
   if (findings > 0) return std::nullopt;
   if (tally.cases > 0 && tally.declined == tally.cases) {
-    return fmt::format("{} {} declined every case: {}", kernel, dtype,
-                       tally.decline_reason[0] == '\0' ? "it gave no reason" : tally.decline_reason.data());
+    return fmt::format(
+        "{} {} declined every case: {}", kernel, dtype,
+        tally.decline_reason[0] == '\0' ? "it gave no reason" : tally.decline_reason.data());
   }
-  if (is_search && tally.bounded == 0) return fmt::format("{} {}: no element was checked against a bound", kernel, dtype);
+  if (is_search && tally.bounded == 0)
+    return fmt::format("{} {}: no element was checked against a bound", kernel, dtype);
   return std::nullopt;
 }
 
@@ -30,7 +32,8 @@ Tally Report::total() const {
 std::vector<std::string> Report::all_errors() const {
   std::vector<std::string> all = errors;
   for (const TargetSummary& target : targets) {
-    if (std::optional<std::string> shortfall = target.shortfall()) all.push_back(std::move(*shortfall));
+    if (std::optional<std::string> shortfall = target.shortfall())
+      all.push_back(std::move(*shortfall));
   }
   return all;
 }

@@ -8,16 +8,23 @@ namespace {
 using Object = nlohmann::ordered_json;
 
 Object tally_json(const Tally& tally, double seconds) {
-  return {{"cases", tally.cases}, {"declined", tally.declined}, {"elements", tally.elements},
-          {"elements_bounded", tally.bounded}, {"seconds", seconds}};
+  return {{"cases", tally.cases},
+          {"declined", tally.declined},
+          {"elements", tally.elements},
+          {"elements_bounded", tally.bounded},
+          {"seconds", seconds}};
 }
 
 Object target_json(const TargetSummary& target) {
-  Object object{{"op", target.op}, {"kernel", target.kernel}, {"dtype", target.dtype}, {"findings", target.findings}};
+  Object object{{"op", target.op},
+                {"kernel", target.kernel},
+                {"dtype", target.dtype},
+                {"findings", target.findings}};
   object.update(tally_json(target.tally, target.seconds));
   if (target.tally.declined > 0) object["decline_reason"] = target.tally.decline_reason.data();
   for (const CoverageClass& each : coverage_classes(find_operator(target.op))) {
-    object[target.tally.coverage[each.bit] ? "tried" : "not_tried"][std::string(each.group)].push_back(each.name);
+    object[target.tally.coverage[each.bit] ? "tried" : "not_tried"][std::string(each.group)]
+        .push_back(each.name);
   }
   return object;
 }
@@ -33,7 +40,9 @@ Object finding_json(const Finding& finding) {
   const Call& call = finding.c.calls[finding.failure.call];
   Object shapes = Object::array();
   for (const Operand& input : call.inputs) {
-    shapes.push_back(input.present ? Object(std::vector<int64_t>(input.shape.begin(), input.shape.end())) : Object());
+    shapes.push_back(input.present
+                         ? Object(std::vector<int64_t>(input.shape.begin(), input.shape.end()))
+                         : Object());
   }
   const Discovery& discovery = finding.discovery;
   return {{"op", finding.op},

@@ -14,9 +14,11 @@ std::string joined(const std::vector<std::string>& names, std::string_view if_no
 
 std::string layouts_not_tried(const TargetSummary& target) {
   std::vector<std::string> names = target.not_tried("layouts");
-  const std::vector<std::string> strided{"permuted", "padded", "stepped", "negative", "zero", "past 2^31"};
+  const std::vector<std::string> strided{"permuted", "padded", "stepped",
+                                         "negative", "zero",   "past 2^31"};
   const auto all_strided = std::ranges::search(names, strided);
-  if (!all_strided.empty()) names.insert(names.erase(all_strided.begin(), all_strided.end()), "any strides");
+  if (!all_strided.empty())
+    names.insert(names.erase(all_strided.begin(), all_strided.end()), "any strides");
   return joined(names, "-");
 }
 
@@ -30,8 +32,10 @@ std::string bounded_share(const Tally& tally) {
 std::string verdict_lines(const Finding& finding) {
   if (finding.failure.kind != FailureKind::mismatch) return "";
   if (finding.explanation.empty()) return "No arithmetic that a profile can state explains it.\n";
-  std::string text = fmt::format("It passes if {}. If that is intended, declare:\n", explanation_in_words(finding.explanation));
-  for (const NumericsLine& line : finding.explanation) text += fmt::format("  numerics.{}\n", line.text());
+  std::string text = fmt::format("It passes if {}. If that is intended, declare:\n",
+                                 explanation_in_words(finding.explanation));
+  for (const NumericsLine& line : finding.explanation)
+    text += fmt::format("  numerics.{}\n", line.text());
   return text;
 }
 
@@ -41,7 +45,8 @@ std::string Finding::headline() const {
   const std::string where = c.calls.size() > 1 ? fmt::format(" in call {}", failure.call + 1) : "";
   if (failure.kind == FailureKind::mismatch) return "wrong values" + where;
   if (failure.kind == FailureKind::unwritten) return "output left unwritten" + where;
-  if (failure.kind == FailureKind::crash) return fmt::format("crashed{}: {}", where, failure.message);
+  if (failure.kind == FailureKind::crash)
+    return fmt::format("crashed{}: {}", where, failure.message);
   return failure.message + where;
 }
 
@@ -49,33 +54,39 @@ std::string Finding::text() const {
   std::string body = verdict_lines(*this);
   const int64_t elements = c.input_elements();
   body += discovery.input_elements > elements
-              ? fmt::format("Case, shrunk from {} to {}:\n", grouped(discovery.input_elements), counted(elements, "input element"))
+              ? fmt::format("Case, shrunk from {} to {}:\n", grouped(discovery.input_elements),
+                            counted(elements, "input element"))
               : std::string("Case:\n");
   body += indented(describe(c)) + "\n";
   if (mismatch) body += mismatch->text() + "\n";
-  if (!failure.printed.empty()) body += "The kernel's process printed:\n" + indented(failure.printed) + "\n";
+  if (!failure.printed.empty())
+    body += "The kernel's process printed:\n" + indented(failure.printed) + "\n";
   body += fmt::format("Found by {}", discovery.source);
   if (discovery.mismatch) body += ", where:\n" + indented(discovery.mismatch->headline());
   for (const std::string& remark : remarks) body += "\n" + remark;
-  body += path.empty() ? "\nThe case could not be saved. Its file would hold:\n" + indented(trimmed(case_to_text(c)))
+  body += path.empty() ? "\nThe case could not be saved. Its file would hold:\n" +
+                             indented(trimmed(case_to_text(c)))
                        : "\nReplay: " + replay;
   return printable(fmt::format("FAIL {} {}: {}\n{}\n", kernel, dtype, headline(), indented(body)));
 }
 
 std::string Report::summary_table() const {
-  std::vector<TextRow> rows{{"kernel", "type", "result", "cases", "declined", "elements", "bounded", "layouts not tried"}};
+  std::vector<TextRow> rows{{"kernel", "type", "result", "cases", "declined", "elements", "bounded",
+                             "layouts not tried"}};
   for (const TargetSummary& target : targets) {
     const Tally& tally = target.tally;
     const std::string passed = target.shortfall() ? "NOT CHECKED" : "ok";
-    rows.push_back({target.kernel, target.dtype, target.findings > 0 ? counted(target.findings, "FINDING") : passed,
-                    grouped(tally.cases), grouped(tally.declined), grouped(tally.elements), bounded_share(tally),
-                    layouts_not_tried(target)});
+    rows.push_back({target.kernel, target.dtype,
+                    target.findings > 0 ? counted(target.findings, "FINDING") : passed,
+                    grouped(tally.cases), grouped(tally.declined), grouped(tally.elements),
+                    bounded_share(tally), layouts_not_tried(target)});
     if (target.findings > 1) rows.back()[2].back() = 'S';
   }
   const Tally all = total();
   return text_table(rows, "lllrrrrl") +
-         fmt::format("\n{} in {} cases and {} elements ({} bounded), {:.1f} s, seed {}\n", counted(std::ssize(findings), "finding"),
-                     grouped(all.cases), grouped(all.elements), bounded_share(all), seconds, seed);
+         fmt::format("\n{} in {} cases and {} elements ({} bounded), {:.1f} s, seed {}\n",
+                     counted(std::ssize(findings), "finding"), grouped(all.cases),
+                     grouped(all.elements), bounded_share(all), seconds, seed);
 }
 
 std::string Report::coverage_table() const {
@@ -86,7 +97,8 @@ std::string Report::coverage_table() const {
       const int64_t all = std::ranges::count(classes, group, &CoverageClass::group);
       const std::vector<std::string> missed = target.not_tried(group);
       if (all == 0) continue;
-      rows.push_back({target.kernel, target.dtype, std::string(group), fmt::format("{} of {}", all - std::ssize(missed), all), joined(missed, "-")});
+      rows.push_back({target.kernel, target.dtype, std::string(group),
+                      fmt::format("{} of {}", all - std::ssize(missed), all), joined(missed, "-")});
     }
   }
   return text_table(rows, "lllrl");

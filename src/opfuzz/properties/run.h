@@ -41,6 +41,7 @@ struct RunOptions {
 Report check(const Host& host, const RunOptions& options);
 
 /// Runs the cases in these files and folders on each target that takes them.
-Report replay(const Host& host, const std::vector<std::filesystem::path>& paths, const RunOptions& options);
+Report replay(const Host& host, const std::vector<std::filesystem::path>& paths,
+              const RunOptions& options);
 
 }  // namespace opfuzz

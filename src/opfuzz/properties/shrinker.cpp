@@ -68,7 +68,8 @@ class Shrinker {
       Edits edits(target_, best_.c, best_.failure);
       pass(edits);
       const size_t count = edits.list.size();
-      for (next = next < count ? next : 0; misses < count && !best_.ran_out; ++misses, next = (next + 1) % count) {
+      for (next = next < count ? next : 0; misses < count && !best_.ran_out;
+           ++misses, next = (next + 1) % count) {
         std::optional<Case> candidate = apply(target_, best_.c, edits.list[next]);
         if (candidate && attempt(std::move(*candidate))) break;
       }

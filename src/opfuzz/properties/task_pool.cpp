@@ -9,8 +9,10 @@ namespace {
 
 bool is_twin(const Finding& a, const Finding& b) {
   if (a.kernel != b.kernel || a.dtype != b.dtype) return false;
-  if (a.explanation.empty() && b.explanation.empty()) return same_cause(a.traits, a.failure.kind, b.traits, b.failure.kind);
-  return std::ranges::equal(a.explanation, b.explanation, {}, &NumericsLine::key, &NumericsLine::key);
+  if (a.explanation.empty() && b.explanation.empty())
+    return same_cause(a.traits, a.failure.kind, b.traits, b.failure.kind);
+  return std::ranges::equal(a.explanation, b.explanation, {}, &NumericsLine::key,
+                            &NumericsLine::key);
 }
 
 /// Several tasks may have worked on one target, and found the same things.
@@ -18,7 +20,8 @@ void merge(Report& into, Report& from) {
   const auto earlier = std::ssize(into.findings);
   for (Finding& finding : from.findings) {
     const auto end = into.findings.begin() + earlier;
-    const auto twin = std::find_if(into.findings.begin(), end, [&](const Finding& other) { return is_twin(other, finding); });
+    const auto twin = std::find_if(into.findings.begin(), end,
+                                   [&](const Finding& other) { return is_twin(other, finding); });
     if (twin == end) {
       into.findings.push_back(std::move(finding));
     } else {
@@ -26,7 +29,8 @@ void merge(Report& into, Report& from) {
     }
   }
   for (const TargetSummary& target : from.targets) {
-    if (into.targets.empty() || into.targets.back().kernel != target.kernel || into.targets.back().dtype != target.dtype) {
+    if (into.targets.empty() || into.targets.back().kernel != target.kernel ||
+        into.targets.back().dtype != target.dtype) {
       into.targets.push_back(target);
     } else {
       into.targets.back().tally += target.tally;
@@ -67,13 +71,15 @@ Report run_tasks(const Host& host, const RunOptions& options, size_t count, cons
     }
   };
   std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 < std::min<size_t>(options.jobs, count)) helpers.push_back(std::async(std::launch::async, work));
+  while (helpers.size() + 1 < std::min<size_t>(options.jobs, count))
+    helpers.push_back(std::async(std::launch::async, work));
   work();
   for (std::future<void>& helper : helpers) helper.get();
 
   Report report{.plugin = host.manifest.name, .seed = options.seed};
   for (Report& part : parts) merge(report, part);
-  std::ranges::stable_partition(report.findings, [](const Finding& finding) { return finding.explanation.empty(); });
+  std::ranges::stable_partition(report.findings,
+                                [](const Finding& finding) { return finding.explanation.empty(); });
   if (progress.stop) report.errors.emplace_back("the run was interrupted");
   report.seconds = stopwatch.seconds();
   return report;

@@ -16,7 +16,9 @@ constexpr int64_t kCrashSkipEffort = 40;
 constexpr size_t kMostFindings = 8;
 
 bool has_keys_of(const std::vector<NumericsLine>& known, const std::vector<NumericsLine>& lines) {
-  return std::ranges::all_of(lines, [&](const NumericsLine& line) { return std::ranges::count(known, line.key, &NumericsLine::key) > 0; });
+  return std::ranges::all_of(lines, [&](const NumericsLine& line) {
+    return std::ranges::count(known, line.key, &NumericsLine::key) > 0;
+  });
 }
 
 }  // namespace
@@ -46,7 +48,8 @@ void Triage::set_path(Finding& finding, const std::filesystem::path& path) const
   const std::filesystem::path relative = path.lexically_relative(options_.corpus);
   finding.path = path;
   finding.file = relative.empty() || *relative.begin() == ".." ? path : relative;
-  if (options_.replay_command) finding.replay = options_.replay_command(declared_, std::filesystem::absolute(path));
+  if (options_.replay_command)
+    finding.replay = options_.replay_command(declared_, std::filesystem::absolute(path));
 }
 
 std::optional<Mismatch> Triage::mismatch_of(const Sighting& sighting) const {
@@ -62,27 +65,39 @@ bool Triage::diagnose(const Sighting& original, Sighting& shrunk) {
   const Diagnosis::Result result = diagnosis_.explain(original.evidence, shrunk.evidence);
   if (!result.counterexample || !options_.shrinks) return result.is_explained;
   if (const std::optional<Sighting> plain = reducer_.run(current_, *result.counterexample)) {
-    shrunk = reducer_.shrink(current_, *plain, [&](const Case& c, const Execution& e) { return !diagnosis_.is_plausible(c, e); });
+    shrunk = reducer_.shrink(current_, *plain, [&](const Case& c, const Execution& e) {
+      return !diagnosis_.is_plausible(c, e);
+    });
   }
   return false;
 }
 
 Triage::Entry* Triage::find_twin(const Sighting& shrunk, bool is_explained) {
   const Traits traits(*declared_.op, shrunk.evidence.c);
-  const std::vector<NumericsLine> lines = is_explained ? diagnosis_.explanation_of(shrunk.evidence) : std::vector<NumericsLine>{};
+  const std::vector<NumericsLine> lines =
+      is_explained ? diagnosis_.explanation_of(shrunk.evidence) : std::vector<NumericsLine>{};
   const auto twin = std::ranges::find_if(entries_, [&](const Entry& entry) {
-    if (is_explained) return entry.explained && has_keys_of(diagnosis_.explanation_of(*entry.explained), lines);
-    return !entry.explained && same_cause(entry.finding.traits, entry.finding.failure.kind, traits, shrunk.failure.kind);
+    if (is_explained)
+      return entry.explained && has_keys_of(diagnosis_.explanation_of(*entry.explained), lines);
+    return !entry.explained && same_cause(entry.finding.traits, entry.finding.failure.kind, traits,
+                                          shrunk.failure.kind);
   });
   return twin == entries_.end() ? nullptr : &*twin;
 }
 
 Triage::Entry& Triage::record(const Sighting& shrunk, bool is_explained, Discovery discovery) {
   const Case& c = shrunk.evidence.c;
-  Finding finding{.op = declared_.op->name, .kernel = declared_.kernel, .dtype = declared_.type_label(), .c = c,
-                  .failure = shrunk.failure, .mismatch = mismatch_of(shrunk), .discovery = std::move(discovery),
-                  .traits = Traits(*declared_.op, c), .remarks = shrunk.remarks};
-  entries_.push_back({std::move(finding), is_explained ? std::optional(shrunk.evidence) : std::nullopt});
+  Finding finding{.op = declared_.op->name,
+                  .kernel = declared_.kernel,
+                  .dtype = declared_.type_label(),
+                  .c = c,
+                  .failure = shrunk.failure,
+                  .mismatch = mismatch_of(shrunk),
+                  .discovery = std::move(discovery),
+                  .traits = Traits(*declared_.op, c),
+                  .remarks = shrunk.remarks};
+  entries_.push_back(
+      {std::move(finding), is_explained ? std::optional(shrunk.evidence) : std::nullopt});
   return entries_.back();
 }
 
@@ -95,7 +110,9 @@ bool Triage::add_generated(const Sighting& seen, Discovery discovery,
   for (Entry& entry : entries_) {
     if (entry.explained || !traits.covers(entry.finding.traits)) continue;
     ++entry.finding.occurrences;
-    wasted_effort_ += kind == FailureKind::hang ? kPatience : (kind == FailureKind::crash ? kCrashSkipEffort : kSkipEffort);
+    wasted_effort_ += kind == FailureKind::hang
+                          ? kPatience
+                          : (kind == FailureKind::crash ? kCrashSkipEffort : kSkipEffort);
     return false;
   }
   const std::optional<SavedCase> unshrunk = save(seen.evidence.c, "not yet shrunk");
@@ -104,10 +121,13 @@ bool Triage::add_generated(const Sighting& seen, Discovery discovery,
     if (unshrunk && unshrunk->is_new) std::filesystem::remove(unshrunk->path, ignored);
   };
 
-  std::optional<Sighting> confirmed = kind == FailureKind::hang ? reducer_.shrink_hang(current_, seen) : reducer_.confirm(current_, seen, earlier);
+  std::optional<Sighting> confirmed = kind == FailureKind::hang
+                                          ? reducer_.shrink_hang(current_, seen)
+                                          : reducer_.confirm(current_, seen, earlier);
   if (kind == FailureKind::hang) wasted_effort_ += confirmed ? kPatience : kShrinkEffort;
   if (!confirmed && kind == FailureKind::hang) {
-    notes_.push_back(fmt::format("{} {} timed out once, on {}, but not when run again", declared_.kernel, declared_.type_label(), discovery.source));
+    notes_.push_back(fmt::format("{} {} timed out once, on {}, but not when run again",
+                                 declared_.kernel, declared_.type_label(), discovery.source));
     drop_unshrunk();
     return false;
   }
@@ -115,18 +135,26 @@ bool Triage::add_generated(const Sighting& seen, Discovery discovery,
   bool is_explained = false;
   if (!confirmed) {
     shrunk.evidence.c.runs = kMaxRuns / 10;
-    shrunk.remarks.emplace_back("It is flaky: it did not fail again in a fresh process, so it is not shrunk.");
+    shrunk.remarks.emplace_back(
+        "It is flaky: it did not fail again in a fresh process, so it is not shrunk.");
   } else if (kind != FailureKind::hang) {
     // What no arithmetic explains must stay so while it shrinks.
-    const auto is_inexplicable = [&](const Case& c, const Execution& e) { return !diagnosis_.is_plausible(c, e); };
-    const bool stays_so = is_wrong_value(confirmed->failure.kind) && is_inexplicable(confirmed->evidence.c, confirmed->evidence.execution);
-    if (options_.shrinks) shrunk = reducer_.shrink(current_, *confirmed, stays_so ? Reducer::Guard(is_inexplicable) : nullptr);
+    const auto is_inexplicable = [&](const Case& c, const Execution& e) {
+      return !diagnosis_.is_plausible(c, e);
+    };
+    const bool stays_so = is_wrong_value(confirmed->failure.kind) &&
+                          is_inexplicable(confirmed->evidence.c, confirmed->evidence.execution);
+    if (options_.shrinks)
+      shrunk = reducer_.shrink(current_, *confirmed,
+                               stays_so ? Reducer::Guard(is_inexplicable) : nullptr);
     is_explained = !stays_so && diagnose(*confirmed, shrunk);
   }
 
   if (Entry* twin = find_twin(shrunk, is_explained)) {
     ++twin->finding.occurrences;
-    wasted_effort_ += is_explained ? kCrashSkipEffort : (kind == FailureKind::crash ? kCrashShrinkEffort : kShrinkEffort);
+    wasted_effort_ += is_explained
+                          ? kCrashSkipEffort
+                          : (kind == FailureKind::crash ? kCrashShrinkEffort : kShrinkEffort);
     drop_unshrunk();
   } else {
     const double shrink_seconds = stopwatch.seconds();
@@ -134,7 +162,8 @@ bool Triage::add_generated(const Sighting& seen, Discovery discovery,
     if (seen.evidence.c != shrunk.evidence.c) discovery.mismatch = mismatch_of(seen);
     Finding& finding = record(shrunk, is_explained, std::move(discovery)).finding;
     finding.shrink_seconds = shrink_seconds;
-    const std::optional<SavedCase> saved = save(finding.c, fmt::format("{}: {}", finding.kernel, finding.headline()));
+    const std::optional<SavedCase> saved =
+        save(finding.c, fmt::format("{}: {}", finding.kernel, finding.headline()));
     if (saved || unshrunk) set_path(finding, saved ? saved->path : unshrunk->path);
     if (saved && seen.evidence.c != finding.c) drop_unshrunk();
   }
@@ -143,7 +172,8 @@ bool Triage::add_generated(const Sighting& seen, Discovery discovery,
 }
 
 void Triage::add_saved(const Sighting& seen, const std::filesystem::path& path, bool group) {
-  const bool is_explained = seen.failure.kind == FailureKind::mismatch && diagnosis_.explain(seen.evidence, seen.evidence).is_explained;
+  const bool is_explained = seen.failure.kind == FailureKind::mismatch &&
+                            diagnosis_.explain(seen.evidence, seen.evidence).is_explained;
   if (Entry* twin = group ? find_twin(seen, is_explained) : nullptr) {
     ++twin->finding.occurrences;
   } else {
@@ -158,7 +188,9 @@ void Triage::finish(Report& report) {
   for (Entry& entry : entries_) {
     Finding& finding = entry.finding;
     if (entry.explained) finding.explanation = diagnosis_.explanation_of(*entry.explained);
-    if (entry.explained && finding.discovery.cases > 0 && has_keys_of(reported, finding.explanation)) continue;
+    if (entry.explained && finding.discovery.cases > 0 &&
+        has_keys_of(reported, finding.explanation))
+      continue;
     reported.insert(reported.end(), finding.explanation.begin(), finding.explanation.end());
     report.findings.push_back(std::move(finding));
   }

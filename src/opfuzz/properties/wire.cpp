@@ -21,9 +21,12 @@ bool transfer_all(Byte* data, size_t size, const Transfer& transfer) {
 }  // namespace
 
 bool Message::send(int socket) const {
-  const auto write = [&](const char* data, size_t size) { return ::send(socket, data, size, MSG_NOSIGNAL); };
+  const auto write = [&](const char* data, size_t size) {
+    return ::send(socket, data, size, MSG_NOSIGNAL);
+  };
   const size_t size = buffer_.size();
-  const std::string framed = std::string(reinterpret_cast<const char*>(&size), sizeof size) + buffer_;
+  const std::string framed =
+      std::string(reinterpret_cast<const char*>(&size), sizeof size) + buffer_;
   return transfer_all(framed.data(), framed.size(), write);
 }
 

@@ -63,7 +63,9 @@ class Message {
   void one(std::string& text);
   void one(Elements& values);
   void one(Attribute& a) { transfer(a.ints, a.real, a.text); }
-  void one(Operand& o) { transfer(o.dtype, o.present, o.alias, o.shape, o.strides, o.placement, o.values); }
+  void one(Operand& o) {
+    transfer(o.dtype, o.present, o.alias, o.shape, o.strides, o.placement, o.values);
+  }
   void one(Call& c) { transfer(c.attributes, c.inputs, c.outputs, c.poison); }
   void one(Case& c) { transfer(c.op, c.calls, c.runs); }
   void one(Failure& f) { transfer(f.kind, f.call, f.output, f.position, f.message, f.printed); }

@@ -17,7 +17,7 @@ namespace opfuzz {
 namespace {
 
 WorkerState* shared_state = nullptr;
-struct sigaction earlier_handler {};
+struct sigaction earlier_handler{};
 
 /// Notes the address, and lets the access fault again for whoever was there before: a sanitizer,
 /// or the default action.
@@ -49,7 +49,7 @@ void prepare_process() {
 }
 
 void watch_for_faults() {
-  struct sigaction handler {};
+  struct sigaction handler{};
   handler.sa_sigaction = note_fault;
   handler.sa_flags = SA_SIGINFO | SA_ONSTACK;
   sigaction(SIGSEGV, &handler, &earlier_handler);
@@ -91,7 +91,8 @@ void serve_as_worker(const std::function<KernelLibrary()>& load, const SearchDri
     InProcessWorker worker(library, driver, shared_state);
     const Manifest manifest = Manifest::parse(library.manifest, library.origin);
     watch_for_faults();
-    Message::of(Reply::done, library.origin, library.manifest, operator_names()).send(kSocketDescriptor);
+    Message::of(Reply::done, library.origin, library.manifest, operator_names())
+        .send(kSocketDescriptor);
     for (Message message; message.receive(kSocketDescriptor);) {
       answer(message, manifest, worker).send(kSocketDescriptor);
     }

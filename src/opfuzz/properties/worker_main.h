@@ -9,6 +9,7 @@ namespace opfuzz {
 bool is_worker_process();
 
 /// Loads the kernels, and serves the supervisor until it goes away.
-[[noreturn]] void serve_as_worker(const std::function<KernelLibrary()>& load, const SearchDriver& driver = {});
+[[noreturn]] void serve_as_worker(const std::function<KernelLibrary()>& load,
+                                  const SearchDriver& driver = {});
 
 }  // namespace opfuzz

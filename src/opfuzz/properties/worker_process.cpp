@@ -18,7 +18,8 @@ constexpr off_t kMostKeptOutput = 1 << 20;
 WorkerState* map_state(const Descriptor& memory) {
   void* address = MAP_FAILED;
   if (ftruncate(memory.get(), sizeof(WorkerState)) == 0) {
-    address = mmap(nullptr, sizeof(WorkerState), PROT_READ | PROT_WRITE, MAP_SHARED, memory.get(), 0);
+    address =
+        mmap(nullptr, sizeof(WorkerState), PROT_READ | PROT_WRITE, MAP_SHARED, memory.get(), 0);
   }
   if (address == MAP_FAILED) throw Error("cannot map memory to share with a worker");
   return new (address) WorkerState;
@@ -33,7 +34,8 @@ WorkerProcess::WorkerProcess(Command command)
   command_.environment.push_back(fmt::format("{}=1", kWorkerVariable));
   // Left alone, UBSan prints its report and carries on.
   const char* ubsan = std::getenv("UBSAN_OPTIONS");
-  command_.environment.push_back(fmt::format("UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:{}", ubsan != nullptr ? ubsan : ""));
+  command_.environment.push_back(fmt::format("UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:{}",
+                                             ubsan != nullptr ? ubsan : ""));
 }
 
 WorkerProcess::~WorkerProcess() {
@@ -51,11 +53,14 @@ void WorkerProcess::start() {
     socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
     socket_.emplace(ends[0], "a socket for a worker");
     const Descriptor theirs(ends[1], "a socket for a worker");
-    child_.emplace(command_, std::vector<std::pair<int, int>>{{theirs.get(), kSocketDescriptor}, {memory_.get(), kMemoryDescriptor}});
+    child_.emplace(command_, std::vector<std::pair<int, int>>{{theirs.get(), kSocketDescriptor},
+                                                              {memory_.get(), kMemoryDescriptor}});
   }
   Message reply;
-  if (const std::optional<Failure> failure = await(reply, std::max(kLoadSeconds, timeout_seconds))) {
-    throw Error(std::string(trimmed(fmt::format("the kernels did not load: {}\n{}", failure->message, failure->printed))));
+  if (const std::optional<Failure> failure =
+          await(reply, std::max(kLoadSeconds, timeout_seconds))) {
+    throw Error(std::string(trimmed(
+        fmt::format("the kernels did not load: {}\n{}", failure->message, failure->printed))));
   }
   reply.read(greeting_.origin, greeting_.manifest, greeting_.operators);
 }
@@ -65,16 +70,19 @@ std::optional<Failure> WorkerProcess::await(Message& reply, double idle_seconds)
   Failure failure{.kind = FailureKind::crash};
   uint64_t beats = state_->heartbeat.beats;
   Stopwatch silence;
-  for (pollfd socket{socket_->get(), POLLIN, 0}; poll(&socket, 1, poll_milliseconds) <= 0 && !child_->has_ended();) {
+  for (pollfd socket{socket_->get(), POLLIN, 0};
+       poll(&socket, 1, poll_milliseconds) <= 0 && !child_->has_ended();) {
     child_->drop_output(kMostKeptOutput);
     if (std::exchange(beats, state_->heartbeat.beats) != beats) silence = {};
     const double limit = beats % 2 == 1 ? timeout_seconds : idle_seconds;
     if (silence.seconds() <= limit) continue;
-    failure = {.kind = FailureKind::hang, .message = fmt::format("did not return within {:g} s", limit)};
+    failure = {.kind = FailureKind::hang,
+               .message = fmt::format("did not return within {:g} s", limit)};
     child_->kill();
   }
   pollfd socket{socket_->get(), POLLIN, 0};
-  if (failure.kind == FailureKind::crash && poll(&socket, 1, 0) > 0 && reply.receive(socket_->get())) {
+  if (failure.kind == FailureKind::crash && poll(&socket, 1, 0) > 0 &&
+      reply.receive(socket_->get())) {
     Reply status{};
     reply.read(status);
     if (status == Reply::done) return std::nullopt;
@@ -109,15 +117,16 @@ void WorkerProcess::place_fault(const Target& target, const Case& c, Failure& fa
     const auto [begin, end] = heartbeat.operands[slot];
     const uintptr_t distance = address < begin ? begin - address : address - end;
     if (begin == 0 || distance > kNear) continue;
-    failure.message += fmt::format(
-        ", touching memory {} {} {}", counted(static_cast<int64_t>(distance), "byte"),
-        address < begin ? "before the start of" : "past the end of",
-        target.op->signature.describe_slot(call, slot));
+    failure.message +=
+        fmt::format(", touching memory {} {} {}", counted(static_cast<int64_t>(distance), "byte"),
+                    address < begin ? "before the start of" : "past the end of",
+                    target.op->signature.describe_slot(call, slot));
     return;
   }
 }
 
-void WorkerProcess::execute(const Target& target, const Case& c, int64_t run, Execution& execution) {
+void WorkerProcess::execute(const Target& target, const Case& c, int64_t run,
+                            Execution& execution) {
   Message reply;
   std::optional<Failure> failure =
       exchange(Message::of(Request::execute, target.kernel, target.type_label(), c, run), reply);
@@ -131,7 +140,8 @@ SearchResult WorkerProcess::search(const Target& target, const SearchRequest& re
   for (const NumericsLine& line : changed_lines(target.numerics)) numerics += line.text() + "\n";
   state_->progress.index = request.shard.next(request.begin);
   Message reply;
-  SearchResult result{exchange(Message::of(Request::search, target.kernel, target.type_label(), request, numerics), reply)};
+  SearchResult result{exchange(
+      Message::of(Request::search, target.kernel, target.type_label(), request, numerics), reply)};
   if (!result.failure) reply.read(result);
   return result;
 }

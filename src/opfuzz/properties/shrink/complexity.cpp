@@ -8,7 +8,8 @@ namespace opfuzz {
 namespace {
 
 int64_t bits_in(int64_t value) {
-  return static_cast<int64_t>(std::bit_width(value < 0 ? -static_cast<uint64_t>(value) : static_cast<uint64_t>(value)));
+  return static_cast<int64_t>(
+      std::bit_width(value < 0 ? -static_cast<uint64_t>(value) : static_cast<uint64_t>(value)));
 }
 
 int64_t layout_cost(const Operand& operand) {
@@ -53,7 +54,8 @@ std::array<int64_t, 7> structure_cost(const Operator& op, const Case& c) {
       }
     }
     for (size_t i = 0; i < call.attributes.size(); ++i) {
-      attributes += std::min(attribute_cost(op.signature.attributes[i], call.attributes[i]), INT64_MAX / 4096);
+      attributes += std::min(attribute_cost(op.signature.attributes[i], call.attributes[i]),
+                             INT64_MAX / 4096);
     }
   }
   return cost;
@@ -82,13 +84,15 @@ int64_t value_cost(long double value) {
 }
 
 bool is_simpler(const Operator& op, const Case& a, const Case& b) {
-  if (const auto order = structure_cost(op, a) <=> structure_cost(op, b); order != 0) return order < 0;
+  if (const auto order = structure_cost(op, a) <=> structure_cost(op, b); order != 0)
+    return order < 0;
   int64_t extra = 0;
   for (size_t call = 0; call < a.calls.size(); ++call) {
     const std::vector<Operand>& ours = a.calls[call].inputs;
     const std::vector<Operand>& theirs = b.calls[call].inputs;
     if (!std::ranges::equal(ours, theirs, {}, &Operand::size, &Operand::size)) return false;
-    for (size_t i = 0; i < ours.size(); ++i) extra += extra_value_cost(ours[i].values, theirs[i].values);
+    for (size_t i = 0; i < ours.size(); ++i)
+      extra += extra_value_cost(ours[i].values, theirs[i].values);
   }
   return extra < 0;
 }

@@ -44,14 +44,20 @@ std::vector<Placement> plainer_placements(const Operand& operand) {
   const auto [guard, distance, byte_offset] = operand.placement;
   const int64_t element = size_of(operand.dtype);
   if (operand.placement == Placement{}) return {};
-  return {{}, {Guard::front, distance, byte_offset}, {guard, 0, byte_offset}, {guard, distance, 0},
-          {Guard::front, element, 0}, {guard, element, byte_offset}, {guard, distance, element}};
+  return {{},
+          {Guard::front, distance, byte_offset},
+          {guard, 0, byte_offset},
+          {guard, distance, 0},
+          {Guard::front, element, 0},
+          {guard, element, byte_offset},
+          {guard, distance, element}};
 }
 
 std::vector<int64_t> simpler_integers(int64_t value, int64_t plain) {
   std::vector<int64_t> options{plain, plain + 1, plain + 2, -1};
   for (int64_t cut = value / 2; cut != 0; cut /= 2) options.push_back(value - cut);
-  if (value != INT64_MIN) options.insert(options.end(), {-value, value < 0 ? value + 1 : value - 1});
+  if (value != INT64_MIN)
+    options.insert(options.end(), {-value, value < 0 ? value + 1 : value - 1});
   return options;
 }
 
@@ -71,35 +77,44 @@ std::vector<long double> simpler_numbers(long double value) {
   return options;
 }
 
-std::vector<Attribute> simpler_settings(const AttributeSpec& spec, const Attribute& value, int rank) {
+std::vector<Attribute> simpler_settings(const AttributeSpec& spec, const Attribute& value,
+                                        int rank) {
   std::vector<Attribute> options = spec.usual;
   if (is_real(spec.kind)) {
-    for (const long double number : simpler_numbers(value.real)) options.push_back({.real = static_cast<float>(number)});
+    for (const long double number : simpler_numbers(value.real))
+      options.push_back({.real = static_cast<float>(number)});
   }
   const Dims& ints = value.ints;
   if (spec.kind == AttributeKind::dimension || ints.empty()) return options;
-  options.push_back({spec.kind == AttributeKind::permutation ? all_axes(rank) : Dims::filled(ints.rank(), spec.plain)});
+  options.push_back({spec.kind == AttributeKind::permutation
+                         ? all_axes(rank)
+                         : Dims::filled(ints.rank(), spec.plain)});
   for (int i = 0; i < ints.rank(); ++i) {
     if (spec.kind == AttributeKind::permutation || spec.kind == AttributeKind::axes) {
-      for (int j = i + 1; j < ints.rank(); ++j) options.push_back({ints.with(i, ints[j]).with(j, ints[i])});
+      for (int j = i + 1; j < ints.rank(); ++j)
+        options.push_back({ints.with(i, ints[j]).with(j, ints[i])});
     }
     if (spec.kind == AttributeKind::permutation || ints[i] == spec.plain) continue;
     if (ints[i] < 0) options.push_back({ints.with(i, ints[i] + rank)});
-    for (const int64_t entry : simpler_integers(ints[i], spec.plain)) options.push_back({ints.with(i, entry)});
+    for (const int64_t entry : simpler_integers(ints[i], spec.plain))
+      options.push_back({ints.with(i, entry)});
   }
-  for (int i = 0; i < ints.rank() && spec.kind == AttributeKind::list; ++i) options.push_back({ints.without(i)});
+  for (int i = 0; i < ints.rank() && spec.kind == AttributeKind::list; ++i)
+    options.push_back({ints.without(i)});
   return options;
 }
 
 void drop_listed_axes(Edits& edits, size_t call) {
   const Signature& signature = edits.target.op->signature;
   const int axes = signature.find_attribute(AttributeKind::axes);
-  for (int entry = 0; axes >= 0 && entry < edits.current.calls[call].attributes[axes].ints.rank(); ++entry) {
+  for (int entry = 0; axes >= 0 && entry < edits.current.calls[call].attributes[axes].ints.rank();
+       ++entry) {
     edits.add(call, [&signature, entry](Call& edited) {
       for (size_t i = 0; i < edited.attributes.size(); ++i) {
         const AttributeKind kind = signature.attributes[i].kind;
         Dims& ints = edited.attributes[i].ints;
-        if (kind == AttributeKind::axes || kind == AttributeKind::per_listed_axis) ints = ints.without(entry);
+        if (kind == AttributeKind::axes || kind == AttributeKind::per_listed_axis)
+          ints = ints.without(entry);
       }
     });
   }
@@ -152,7 +167,8 @@ void simpler_attributes(Edits& edits) {
     const Call& current = edits.current.calls[call];
     drop_listed_axes(edits, call);
     for (size_t i = 0; i < current.attributes.size(); ++i) {
-      for (const Attribute& value : simpler_settings(signature.attributes[i], current.attributes[i], current.inputs[0].shape.rank())) {
+      for (const Attribute& value : simpler_settings(signature.attributes[i], current.attributes[i],
+                                                     current.inputs[0].shape.rank())) {
         edits.add_here_and_everywhere(call, [=](Call& edited) { edited.attributes[i] = value; });
       }
     }
@@ -168,7 +184,8 @@ void uniform_values(Edits& edits) {
     add_fill(edits, call, input, 0, size, encode(dtype, 0));
     // Wrong indices show only on values that differ.
     edits.add(call, [=](Call& edited) {
-      for (int64_t i = 0; i < size; ++i) edited.inputs[input].values.set(i, static_cast<long double>(i % kLongestCount + 1));
+      for (int64_t i = 0; i < size; ++i)
+        edited.inputs[input].values.set(i, static_cast<long double>(i % kLongestCount + 1));
     });
     const int64_t suspect = edits.suspects(call)[input];
     for (const int rest : {0, 1}) {

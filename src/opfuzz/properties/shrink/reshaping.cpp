@@ -42,7 +42,8 @@ void refit(Operand& operand, const Shape& old_shape, Layouts layouts) {
     int64_t& gap = recipe.axes[axis].gap;
     if (gap > kFarGap && shape[axis] > 1) gap = (gap + 4096) * (from[axis] - 1) / (shape[axis] - 1);
   }
-  operand.strides = was_dense || from.rank() != shape.rank() ? dense_strides(shape) : recipe.strides_for(shape);
+  operand.strides =
+      was_dense || from.rank() != shape.rank() ? dense_strides(shape) : recipe.strides_for(shape);
   if (!fits(layouts, shape, operand.strides)) operand.strides = dense_strides(shape);
 }
 
@@ -82,17 +83,22 @@ void drop_axis_from_attributes(const Signature& signature, Call& call, int remov
   int listed = -1;
   if (const int axes = signature.find_attribute(AttributeKind::axes); axes >= 0) {
     const Dims& list = call.attributes[axes].ints;
-    for (int i = 0; i < list.rank(); ++i) listed = normalize_axis(list[i], rank) == removed ? i : listed;
+    for (int i = 0; i < list.rank(); ++i)
+      listed = normalize_axis(list[i], rank) == removed ? i : listed;
   }
   for (size_t i = 0; i < call.attributes.size(); ++i) {
     const AttributeKind kind = signature.attributes[i].kind;
     Dims& ints = call.attributes[i].ints;
-    if (kind == AttributeKind::permutation) ints = ints.without(std::ranges::find(ints, removed) - ints.begin());
-    if (listed >= 0 && (kind == AttributeKind::axes || kind == AttributeKind::per_listed_axis)) ints = ints.without(listed);
+    if (kind == AttributeKind::permutation)
+      ints = ints.without(std::ranges::find(ints, removed) - ints.begin());
+    if (listed >= 0 && (kind == AttributeKind::axes || kind == AttributeKind::per_listed_axis))
+      ints = ints.without(listed);
     if (kind == AttributeKind::per_axis) {
-      for (int repeat = ints.rank() / rank - 1; repeat >= 0; --repeat) ints = ints.without(repeat * rank + removed);
+      for (int repeat = ints.rank() / rank - 1; repeat >= 0; --repeat)
+        ints = ints.without(repeat * rank + removed);
     }
-    if (kind == AttributeKind::axis || kind == AttributeKind::axes || kind == AttributeKind::permutation) {
+    if (kind == AttributeKind::axis || kind == AttributeKind::axes ||
+        kind == AttributeKind::permutation) {
       for (int64_t& axis : ints) axis = renumbered(axis, removed, rank);
     }
   }
@@ -105,7 +111,8 @@ void crop(const Target& target, Call& call, Variable variable, std::initializer_
   require(variable.member < binding.extents[variable.dimension].rank(), "there is no such axis");
   int64_t extent = 0;
   for (const auto [begin, end] : kept) {
-    require(begin >= 0 && begin <= end && end <= binding[variable], "the range is outside the axis");
+    require(begin >= 0 && begin <= end && end <= binding[variable],
+            "the range is outside the axis");
     extent += end - begin;
   }
   for (size_t i = 0; i < call.inputs.size(); ++i) {
@@ -127,7 +134,8 @@ void remove_axis(const Target& target, Call& call, Variable variable) {
   int position = 0;
   for (const Binding::Axis& axis : binding.input_axes(0)) {
     if (axis.omitted) continue;
-    if (signature.is_pack(*axis.term) && binding.variable(axis, axis.term->dimensions[0]) == variable) {
+    if (signature.is_pack(*axis.term) &&
+        binding.variable(axis, axis.term->dimensions[0]) == variable) {
       drop_axis_from_attributes(signature, call, position);
     }
     ++position;
@@ -147,7 +155,8 @@ void rebind(const Target& target, Call& call, const Binding& binding,
       input.values.fill_bits(encode(input.dtype, 1));
       continue;
     }
-    const bool has_last = i < last_positions.size() && last_positions[i] >= 0 && old.size() != input.size();
+    const bool has_last =
+        i < last_positions.size() && last_positions[i] >= 0 && old.size() != input.size();
     int64_t from = has_last ? last_positions[i] % old.size() : old.size() - 1;
     for (int64_t to = input.size() - 1; to >= 0; --to, from = (from == 0 ? old.size() : from) - 1) {
       input.values.set_bits(to, old.bits(from));
@@ -166,7 +175,8 @@ void refit_outputs(const Target& target, Call& call) {
   }
 }
 
-std::optional<int64_t> coordinate_of(const Binding& binding, size_t input, int64_t position, Variable variable) {
+std::optional<int64_t> coordinate_of(const Binding& binding, size_t input, int64_t position,
+                                     Variable variable) {
   const Factored factored(binding, input, variable);
   if (factored.axes.empty()) return std::nullopt;
   return unravel(position, factored.shape)[factored.axes[0]];

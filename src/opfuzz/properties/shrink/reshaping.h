@@ -29,6 +29,7 @@ void rebind(const Target& target, Call& call, const Binding& binding,
 void refit_outputs(const Target& target, Call& call);
 
 /// The coordinate along a variable of an input's element, if the input has that variable.
-std::optional<int64_t> coordinate_of(const Binding& binding, size_t input, int64_t position, Variable variable);
+std::optional<int64_t> coordinate_of(const Binding& binding, size_t input, int64_t position,
+                                     Variable variable);
 
 }  // namespace opfuzz::shrink

@@ -15,7 +15,8 @@ void for_each_call(const Edits& edits, const Visitor& visit) {
   }
 }
 
-void add_binding(Edits& edits, size_t call, const Binding& binding, const std::vector<int64_t>& suspects = {}) {
+void add_binding(Edits& edits, size_t call, const Binding& binding,
+                 const std::vector<int64_t>& suspects = {}) {
   edits.add(call, [&target = edits.target, binding, suspects](Call& edited) {
     rebind(target, edited, binding, suspects);
   });
@@ -85,7 +86,8 @@ void focus_on_failure(Edits& edits) {
       for (size_t i = 0; i < suspects.size() && !coordinate; ++i) {
         if (suspects[i] >= 0) coordinate = coordinate_of(binding, i, suspects[i], variable);
       }
-      if (binding[variable] > 1) coordinates.emplace_back(variable, coordinate.value_or(binding[variable] - 1));
+      if (binding[variable] > 1)
+        coordinates.emplace_back(variable, coordinate.value_or(binding[variable] - 1));
     }
     const auto crop_to = [&](const std::vector<std::pair<Variable, int64_t>>& points) {
       edits.add(call, [&target = edits.target, points](Call& edited) {
@@ -106,14 +108,16 @@ void crop_axes(Edits& edits) {
       if (extent <= 1) continue;
       // Powers of two keep the remainder that a vector loop is left with.
       std::vector<int64_t> counts{extent - 1, extent - 2, extent / 2};
-      for (auto count = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(extent - 1))); count > 0; count /= 2) {
+      for (auto count = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(extent - 1)));
+           count > 0; count /= 2) {
         if (std::ranges::count(counts, count) == 0) counts.push_back(count);
       }
       for (const int64_t count : counts) {
         if (count == 0) continue;
         edits.add_here_and_everywhere(call, deletion(target, variable, -1, count));
         edits.add_here_and_everywhere(call, deletion(target, variable, 0, count));
-        for (int64_t begin = std::max<int64_t>(count / 2, 1); begin + count < extent && extent / count <= kMostPlaces; begin += count) {
+        for (int64_t begin = std::max<int64_t>(count / 2, 1);
+             begin + count < extent && extent / count <= kMostPlaces; begin += count) {
           edits.add(call, deletion(target, variable, begin, count));
         }
       }
@@ -124,8 +128,11 @@ void crop_axes(Edits& edits) {
 void remove_axes(Edits& edits) {
   for_each_call(edits, [&](size_t call, const Binding& binding) {
     for (const Variable variable : binding.variables()) {
-      if (binding[variable] != 1 || !binding.signature().dimensions[variable.dimension].is_pack) continue;
-      edits.add_here_and_everywhere(call, [&target = edits.target, variable](Call& edited) { remove_axis(target, edited, variable); });
+      if (binding[variable] != 1 || !binding.signature().dimensions[variable.dimension].is_pack)
+        continue;
+      edits.add_here_and_everywhere(call, [&target = edits.target, variable](Call& edited) {
+        remove_axis(target, edited, variable);
+      });
     }
   });
 }
@@ -153,6 +160,11 @@ void regroup_axes(Edits& edits) {
       }
     }
     for (size_t i = 0; i < binding.forms.size(); ++i) {
+      if (binding.forms[i].transposed) {
+        Binding upright = binding;
+        upright.forms[i].transposed = false;
+        add_binding(edits, call, upright);
+      }
       const Binding::Axes axes = binding.input_axes(i);
       for (size_t full = 0; full < axes.count; ++full) {
         const Binding::Axis& axis = axes.items[full];
@@ -185,7 +197,8 @@ void try_small_sizes(Edits& edits) {
       for (const Variable variable : variables) {
         if (binding[variable] <= 1) continue;
         for (Binding resized : {units, binding}) {
-          const bool is_repeat = resized[variable] > 1 && (long_axes == 1 || size >= binding[variable]);
+          const bool is_repeat =
+              resized[variable] > 1 && (long_axes == 1 || size >= binding[variable]);
           resized[variable] = size;
           if (!is_repeat) add_binding(edits, call, resized, suspects);
         }

@@ -1,0 +1,51 @@
+#include <gmock/gmock.h>
+#include <opfuzz/core/validation.h>
+#include <opfuzz/corpus/case_file.h>
+#include <opfuzz/generators/case.h>
+#include <opfuzz/properties/case_text.h>
+#include <opfuzz/properties/shrinker.h>
+
+#include "support/targets.h"
+
+namespace opfuzz {
+namespace {
+
+class EveryOperator : public testing::TestWithParam<std::string> {};
+
+TEST_P(EveryOperator, GetsValidCasesThatItsKernelAdmits) {
+  for (const Target& target : test::targets_of(GetParam())) {
+    CaseGenerator generator(target);
+    for (int64_t index = 0; index < 200; ++index) {
+      const Case& c = generator.generate(1, index);
+      ASSERT_NO_THROW(validate(c)) << c;
+      ASSERT_STREQ(target.refuses(c), nullptr) << c;
+    }
+  }
+}
+
+TEST_P(EveryOperator, HasCasesThatSurviveTheirFile) {
+  for (const Target& target : test::targets_of(GetParam())) {
+    CaseGenerator generator(target, {.max = 200});
+    for (int64_t index = 0; index < 20; ++index) {
+      const Case& c = generator.generate(2, index);
+      ASSERT_EQ(case_from_text(case_to_text(c), "case.json"), c);
+    }
+  }
+}
+
+TEST_P(EveryOperator, ShrinksToAFewElementsWhenEverythingFails) {
+  const Target target = test::targets_of(GetParam()).front();
+  CaseGenerator generator(target);
+  for (int64_t index = 0; index < 12; ++index) {
+    const Case c = generator.generate(3, index);
+    const Shrunk shrunk = shrink_case(target, c, {}, [](const Case&) { return Failure{}; });
+    EXPECT_LE(shrunk.c.input_elements(), 8) << shrunk.c;
+    EXPECT_EQ(shrunk.c.calls.size(), 1);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, EveryOperator, testing::ValuesIn(operator_names()),
+                         [](const auto& test) { return test.param; });
+
+}  // namespace
+}  // namespace opfuzz

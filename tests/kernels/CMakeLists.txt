@@ -1,0 +1,11 @@
+# Each folder here is a plugin of kernels for the tests: <folder>_kernels.so.
+file(GLOB entries CONFIGURE_DEPENDS *)
+foreach(folder IN LISTS entries)
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  if(sources)
+    cmake_path(GET folder FILENAME name)
+    opfuzz_add_plugin(${name}_kernels ${sources})
+    opfuzz_compile_options(${name}_kernels)
+    target_include_directories(${name}_kernels PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+  endif()
+endforeach()
