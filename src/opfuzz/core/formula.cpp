@@ -13,6 +13,7 @@ void Formula::reset(const Call& for_call, DType result) {
   known.clear();
   outputs.clear();
   rows.clear();
+  is_checked = false;
 }
 
 int Formula::add(const Node& node) {

@@ -111,6 +111,8 @@ struct Formula {
   std::vector<Elements> known;
   std::vector<Output> outputs;
   std::vector<Rows> rows;
+  /// The graph gives only the outputs' shapes, and the operator's check judges their values.
+  bool is_checked = false;
 
   /// Forgets the graph and keeps its memory.
   void reset(const Call& for_call, DType result);

@@ -6,6 +6,7 @@
 namespace opfuzz {
 
 class Binding;
+class Inspection;
 
 /// Where an input's interesting values lie. Generators keep mostly, but not only, inside it.
 struct ValueHint {
@@ -34,6 +35,8 @@ struct Operator {
 
   /// Adds the steps and the outputs to a formula that was reset for a call.
   std::function<void(Formula&)> record;
+  /// For a formula whose outputs are checked: judges one item of the batch by its properties.
+  std::function<void(Inspection&)> inspect;
   /// Optional: relates generated extents in ways that the signature cannot say.
   std::function<void(Choices&, Binding&)> adjust_shapes;
   /// Optional: has the last word on generated values, to meet a precondition or to poison.

@@ -3,6 +3,26 @@
 #include <opfuzz/operators/define.h>
 
 namespace opfuzz {
+namespace {
+
+Shape stated_shape(const std::string& op_name, const Binding& binding, size_t output) {
+  if (!binding.signature().outputs[output].text.has_pattern)
+    throw Error(op_name + " has no formula, so its signature must give its outputs' shapes");
+  return binding.output_shape(output);
+}
+
+}  // namespace
+
+Value checked(const Value& input, const Shape& shape) {
+  Formula& formula = input.formula();
+  formula.is_checked = true;
+  // A Gram matrix stands for the kernel's steps. It is never evaluated, but tells the search what
+  // a case costs, and diagnosis that the operands of products may have been cut.
+  Value rows = input.rank() < 2 ? reshape(input, {1, input.size()}) : input;
+  if (rows.shape(-2) > rows.shape(-1)) rows = move_axis(rows, -1, -2);
+  contract(rows, rows);
+  return {formula, formula.add({.step = Step::unspecified, .size = checked_size(shape)}), shape};
+}
 
 Dimension& OperatorDraft::dimension(std::string_view dimension_name) {
   const int found = signature.find_dimension(dimension_name);
@@ -27,6 +47,17 @@ void OperatorDraft::add_attribute(const char* attribute_name, AttributeSpec spec
   signature.attributes.push_back(std::move(spec));
 }
 
+void OperatorDraft::check(std::function<void(Inspection&)> function) {
+  inspect = std::move(function);
+  if (record) return;
+  record = [op_name = name](Formula& formula) {
+    const Signature& shapes = find_operator(op_name).signature;
+    const Binding binding(shapes, *formula.call);
+    for (size_t i = 0; i < shapes.outputs.size(); ++i)
+      add_output(formula, checked(Value::input(formula, 0), stated_shape(op_name, binding, i)));
+  };
+}
+
 void OperatorDraft::use_reference(Tolerance within, Reference reference) {
   tolerance = within;
   record = [op_name = name, reference = std::move(reference)](Formula& formula) {
@@ -47,12 +78,7 @@ void OperatorDraft::use_reference(Tolerance within, Reference reference) {
                  tensors.back().data());
       if (!input.present) tensors.back() = {};
     }
-    for (size_t i = 0; i < shapes.outputs.size(); ++i) {
-      if (!shapes.outputs[i].text.has_pattern)
-        throw Error(op_name +
-                    " has a plain reference, so its signature must give its outputs' shapes");
-      add(binding.output_shape(i));
-    }
+    for (size_t i = 0; i < shapes.outputs.size(); ++i) add(stated_shape(op_name, binding, i));
     if (has_values) reference(call, tensors);
     for (size_t slot = call.inputs.size(); slot < tensors.size(); ++slot) {
       add_output(formula, Value::known(formula, tensors[slot].shape(), std::move(numbers[slot])));

@@ -26,6 +26,9 @@ Attributes attributes_of(const Call& call) {
   return attrs;
 }
 
+/// An output of this shape that `op.check` judges. If one output of a call is checked, all are.
+Value checked(const Value& input, const Shape& shape);
+
 /// The untyped part of an operator's definition.
 class OperatorDraft : public Operator {
  public:
@@ -35,6 +38,9 @@ class OperatorDraft : public Operator {
   Dimension& dimension(std::string_view dimension_name);
   ValueHint& hint(std::string_view input_name);
   void add_attribute(const char* attribute_name, AttributeSpec spec);
+  /// Judges results that are not unique by their properties: see oracles/inspection.h. Where the
+  /// signature does not give the outputs' shapes, a formula must return them as `checked` values.
+  void check(std::function<void(Inspection&)> function);
 
  protected:
   using Reference = std::function<void(const Call&, std::span<const Tensor<double>>)>;

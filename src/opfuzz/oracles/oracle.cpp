@@ -94,9 +94,37 @@ Oracle::Verdict& Oracle::verdict(size_t output) {
   return *verdict_;
 }
 
+InspectionResult Oracle::inspect(std::span<const Elements> outputs) const {
+  std::vector<const Elements*> at_hand(formula_.outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) at_hand.at(i) = &outputs[i];
+  return Inspection::run(*op_, *formula_.call, *numerics_, at_hand);
+}
+
+InspectionResult Oracle::inspect(size_t output, const Elements& actual) const {
+  std::vector<const Elements*> at_hand(formula_.outputs.size());
+  at_hand.at(output) = &actual;
+  return Inspection::run(*op_, *formula_.call, *numerics_, at_hand);
+}
+
+int64_t Oracle::item_of(size_t output, int64_t position) const {
+  const int64_t items = Inspection::batch_of(op_->signature, *formula_.call).product();
+  return position / (formula_.outputs[output].shape.product() / items);
+}
+
 Judgement Oracle::judge(size_t output, const Elements& actual, size_t most_rejected) {
   Judgement judgement{.elements = actual.size()};
   if (actual.size() == 0) return judgement;
+  if (is_checked()) {
+    const InspectionResult result = inspect(output, actual);
+    std::vector<int64_t>& rejected = judgement.rejected;
+    for (const Violation& violation : result.violations) {
+      if (rejected.size() < most_rejected &&
+          (rejected.empty() || rejected.back() != violation.position))
+        rejected.push_back(violation.position);
+    }
+    judgement.bounded = result.bounded_share_of(actual.size());
+    return judgement;
+  }
   const auto confirm = [&](int64_t position) {
     Verdict& last_word = verdict(output);
     if (!last_word.accepted(position).admits(actual.value(position),
@@ -132,15 +160,17 @@ Acceptance Oracle::acceptance(size_t output, int64_t position) {
 }
 
 long double Oracle::reference(size_t output, int64_t position) {
-  return verdict(output).reference(position);
+  return is_checked() ? 0 : verdict(output).reference(position);
 }
 
 bool Oracle::is_bounded(size_t output, int64_t position) {
+  if (is_checked()) return inspect({}).bounded[item_of(output, position)];
   Verdict& last_word = verdict(output);
   return last_word.accepted(position).is_bounded(last_word.scale(position), last_word.job.dtype);
 }
 
 Elements Oracle::expected(size_t output) {
+  if (is_checked()) throw Error(op_->name + " is judged by its properties, and has no reference");
   Verdict& last_word = verdict(output);
   Elements values(last_word.job.dtype, last_word.job.output.shape.product());
   for (int64_t i = 0; i < values.size(); ++i) values.set(i, last_word.reference(i));
@@ -148,6 +178,14 @@ Elements Oracle::expected(size_t output) {
 }
 
 std::vector<Source> Oracle::sources(size_t output, int64_t position, size_t most) const {
+  if (is_checked()) {
+    const int64_t items = Inspection::batch_of(op_->signature, *formula_.call).product();
+    const int64_t size = formula_.call->inputs[0].size() / items;
+    std::vector<Source> sources;
+    for (int64_t i = 0; i < size && sources.size() < most; ++i)
+      sources.push_back({0, item_of(output, position) * size + i});
+    return sources;
+  }
   return oracle::trace_sources(formula_, formula_.outputs[output].node, position, most);
 }
 

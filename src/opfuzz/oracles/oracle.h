@@ -1,6 +1,6 @@
 #pragma once
 
-#include <opfuzz/core/operator.h>
+#include <opfuzz/oracles/inspection.h>
 
 #include <memory>
 
@@ -44,6 +44,13 @@ class Oracle {
   /// Turns to another call, and keeps the memory.
   void reset(const Operator& op, const Call& call, const Numerics& numerics);
 
+  /// Whether the outputs are judged together, by the operator's check. They then have no reference
+  /// and no intervals, and `judge` sees only the properties that one output has on its own.
+  bool is_checked() const { return formula_.is_checked; }
+  /// For checked outputs. Those beyond the end of the list are not at hand.
+  InspectionResult inspect(std::span<const Elements> outputs) const;
+  InspectionResult inspect(size_t output, const Elements& actual) const;
+
   /// Stops after `most_rejected` elements. The verdict is the same on every processor.
   Judgement judge(size_t output, const Elements& actual, size_t most_rejected = SIZE_MAX);
   Acceptance acceptance(size_t output, int64_t position);
@@ -57,6 +64,8 @@ class Oracle {
  private:
   class Verdict;
   Verdict& verdict(size_t output);
+  /// The item of the batch that an element of a checked output belongs to.
+  int64_t item_of(size_t output, int64_t position) const;
 
   const Operator* op_ = nullptr;
   const Numerics* numerics_ = nullptr;

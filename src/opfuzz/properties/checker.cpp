@@ -1,6 +1,22 @@
 #include <opfuzz/properties/checker.h>
 
 namespace opfuzz {
+namespace {
+
+/// A broken property names no single element, so any element that still holds its poison is taken.
+void point_at_poison(const std::vector<Elements>& outputs, Poison poison, Failure& failure) {
+  for (size_t output = 0; output < outputs.size(); ++output) {
+    const uint64_t bits = poison_bits(outputs[output].dtype(), poison, false);
+    for (int64_t position = 0; position < outputs[output].size(); ++position) {
+      if (outputs[output].bits(position) != bits) continue;
+      failure.output = output;
+      failure.position = position;
+      return;
+    }
+  }
+}
+
+}  // namespace
 
 Outcome Checker::check(const Target& target, const Case& c) {
   Outcome outcome;
@@ -12,6 +28,8 @@ Outcome Checker::check(const Target& target, const Case& c) {
     if (outcome.failure && outcome.failure->kind == FailureKind::mismatch) {
       Failure& failure = *outcome.failure;
       const Call& call = c.calls[failure.call];
+      if (oracle_.is_checked())
+        point_at_poison(execution_.outputs[failure.call], poison_of(call, run), failure);
       const Elements& actual = execution_.outputs[failure.call][failure.output];
       if (actual.bits(failure.position) ==
           poison_bits(actual.dtype(), poison_of(call, run), false)) {
@@ -29,6 +47,17 @@ Outcome Checker::judge(const Operator& op, const Numerics& numerics, const Case&
   Outcome outcome;
   for (size_t call = 0; call < execution.outputs.size(); ++call) {
     oracle_.reset(op, c.calls[call], numerics);
+    if (oracle_.is_checked()) {
+      const InspectionResult result = oracle_.inspect(execution.outputs[call]);
+      if (!result.violations.empty()) {
+        const Violation& first = result.violations[0];
+        outcome.failure = Failure{.call = call, .output = first.output, .position = first.position};
+        return outcome;
+      }
+      outcome.elements += c.calls[call].output_elements();
+      outcome.bounded += result.bounded_share_of(c.calls[call].output_elements());
+      continue;
+    }
     for (size_t output = 0; output < execution.outputs[call].size(); ++output) {
       const Judgement judgement = oracle_.judge(output, execution.outputs[call][output], 1);
       if (!judgement.rejected.empty()) {
@@ -41,6 +70,11 @@ Outcome Checker::judge(const Operator& op, const Numerics& numerics, const Case&
     }
   }
   outcome.failure = execution.failure;
+  if (op.inspect && outcome.failure && outcome.failure->kind == FailureKind::error) {
+    // A kernel may report a singular matrix, say.
+    oracle_.reset(op, c.calls[outcome.failure->call], numerics);
+    if (oracle_.is_checked() && oracle_.inspect({}).has_undefined_item) outcome.failure.reset();
+  }
   if (execution.outputs.empty()) outcome.declined = execution.declined;
   return outcome;
 }

@@ -67,9 +67,31 @@ std::string element_lines(const Mismatch& mismatch, const WrongElement& element,
   return element.inputs.empty() ? text : text + "\n    from " + element.inputs;
 }
 
+std::string violation_line(const Signature& signature, const Violation& violation) {
+  const auto& [property, item, output, position, error, limit] = violation;
+  const std::string place = signature.output_name(output) + (item.empty() ? "" : to_string(item));
+  const bool has_ratio = limit > 0 && std::isfinite(error);
+  return fmt::format("{}: {}: {:.3g}, against a limit of {:.3g}{}", place, property, error, limit,
+                     has_ratio ? fmt::format(" ({:.3g} times as much)", error / limit) : "");
+}
+
+Mismatch broken_properties(const Operator& op, const Call& call, size_t output,
+                           const InspectionResult& result) {
+  constexpr size_t kListedProperties = 4;
+  const Operand& operand = call.outputs[output];
+  Mismatch mismatch{op.signature.output_name(output), operand.dtype, operand.shape,
+                    result.failed_items};
+  mismatch.properties = {fmt::format("Results that lack a property: {} / {}", result.failed_items,
+                                     result.bounded.size())};
+  for (size_t i = 0; i < std::min(result.violations.size(), kListedProperties); ++i)
+    mismatch.properties.push_back(violation_line(op.signature, result.violations[i]));
+  return mismatch;
+}
+
 }  // namespace
 
 std::string Mismatch::headline() const {
+  if (!properties.empty()) return properties[0];
   const double percent = 100.0 * static_cast<double>(count) /
                          static_cast<double>(std::max<int64_t>(shape.product(), 1));
   const std::string share =
@@ -79,6 +101,7 @@ std::string Mismatch::headline() const {
 }
 
 std::string Mismatch::text() const {
+  if (!properties.empty()) return fmt::format("{}", fmt::join(properties, "\n  "));
   std::string lines = headline();
   for (const WrongElement& element : first) lines += element_lines(*this, element, "");
   return worst ? lines + element_lines(*this, *worst, "worst: ") : lines;
@@ -87,6 +110,12 @@ std::string Mismatch::text() const {
 Mismatch find_mismatch(const Operator& op, const Call& call, const Numerics& numerics,
                        size_t output, const Elements& actual) {
   Oracle oracle(op, call, numerics);
+  if (oracle.is_checked()) {
+    Mismatch alone = broken_properties(op, call, output, oracle.inspect(output, actual));
+    if (call.outputs.size() > 1)
+      alone.properties[0] += fmt::format(", judging {} without the other outputs", alone.output);
+    return alone;
+  }
   const std::vector<int64_t> rejected = oracle.judge(output, actual).rejected;
   Mismatch mismatch{op.signature.output_name(output), actual.dtype(), call.outputs[output].shape,
                     std::ssize(rejected)};
@@ -110,6 +139,13 @@ Mismatch find_mismatch(const Operator& op, const Call& call, const Numerics& num
   if (worst >= kListed) mismatch.worst = describe(rejected[worst]);
   mismatch.pattern = describe_pattern(mismatch.shape, rejected);
   return mismatch;
+}
+
+Mismatch find_mismatch(const Operator& op, const Call& call, const Numerics& numerics,
+                       size_t output, std::span<const Elements> outputs) {
+  const Oracle oracle(op, call, numerics);
+  return oracle.is_checked() ? broken_properties(op, call, output, oracle.inspect(outputs))
+                             : find_mismatch(op, call, numerics, output, outputs[output]);
 }
 
 }  // namespace opfuzz

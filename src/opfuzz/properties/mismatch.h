@@ -21,6 +21,8 @@ struct Mismatch {
   std::vector<WrongElement> first;
   std::optional<WrongElement> worst;  ///< Unless it is among the first.
   std::string pattern;                ///< Where the wrong elements lie, if there is a pattern.
+  /// For checked outputs, these words stand in for the elements: a headline, then the properties.
+  std::vector<std::string> properties;
 
   /// "Mismatched elements: 3 / 16384 (0.02%)", and the pattern.
   std::string headline() const;
@@ -31,6 +33,9 @@ struct Mismatch {
 /// Judges all of one output.
 Mismatch find_mismatch(const Operator& op, const Call& call, const Numerics& numerics,
                        size_t output, const Elements& actual);
+/// The same, given all the outputs. Checked outputs need this form: their properties relate them.
+Mismatch find_mismatch(const Operator& op, const Call& call, const Numerics& numerics,
+                       size_t output, std::span<const Elements> outputs);
 
 /// "the last 3 of each row", or nothing. Positions are row-major and in order.
 std::string describe_pattern(const Shape& shape, const std::vector<int64_t>& positions);
