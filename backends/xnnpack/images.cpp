@@ -1,0 +1,108 @@
+#include "operator.h"
+
+namespace xnnpack {
+namespace {
+
+/// An image with its channels last, which is the only order that `nhwc` operators have. It is the
+/// operand's own memory where the two orders agree, and otherwise a copy.
+template <class T>
+class ChannelsLast {
+ public:
+  explicit ChannelsLast(const opfuzz::Tensor<T>& image, bool must_copy = false)
+      : view_(image.transpose({0, 2, 3, 1})) {
+    if (!must_copy && (image.shape(1) == 1 || image.shape(2) * image.shape(3) == 1)) return;
+    copy_.reserve(view_.size() + XNN_EXTRA_BYTES);
+    for (const opfuzz::Index& i : view_.indices()) copy_.push_back(view_[i]);
+    copy_.resize(copy_.size() + XNN_EXTRA_BYTES);
+  }
+  T* data() { return copy_.empty() ? view_.data() : copy_.data(); }
+  void write_back() {
+    if (copy_.empty()) return;
+    const T* next = copy_.data();
+    for (const opfuzz::Index& i : view_.indices()) view_[i] = *next++;
+  }
+
+ private:
+  opfuzz::Tensor<T> view_;
+  std::vector<std::remove_const_t<T>> copy_;
+};
+
+/// An operator that reads its output back needs XNN_EXTRA_BYTES after it, which only a copy has.
+void run_nhwc(xnn_operator_t op, auto setup, auto x, auto y, bool reads_output = false) {
+  ChannelsLast in(x);
+  ChannelsLast out(y, reads_output);
+  run(op, setup, x.shape(0), x.shape(2), x.shape(3), in.data(), out.data());
+  out.write_back();
+}
+
+/// XNNPACK lists its pads clockwise from the top.
+xnn_operator_t create_window(auto create_operator, const opfuzz::Dims& kernel, const auto& attrs,
+                             auto... rest) {
+  return create(create_operator, attrs.pads[0], attrs.pads[3], attrs.pads[2], attrs.pads[1],
+                kernel[0], kernel[1], attrs.strides[0], attrs.strides[1], rest..., kNoFlags);
+}
+
+xnn_operator_t create_convolution(auto create_operator, auto x, auto weight, auto bias,
+                                  const auto& attrs) {
+  return create_window(create_operator, weight.shape().range(2, 4), attrs, attrs.dilations[0],
+                       attrs.dilations[1], attrs.group, weight.shape(1),
+                       weight.shape(0) / attrs.group, x.shape(1), weight.shape(0),
+                       ChannelsLast(weight).data(), bias.data(), kNoMin, kNoMax);
+}
+
+#define XNNPACK_WEIGHTS XNNPACK_LIMITS "inputs = { weight.constant = true, bias.constant = true }\n"
+
+OPFUZZ_DECLARE(nhwc, conv2d, XNNPACK_WEIGHTS);
+OPFUZZ_TEST(nhwc, conv2d, f32, f16)(auto x, auto weight, auto bias, auto y, auto attrs) {
+  run_nhwc(
+      create_convolution(XNNPACK_FLOAT(y, xnn_create_convolution2d_nhwc), x, weight, bias, attrs),
+      XNNPACK_FLOAT(y, xnn_setup_convolution2d_nhwc), x, y);
+};
+
+void run_max_pool(auto create_operator, auto setup, auto x, auto y, const auto& attrs, auto min,
+                  auto max) {
+  const int64_t channels = x.shape(1);
+  run_nhwc(create_window(create_operator, attrs.kernel_shape, attrs, attrs.dilations[0],
+                         attrs.dilations[1], channels, channels, channels, min, max),
+           setup, x, y, true);
+}
+
+OPFUZZ_DECLARE(nhwc, max_pool2d,
+               XNNPACK_LIMITS "attributes = { ceil_mode = [false], dilations = [1] }");
+OPFUZZ_TEST(nhwc, max_pool2d, f32, f16)(auto x, auto y, auto attrs) {
+  run_max_pool(XNNPACK_FLOAT_PAIR(y, max_pooling2d_nhwc), x, y, attrs, kNoMin, kNoMax);
+};
+OPFUZZ_TEST(nhwc, max_pool2d, i8)(auto x, auto y, auto attrs) {
+  run_max_pool(XNNPACK_PAIR(max_pooling2d_nhwc_s8), x, y, attrs, INT8_MIN, INT8_MAX);
+};
+OPFUZZ_TEST(nhwc, max_pool2d, u8)(auto x, auto y, auto attrs) {
+  run_max_pool(XNNPACK_PAIR(max_pooling2d_nhwc_u8), x, y, attrs, 0, UINT8_MAX);
+};
+
+// Dilation takes another path through the library. As a kernel of its own, a fault there does not
+// end the search of the usual one.
+OPFUZZ_DECLARE(dilated, max_pool2d, XNNPACK_LIMITS "attributes.ceil_mode = [false]");
+OPFUZZ_TEST(dilated, max_pool2d, f32)(auto x, auto y, auto attrs) {
+  run_max_pool(XNNPACK_PAIR(max_pooling2d_nhwc_f32), x, y, attrs, kNoMin, kNoMax);
+};
+
+OPFUZZ_DECLARE(nhwc, avg_pool2d,
+               XNNPACK_LIMITS "attributes = { ceil_mode = [false], count_include_pad = [false] }");
+OPFUZZ_TEST(nhwc, avg_pool2d, f32)(auto x, auto y, auto attrs) {
+  const int64_t channels = x.shape(1);
+  run_nhwc(create_window(xnn_create_average_pooling2d_nhwc_f32, attrs.kernel_shape, attrs, channels,
+                         channels, channels, kNoMin, kNoMax),
+           xnn_setup_average_pooling2d_nhwc_f32, x, y);
+};
+
+OPFUZZ_DECLARE(nhwc, depth_to_space, XNNPACK_LIMITS R"(
+dims.blocksize = { min = 2 }
+attributes.mode = ["DCR"])");
+OPFUZZ_TEST(nhwc, depth_to_space, f32)(auto x, auto y, auto attrs) {
+  run_nhwc(create(xnn_create_depth_to_space_nhwc_x32, y.shape(1), x.shape(1), y.shape(1),
+                  attrs.blocksize, kNoFlags),
+           xnn_setup_depth_to_space_nhwc_x32, x, y);
+};
+
+}  // namespace
+}  // namespace xnnpack
