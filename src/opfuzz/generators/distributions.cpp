@@ -12,10 +12,13 @@ using Weights = std::array<int, kValueClasses>;
 // In the order of ValueClass.
 constexpr Weights kForMovement{10, 0, 5, 0, 35, 0, 0, 0, 50, 0, 0};
 constexpr Weights kForElements{38, 5, 9, 0, 2, 1, 2, 20, 13, 7, 3};
+constexpr Weights kForSaturating{50, 6, 9, 0, 2, 1, 2, 15, 6, 8, 1};
 constexpr Weights kForExtremes{25, 15, 20, 0, 15, 3, 3, 5, 8, 3, 3};
 constexpr Weights kForPlainSums{22, 12, 6, 38, 2, 2, 4, 7, 2, 3, 2};
 constexpr Weights kForLooseSums{3, 8, 0, 85, 0, 1, 1, 1, 0, 1, 0};
 constexpr Weights kForOtherSums{46, 10, 10, 0, 3, 2, 14, 9, 2, 3, 1};
+constexpr Weights kForScores{50, 11, 11, 0, 3, 2, 10, 8, 1, 3, 1};
+constexpr Weights kForManyScores{52, 12, 12, 0, 3, 2, 10, 6, 0, 3, 0};
 constexpr Weights kForIntegers{25, 5, 25, 0, 8, 2, 0, 10, 22, 0, 3};
 
 double power_of_two(int64_t exponent) { return std::ldexp(1.0, static_cast<int>(exponent)); }
@@ -43,9 +46,9 @@ Distribution exact_terms(Choices& choices, const ValueUse& use, DType dtype) {
 
 Distribution large_mean(Choices& choices, const ValueUse& use, DType dtype) {
   // The mean's own error must stay well under the spread, or nothing could be concluded.
-  const double most = use.adds && !use.can_be_exact && !use.exponentiates
-                          ? 0x1p-6 / (use.sum_error + 3 * use.compute.unit_roundoff())
-                          : 0x1p16;
+  const double room = 0x1p-6 / (use.sum_error + 3 * use.compute.unit_roundoff());
+  double most = use.adds && !use.can_be_exact && !use.exponentiates ? room : 0x1p16;
+  if (use.has_scores()) most = std::min(std::sqrt(room) / 4, 64.0);
   const double ratio =
       std::clamp(std::min(most, power_of_two(format_of(dtype).precision - 1)), 2.0, 0x1p40);
   const auto top = static_cast<int64_t>(ratio);
@@ -70,9 +73,9 @@ Distribution draw_band(Choices& choices, const ValueUse& use, const Format& form
     lowest = std::max<int64_t>(lowest, std::ilogb(use.compute.min_normal) / 2);
     highest = std::clamp<int64_t>(std::ilogb(max) / 2 - 1, lowest, highest);
   }
-  if (choices.percent(60)) {
+  if (choices.percent(use.has_scores() ? (use.is_large ? 100 : 80) : 60)) {
     lowest = std::max<int64_t>(lowest, -12);
-    highest = std::min<int64_t>(highest, 12);
+    highest = std::min<int64_t>(highest, use.has_scores() ? 3 : 12);
   }
   const int64_t start = choices.between(lowest, highest);
   const int64_t width = choices.pick({1, 1, 4, 12});
@@ -85,7 +88,7 @@ Distribution draw_unhinted(Choices& choices, ValueClass value_class, const Value
   const DType dtype = writer.dtype();
   const Format& format = format_of(dtype);
   const bool is_narrow = use.adds && use.compute.max < 1e6;
-  const bool stays_small = is_narrow || (use.multiplies && use.exponentiates);
+  const bool stays_small = is_narrow || use.has_scores();
   const double radius = !is_float(dtype) ? 100
                                          : (stays_small ? choices.pick({1, 1, 2})
                                                         : choices.pick({1, 1, 4, 4, 16, 128}));
@@ -130,10 +133,13 @@ ValueUse::ValueUse(DType dtype)
     : compute(format_of(dtype)), accumulate(format_of(dtype)), result(format_of(dtype)) {}
 
 ValueUse::ValueUse(const Target& target, const Formula& formula) : ValueUse(target.result_dtype) {
+  constexpr int64_t kManyElements = 8192;
   const bool has_f64 = target.has(DType::f64);
   compute = format_of(target.numerics.compute_dtype(has_f64));
   accumulate = format_of(target.numerics.accumulate_dtype(has_f64));
   only_moves = formula.is_movement(formula.outputs[0].node, target.output_dtype(0));
+  saturates = target.numerics.any_rounding && formula.computes();
+  is_large = formula.outputs[0].shape.product() > kManyElements;
   can_be_exact = formula.find({Step::mean, Step::function}) == nullptr;
   for (const Node& node : formula.nodes) {
     reduces |= is_reduction(node.step);
@@ -154,7 +160,9 @@ ValueClass draw_value_class(Choices& choices, const ValueUse& use, DType dtype) 
   const auto weights = [&]() -> const Weights& {
     if (use.only_moves) return kForMovement;
     if (!is_float(dtype)) return kForIntegers;
-    if (!use.adds) return use.reduces ? kForExtremes : kForElements;
+    if (!use.reduces) return use.saturates ? kForSaturating : kForElements;
+    if (!use.adds) return kForExtremes;
+    if (use.has_scores()) return use.is_large ? kForManyScores : kForScores;
     if (!use.can_be_exact) return kForOtherSums;
     // Terms of both signs cancel to about 1 / sqrt(n) of their magnitudes.
     const bool is_loose = use.sum_error * std::sqrt(static_cast<double>(use.length)) > 0x1p-6;

@@ -16,12 +16,17 @@ struct ValueUse {
   bool adds = false;        ///< Some reduction is a sum, a mean or a contraction.
   bool multiplies = false;  ///< The terms are products of inputs.
   bool exponentiates = false;
+  bool is_large = false;      ///< So many outputs that this call alone moves a run's bounded share.
+  bool saturates = false;     ///< An overflow may stop at the largest value, which bounds little.
   bool can_be_exact = false;  ///< The terms are inputs, or products of two, as they are.
   int64_t length = 0;         ///< Of the longest sum.
   double sum_error = 0;       ///< The longest sum's error, relative to its terms' magnitudes.
   Format compute;
   Format accumulate;
   Format result;
+
+  /// Sums of products are exponentiated, so their absolute error becomes a relative one.
+  bool has_scores() const { return multiplies && exponentiates; }
 };
 
 ValueClass draw_value_class(Choices& choices, const ValueUse& use, DType dtype);

@@ -3,6 +3,19 @@
 #include <algorithm>
 
 namespace opfuzz::oracle {
+namespace {
+
+/// Lengths and indices are i64 too, but need no more room than an i32 does.
+bool has_wide_integers(const Operand& input) {
+  if (!input.present || input.dtype != DType::i64) return false;
+  for (int64_t i = 0; i < input.values.size(); ++i) {
+    const auto value = static_cast<int64_t>(input.values.bits(i));
+    if (value != static_cast<int32_t>(value)) return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 Arithmetic::Arithmetic(const Numerics& declared, const Call& call, DType output_dtype,
                        Purpose purpose)
@@ -10,15 +23,14 @@ Arithmetic::Arithmetic(const Numerics& declared, const Call& call, DType output_
       output(output_dtype),
       exact(purpose == Purpose::reference || declared.has_fixed_tolerance()),
       inflation(purpose == Purpose::verdict ? 1 + 0x1p-8 : 1) {
-  const auto has_input = [&](DType dtype) {
-    return std::ranges::any_of(
-        call.inputs, [&](const Operand& input) { return input.present && input.dtype == dtype; });
-  };
-  const bool has_f64 = output == DType::f64 || has_input(DType::f64);
+  const bool has_f64 =
+      output == DType::f64 || std::ranges::any_of(call.inputs, [](const Operand& input) {
+        return input.present && input.dtype == DType::f64;
+      });
   const DType compute_dtype = numerics.compute_dtype(has_f64);
   const DType accumulate_dtype = numerics.accumulate_dtype(has_f64);
-  needs_wide = has_f64 || has_input(DType::i64) || compute_dtype == DType::f64 ||
-               accumulate_dtype == DType::f64;
+  needs_wide = has_f64 || compute_dtype == DType::f64 || accumulate_dtype == DType::f64 ||
+               std::ranges::any_of(call.inputs, has_wide_integers);
   compute = rounding_to(compute_dtype);
   accumulate = rounding_to(accumulate_dtype);
   // Declared precision is a floor, so a step may run in any wider type, and flush as that does.
