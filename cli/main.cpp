@@ -24,6 +24,19 @@ constexpr std::array kSubcommands{
         cli::set_up_check},
     Subcommand{"replay", "Run saved cases", "opfuzz replay ./my_plugin.so opfuzz-corpus",
                cli::set_up_replay},
+    Subcommand{"sweep",
+               "Run every input value of a unary operator or cast, or every pair of 16-bit values",
+               "opfuzz sweep xnnpack --op sigmoid --dtype f32", cli::set_up_sweep},
+    Subcommand{"calibrate", "Measure a back end's arithmetic, and write its profile",
+               "opfuzz calibrate ./my_plugin.so --output mine.toml\n  opfuzz check ./my_plugin.so "
+               "--profile mine.toml",
+               cli::set_up_calibrate},
+    Subcommand{"compare", "The mismatch report for .npy tensors that were computed elsewhere",
+               "opfuzz compare actual.npy expected.npy --profile executorch-vulkan\n"
+               "  opfuzz compare y.npy --op softmax --input x.npy --attribute axis=-1",
+               cli::set_up_compare},
+    Subcommand{"profile", "Show what a profile says, and where each value comes from",
+               "opfuzz profile\n  opfuzz profile vulkan --op exp --dtype f16", cli::set_up_profile},
     Subcommand{"list", "List the operators and types that opfuzz knows, or that a plugin offers",
                "opfuzz list\n  opfuzz list xnnpack", cli::set_up_list},
 };

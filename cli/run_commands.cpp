@@ -1,3 +1,7 @@
+#include <fmt/format.h>
+#include <opfuzz/core/files.h>
+#include <opfuzz/properties/calibration.h>
+
 #include "commands.h"
 #include "run_session.h"
 
@@ -17,6 +21,36 @@ Action set_up_replay(CLI::App& command) {
     return session->run([&](const Host& host, const RunOptions& options) {
       return replay(host, {paths->begin(), paths->end()}, options);
     });
+  };
+}
+
+Action set_up_sweep(CLI::App& command) {
+  const auto session = std::make_shared<RunSession>(command);
+  return [session] { return session->run(sweep); };
+}
+
+Action set_up_calibrate(CLI::App& command) {
+  const auto session = std::make_shared<RunSession>(command);
+  const auto output = std::make_shared<std::string>("opfuzz-profile.toml");
+  session->add_search_options(command);
+  command.remove_option(command.get_option("--numerics"));
+  command.remove_option(command.get_option("--profile"));
+  command
+      .add_option("--output,-o", *output,
+                  "Where to write the profile (default opfuzz-profile.toml)")
+      ->type_name("FILE");
+  return [session, output] {
+    std::string profile;
+    session->selection.replay_under(*output);
+    const int status = session->run([&](const Host& host, const RunOptions& options) {
+      Calibration calibration = calibrate(host, options);
+      profile = std::move(calibration.profile);
+      return calibration.confirmation;
+    });
+    fmt::print("\n{}", profile);
+    write_file(*output, profile);
+    fmt::print("\n# Written to {}\n", *output);
+    return status;
   };
 }
 

@@ -102,6 +102,7 @@ int RunSession::run(const std::function<Report(const Host&, const RunOptions&)>&
     report.errors.emplace_back(error.what());
   }
   for (const Finding& finding : report.findings) print_finding(finding.text());
+  for (const SweepSummary& sweep : report.sweeps) fmt::print("{}\n", sweep.text());
   if (shows_coverage_) fmt::print("{}\n", report.coverage_table());
   if (!report.targets.empty()) fmt::print("{}", report.summary_table());
   std::fflush(stdout);

@@ -100,7 +100,8 @@ std::string Selection::replay_command(const Target& target,
   };
   std::vector<std::string> words{own_executable(), "replay",     absolute_if_file(plugin_), path,
                                  "--kernel",       target.kernel};
-  if (!profile_.empty()) words.insert(words.end(), {"--profile", absolute_if_file(profile_)});
+  const std::string& profile = replay_profile_.empty() ? profile_ : replay_profile_;
+  if (!profile.empty()) words.insert(words.end(), {"--profile", absolute_if_file(profile)});
   for (const std::string& line : overrides_) words.insert(words.end(), {"--numerics", line});
   std::ranges::transform(words, words.begin(), shell_word);
   return fmt::format("{}", fmt::join(words, " "));

@@ -22,6 +22,9 @@ class Selection {
   /// The command that replays a case with these options.
   std::string replay_command(const Target& target, const std::filesystem::path& path) const;
 
+  /// Names another profile in replay commands.
+  void replay_under(std::string profile) { replay_profile_ = std::move(profile); }
+
   bool in_process = false;
 
  private:
@@ -30,6 +33,7 @@ class Selection {
   std::vector<std::string> kernels_;
   std::vector<std::string> dtypes_;
   std::string profile_;
+  std::string replay_profile_;
   std::vector<std::string> overrides_;
 };
 

@@ -26,8 +26,11 @@ void paint(const std::stop_token& stop, const RunProgress& progress) {
   std::unique_lock lock(mutex);
   while (!never.wait_for(lock, stop, std::chrono::milliseconds(100),
                          [&] { return stop.stop_requested(); })) {
-    fmt::print(stderr, "\r\x1b[K{} of {} done, {} cases, {}, {:.0f} s{}",
-               progress.tasks_done.load(), progress.tasks.load(), grouped(progress.cases),
+    const int64_t planned = progress.planned_cases;
+    const std::string done =
+        planned > 0 ? fmt::format("{}%", 100 * progress.cases / planned)
+                    : fmt::format("{} of {}", progress.tasks_done.load(), progress.tasks.load());
+    fmt::print(stderr, "\r\x1b[K{} done, {} cases, {}, {:.0f} s{}", done, grouped(progress.cases),
                counted(progress.findings, "finding"), stopwatch.seconds(),
                progress.stop ? ", stopping" : "");
   }

@@ -92,6 +92,11 @@ uint64_t SweepCases::pattern(int64_t index, int64_t position) const {
          ((uint64_t{1} << bits_) - 1);
 }
 
+int64_t SweepCases::fresh_values(int64_t index) const {
+  return std::min(case_.calls[0].inputs[0].size(),
+                  (int64_t{1} << bits_) - static_cast<int64_t>(pattern(index, 0)));
+}
+
 const Case& SweepCases::generate(int64_t index) {
   Call& call = case_.calls[0];
   call.attributes = settings_[setting_of(index)];

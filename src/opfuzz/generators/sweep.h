@@ -19,6 +19,8 @@ class SweepCases {
 
   /// The inputs' bits, joined, that stand at this position of this case.
   uint64_t pattern(int64_t index, int64_t position) const;
+  /// How many of the case's first elements have not been in an earlier case.
+  int64_t fresh_values(int64_t index) const;
   int64_t setting_of(int64_t index) const { return index / chunks_; }
 
  private:

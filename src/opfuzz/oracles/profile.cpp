@@ -19,6 +19,12 @@ const std::map<std::string, std::string_view>& built_in() {
 
 }  // namespace
 
+std::pair<DType, std::optional<DType>> parse_type_label(std::string_view label) {
+  const size_t dash = label.find('-');
+  if (dash == std::string_view::npos) return {parse_dtype(label), std::nullopt};
+  return {parse_dtype(label.substr(0, dash)), parse_dtype(label.substr(dash + 1))};
+}
+
 std::vector<std::string> Profile::built_in_names() {
   std::vector<std::string> names;
   for (const auto& entry : built_in()) names.push_back(entry.first);
@@ -76,13 +82,17 @@ void Profile::inherit(const Field& name_or_path, const std::filesystem::path& fo
     name_or_path.fail(error.what());
   }
   --ancestors;
-  if (kernel.empty()) name = parents_[kernel]->name;
+  if (!kernel.empty()) return;
+  name = parents_[kernel]->name;
+  source = parents_[kernel]->source;
 }
 
 void Profile::add(const Field& numerics, const std::string& op, const std::string& kernel) {
   const auto add_table = [&](const std::string& type, const std::string& key, const Field& value) {
-    const int rank = (kernel.empty() ? 0 : 8) + (op.empty() ? 0 : 4) +
-                     (type.empty() ? 0 : (type == kQuantized ? 2 : 1));
+    const int rank =
+        (kernel.empty() ? 0 : 8) + (op.empty() ? 0 : 4) +
+        (type.empty() ? 0
+                      : (type.find('-') != std::string::npos ? 3 : (type == kQuantized ? 2 : 1)));
     for (Setting& setting : read_settings(key, value)) {
       const auto is_twin = [&](const Rule& rule) {
         return std::tie(rule.op, rule.kernel, rule.type, rule.setting.key) ==
@@ -99,7 +109,7 @@ void Profile::add(const Field& numerics, const std::string& op, const std::strin
       add_table("", key, value);
       continue;
     }
-    if (type != kQuantized) value.blame([&] { return parse_dtype(type); });
+    if (type != kQuantized) value.blame([&] { return parse_type_label(type); });
     for (const auto& [inner_key, inner_value] : value.members())
       add_table(type, inner_key, inner_value);
   }
@@ -118,7 +128,7 @@ void Profile::override_with(std::string_view toml, const std::string& origin) {
 std::vector<const Setting*> Profile::settings(const ProfileQuery& query) const {
   std::vector<const Rule*> rules;
   for (const Rule& rule : rules_) {
-    const bool type_fits = rule.type.empty() ||
+    const bool type_fits = rule.type.empty() || rule.type == query.types ||
                            (query.dtype && rule.type == name_of(*query.dtype)) ||
                            (query.is_quantized && rule.type == kQuantized);
     if (type_fits && (rule.op.empty() || rule.op == query.op) &&

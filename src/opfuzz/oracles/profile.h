@@ -16,7 +16,11 @@ struct ProfileQuery {
   std::string kernel;
   /// Whether an operand is an 8-bit integer, which selects a `[numerics.quantized]` table.
   bool is_quantized = false;
+  std::string types;  ///< For a conversion, its pair, as in `[numerics.f32-f16]`.
 };
+
+/// "f16" gives that type alone, and "f32-f16" a type and a result type. Throws Error.
+std::pair<DType, std::optional<DType>> parse_type_label(std::string_view label);
 
 /// Numerics by kernel, operator and type.
 class Profile {

@@ -1,5 +1,9 @@
+// The entry points of the vectorised oracle. They share one file so that the evaluators are
+// compiled once for each instruction set.
+
+#include <opfuzz/oracles/estimate_screen.h>
 #include <opfuzz/oracles/integer_domain.h>
-#include <opfuzz/oracles/interval_screen.h>
+#include <opfuzz/oracles/measurement.h>
 
 namespace opfuzz::oracle {
 namespace {
@@ -31,9 +35,48 @@ int64_t opfuzz_screen(const OutputJob& job, const Elements& actual, const Suspec
     screen_exact(job, arithmetic, actual, suspect, workspace);
     return actual.size();
   }
+  if (is_float(job.dtype) && !arithmetic.exact && EstimateDomain::pays_for(job.formula)) {
+    return EstimateScreen(job, arithmetic, workspace).run_all(actual, suspect);
+  }
   IntervalScreen<Doubles> screen(job, arithmetic, workspace);
   screen.run_all(actual, suspect);
   return screen.bounded();
+}
+
+void opfuzz_measure_errors(const OutputJob& job, const Elements& actual, ErrorStatistics& errors) {
+  using V = Doubles;
+  constexpr int64_t kBlock = EstimateDomain::kBlock;
+  const Arithmetic exact = job.arithmetic(Purpose::reference);
+  const Format format = format_of(job.dtype);
+  const bool has_fixed_step = !is_float(job.dtype);
+  Workspace workspace;
+  Evaluator<EstimateDomain> evaluator(job.formula, job.output, exact, workspace);
+  std::array<double, kBlock + kPadding> sizes;
+  for (int64_t start = 0; start < actual.size(); start += kBlock) {
+    const int64_t count = std::min(kBlock, actual.size() - start);
+    const double* references = evaluator.read(job.output.node, start, count).lanes[0];
+    decode_all(job.dtype, actual.at(start), count, sizes.data());
+    V measured{};
+    V sum{};
+    V worst = splat<V>(-1);
+    for (int64_t i = 0; i < count; i += kWidth<V>) {
+      const V reference = load<V>(references + i);
+      const V ulp = has_fixed_step ? splat<V>(1) : ulp_at(reference, format);
+      const V error = (load<V>(sizes.data() + i) - reference) / with_sign(ulp, reference);
+      const auto counts =
+          lane_numbers<V>() < static_cast<double>(count - i) && magnitude(error) < kInfinity<V>;
+      const V size = counts ? magnitude(error) : splat<V>(-1);
+      store(sizes.data() + i, size);
+      measured += flag<V>(counts);
+      sum += counts ? error : V{};
+      worst = greater(size, worst);
+    }
+    errors.measured += static_cast<int64_t>(first_lane(total(measured)));
+    errors.signed_sum += first_lane(total(sum));
+    if (first_lane(greatest(worst)) <= errors.worst) continue;
+    errors.worst = first_lane(greatest(worst));
+    errors.worst_position = start + (std::ranges::find(sizes, errors.worst) - sizes.begin());
+  }
 }
 
 }  // namespace opfuzz::oracle

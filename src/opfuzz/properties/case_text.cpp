@@ -48,13 +48,8 @@ std::string operand_line(const Signature& signature, const Call& call, size_t sl
 }
 
 std::string call_lines(const Signature& signature, const Call& call) {
-  std::vector<std::string> attributes;
-  for (size_t i = 0; i < call.attributes.size(); ++i) {
-    const AttributeSpec& spec = signature.attributes[i];
-    attributes.push_back(fmt::format("{} = {}", spec.name, spec.text_of(call.attributes[i])));
-  }
   std::vector<std::string> lines;
-  if (!attributes.empty()) lines.push_back(fmt::format("{}", fmt::join(attributes, ", ")));
+  if (!call.attributes.empty()) lines.push_back(describe_attributes(signature, call));
   for (size_t slot = 0; slot < call.slots(); ++slot)
     lines.push_back(operand_line(signature, call, slot));
   if (call.poison == Poison::number)
@@ -63,6 +58,15 @@ std::string call_lines(const Signature& signature, const Call& call) {
 }
 
 }  // namespace
+
+std::string describe_attributes(const Signature& signature, const Call& call) {
+  std::vector<std::string> attributes;
+  for (size_t i = 0; i < call.attributes.size(); ++i) {
+    const AttributeSpec& spec = signature.attributes[i];
+    attributes.push_back(fmt::format("{} = {}", spec.name, spec.text_of(call.attributes[i])));
+  }
+  return fmt::format("{}", fmt::join(attributes, ", "));
+}
 
 std::string describe(const Case& c) {
   const Signature& signature = find_operator(c.op).signature;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <opfuzz/core/case.h>
+#include <opfuzz/core/signature.h>
 
 #include <iosfwd>
 
@@ -8,6 +8,9 @@ namespace opfuzz {
 
 /// A line for each attribute list and operand, with what is unusual about its memory.
 std::string describe(const Case& c);
+
+/// `axis = 1, mode = "edge"`
+std::string describe_attributes(const Signature& signature, const Call& call);
 
 /// Puts `prefix` before each line.
 std::string indented(std::string_view text, std::string_view prefix = "  ");

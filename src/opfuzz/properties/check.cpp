@@ -54,7 +54,7 @@ class TargetSearch {
     SearchProgress& progress = worker_.progress();
     bool is_first = true;
     while (request.shard.next(request.begin) < request.end && !triage_.has_seen_enough() &&
-           (std::exchange(is_first, false) || seconds_ < deadline) && !is_stopped()) {
+           (std::exchange(is_first, false) || seconds_ < deadline) && !options_.is_stopped()) {
       request.seconds = std::min(kSliceSeconds, deadline - seconds_);
       const int64_t cases_before = progress.tally.cases;
       const Stopwatch stopwatch;
@@ -73,8 +73,6 @@ class TargetSearch {
   }
 
  private:
-  bool is_stopped() const { return options_.progress != nullptr && options_.progress->stop; }
-
   bool handle(const SearchRequest& request, SearchResult result) {
     const int64_t index = request.begin;
     CaseSource source(triage_.current(), request);
@@ -115,8 +113,9 @@ Report check(const Host& host, const RunOptions& options) {
   constexpr int kSweptBits = 16;
   const std::vector<Target>& targets = host.manifest.targets;
   // With a budget of its own, a run is worth splitting until every job has work.
-  const size_t parts =
-      options.cases || options.seconds ? (options.jobs + targets.size() - 1) / targets.size() : 1;
+  const size_t parts = (options.cases || options.seconds) && !options.keeps_targets_whole
+                           ? (options.jobs + targets.size() - 1) / targets.size()
+                           : 1;
   TimePool time(options.seconds.value_or(std::numeric_limits<double>::infinity()),
                 targets.size() * parts, options.jobs);
   std::vector<std::string> errors;
@@ -131,8 +130,8 @@ Report check(const Host& host, const RunOptions& options) {
                               .elements = options.elements,
                               .shard = shard,
                               .seconds = time.take()};
-        request.end = options.cases.value_or(options.seconds ? INT64_MAX
-                                                             : default_case_count(target, request));
+        request.end = options.cases || options.seconds ? options.cases.value_or(INT64_MAX)
+                                                       : default_case_count(target, request);
         // A target's verdict must not depend on which targets the worker has run before.
         worker.restart();
         worker.start();
@@ -149,6 +148,8 @@ Report check(const Host& host, const RunOptions& options) {
         TargetSummary& summary = part.targets.emplace_back(empty_summary(target));
         summary.tally = worker.progress().tally;
         summary.seconds = search.seconds();
+        if (triage.current().numerics != target.numerics)
+          summary.fitted = triage.current().numerics;
         triage.finish(part);
       });
   report.errors.insert(report.errors.begin(), errors.begin(), errors.end());

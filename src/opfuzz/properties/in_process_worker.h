@@ -31,6 +31,10 @@ class InProcessWorker : public Worker {
     return result;
   }
 
+  SweepResult sweep(const Target& target, const SearchRequest& request) override {
+    return measure_sweep(executor_, target, request, state_->progress);
+  }
+
   SearchProgress& progress() override { return state_->progress; }
 
  private:

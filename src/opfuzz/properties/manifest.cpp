@@ -12,11 +12,11 @@ std::vector<Target> read_types(const Table& table, const Operator& op) {
   const std::optional<Field> results = table.find("to");
   for (const Field& entry : table["dtypes"].items()) {
     const std::string_view label = entry.text();
-    const size_t dash = label.find('-');
     std::vector<DType> result_dtypes;
-    const DType dtype = entry.blame([&] { return parse_dtype(label.substr(0, dash)); });
-    if (dash != std::string_view::npos) {
-      result_dtypes.push_back(entry.blame([&] { return parse_dtype(label.substr(dash + 1)); }));
+    const auto types = entry.blame([&] { return parse_type_label(label); });
+    const DType dtype = types.first;
+    if (types.second) {
+      result_dtypes.push_back(*types.second);
     } else if (results || !op.result_types.empty()) {
       for (const Field& result : table["to"].items()) result_dtypes.push_back(result.dtype());
     } else {
@@ -61,13 +61,19 @@ void read_kernel(const std::string& key, const Field& field, bool is_named, Mani
 
 }  // namespace
 
-ProfileQuery query_for(const Target& target) {
+ProfileQuery query_for(DType dtype, DType result_dtype) {
   constexpr DTypeSet kQuantized{DType::i8, DType::u8};
   // A conversion from integers rounds in its result's type.
-  const DType dtype =
-      !is_float(target.dtype) && is_float(target.result_dtype) ? target.result_dtype : target.dtype;
-  return {target.op->name, dtype, target.kernel,
-          kQuantized.contains(target.dtype) || kQuantized.contains(target.result_dtype)};
+  return {.dtype = !is_float(dtype) && is_float(result_dtype) ? result_dtype : dtype,
+          .is_quantized = kQuantized.contains(dtype) || kQuantized.contains(result_dtype),
+          .types = fmt::format("{}-{}", name_of(dtype), name_of(result_dtype))};
+}
+
+ProfileQuery query_for(const Target& target) {
+  ProfileQuery query = query_for(target.dtype, target.result_dtype);
+  query.op = target.op->name;
+  query.kernel = target.kernel;
+  return query;
 }
 
 Manifest Manifest::parse(std::string_view toml, const std::string& origin) {

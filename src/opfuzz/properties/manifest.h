@@ -19,6 +19,7 @@ struct Manifest {
   void use_profile(Profile replacement);
 };
 
+ProfileQuery query_for(DType dtype, DType result_dtype);
 ProfileQuery query_for(const Target& target);
 
 }  // namespace opfuzz

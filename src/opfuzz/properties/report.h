@@ -3,7 +3,7 @@
 #include <opfuzz/oracles/numerics_keys.h>
 #include <opfuzz/properties/cause.h>
 #include <opfuzz/properties/mismatch.h>
-#include <opfuzz/properties/search.h>
+#include <opfuzz/properties/sweep_summary.h>
 
 #include <filesystem>
 
@@ -48,6 +48,8 @@ struct TargetSummary {
   Tally tally;
   int64_t findings = 0;
   double seconds = 0;
+  /// The arithmetic under which the explained findings pass, if there are any.
+  std::optional<Numerics> fitted;
   bool is_search = true;  ///< A replay may judge no element, if its cases are empty.
 
   /// Why this run of the target proves nothing, if it does not.
@@ -61,6 +63,7 @@ struct Report {
   uint64_t seed = 0;
   double seconds = 0;
   std::vector<TargetSummary> targets;
+  std::vector<SweepSummary> sweeps;
   std::vector<Finding> findings;  ///< Those that no arithmetic explains come first.
   std::vector<std::string> errors;
   std::vector<std::string> notes;

@@ -65,6 +65,23 @@ Object finding_json(const Finding& finding) {
           {"report", finding.text()}};
 }
 
+Object sweep_json(const SweepSummary& sweep) {
+  const SweepStatistics& statistics = sweep.statistics;
+  Object ranges = Object::array();
+  for (const auto& [first, last, failing] : statistics.ranges) {
+    ranges.push_back({{"first_bits", first}, {"last_bits", last}, {"failing", failing}});
+  }
+  return {{"kernel", sweep.kernel},
+          {"dtype", sweep.dtype},
+          {"attributes", sweep.attributes},
+          {"inputs", statistics.inputs},
+          {"failing", statistics.failing()},
+          {"worst_ulp", statistics.worst_ulp},
+          {"worst_at", sweep.input_text(statistics.worst_input)},
+          {"bias_ulp", statistics.bias_ulp()},
+          {"failing_ranges", ranges}};
+}
+
 }  // namespace
 
 std::string Report::json() const {
@@ -73,6 +90,7 @@ std::string Report::json() const {
   object["findings"] = object["targets"] = Object::array();
   object["errors"] = all_errors();
   object["notes"] = notes;
+  for (const SweepSummary& sweep : sweeps) object["sweeps"].push_back(sweep_json(sweep));
   for (const Finding& finding : findings) object["findings"].push_back(finding_json(finding));
   for (const TargetSummary& target : targets) object["targets"].push_back(target_json(target));
   return object.dump(1, ' ', false, Object::error_handler_t::replace) + "\n";

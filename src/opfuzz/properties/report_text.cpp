@@ -5,6 +5,8 @@
 #include <opfuzz/properties/report.h>
 #include <opfuzz/properties/text_table.h>
 
+#include <algorithm>
+
 namespace opfuzz {
 namespace {
 

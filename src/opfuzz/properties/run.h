@@ -14,6 +14,7 @@ struct RunProgress {
   std::atomic<int64_t> tasks = 0;
   std::atomic<int64_t> tasks_done = 0;
   std::atomic<int64_t> cases = 0;
+  std::atomic<int64_t> planned_cases = 0;  ///< 0 where that is not known.
   std::atomic<int64_t> findings = 0;
   std::atomic<bool> stop = false;
 };
@@ -29,16 +30,23 @@ struct RunOptions {
   ElementRange elements;
   Shard shard;
   bool shrinks = true;
+  /// Whether each target has one worker to itself, so that one diagnosis sees all of its failures.
+  bool keeps_targets_whole = false;
   /// Where findings are saved.
   std::filesystem::path corpus = "opfuzz-corpus";
   /// The corpus whose cases run first, if it is another.
   std::optional<std::filesystem::path> saved_cases;
   std::function<std::string(const Target&, const std::filesystem::path&)> replay_command;
   RunProgress* progress = nullptr;
+
+  bool is_stopped() const { return progress != nullptr && progress->stop; }
 };
 
 /// Runs each target's saved cases, and then searches it.
 Report check(const Host& host, const RunOptions& options);
+
+/// Runs every input value of each element-wise target whose inputs have at most 32 bits.
+Report sweep(const Host& host, const RunOptions& options);
 
 /// Runs the cases in these files and folders on each target that takes them.
 Report replay(const Host& host, const std::vector<std::filesystem::path>& paths,

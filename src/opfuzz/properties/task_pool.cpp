@@ -38,6 +38,17 @@ void merge(Report& into, Report& from) {
     }
     into.targets.back().findings += std::ssize(into.findings) - earlier;
   }
+  for (const SweepSummary& sweep : from.sweeps) {
+    const auto twin = std::ranges::find_if(into.sweeps, [&](const SweepSummary& other) {
+      return std::tie(other.kernel, other.dtype, other.attributes) ==
+             std::tie(sweep.kernel, sweep.dtype, sweep.attributes);
+    });
+    if (twin == into.sweeps.end()) {
+      into.sweeps.push_back(sweep);
+    } else {
+      twin->statistics += sweep.statistics;
+    }
+  }
   for (const std::string& error : from.errors) {
     if (std::ranges::count(into.errors, error) == 0) into.errors.push_back(error);
   }
@@ -54,7 +65,7 @@ Report run_tasks(const Host& host, const RunOptions& options, size_t count, cons
   const Stopwatch stopwatch;
   RunProgress unwatched;
   RunProgress& progress = options.progress != nullptr ? *options.progress : unwatched;
-  progress.tasks = static_cast<int64_t>(count);
+  progress.tasks += static_cast<int64_t>(count);
   std::vector<Report> parts(count);
   std::atomic<size_t> next = 0;
   const auto work = [&] {

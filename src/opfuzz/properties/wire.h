@@ -11,7 +11,7 @@ inline constexpr int kSocketDescriptor = 198;
 inline constexpr int kMemoryDescriptor = 199;
 inline constexpr const char* kWorkerVariable = "OPFUZZ_WORKER";
 
-enum class Request : uint8_t { execute, search };
+enum class Request : uint8_t { execute, search, sweep };
 enum class Reply : uint8_t { done, error };
 
 /// Each type's fields are listed once, and serve both writing and reading.
@@ -71,6 +71,11 @@ class Message {
   void one(Failure& f) { transfer(f.kind, f.call, f.output, f.position, f.message, f.printed); }
   void one(Execution& e) { transfer(e.outputs, e.failure, e.declined); }
   void one(SearchResult& r) { transfer(r.failure, r.execution); }
+
+  void one(SweepStatistics& s) {
+    transfer(s.inputs, s.measured, s.signed_sum, s.worst_ulp, s.worst_input, s.ranges);
+  }
+  void one(SweepResult& r) { transfer(r.settings, r.failure, r.first_wrong_case); }
 
   std::string buffer_;
   size_t position_ = 0;

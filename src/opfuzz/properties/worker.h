@@ -1,6 +1,6 @@
 #pragma once
 
-#include <opfuzz/properties/search.h>
+#include <opfuzz/properties/sweep.h>
 
 namespace opfuzz {
 
@@ -14,6 +14,7 @@ class Worker : public Executor {
  public:
   /// Adds to `progress().tally`, and leaves the index of a failure in `progress().index`.
   virtual SearchResult search(const Target& target, const SearchRequest& request) = 0;
+  virtual SweepResult sweep(const Target& target, const SearchRequest& request) = 0;
   virtual SearchProgress& progress() = 0;
   /// Loads the kernels now, if they are not loaded. Throws Error if they do not load.
   virtual void start() {}

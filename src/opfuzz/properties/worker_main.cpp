@@ -77,6 +77,7 @@ Message answer(Message& message, const Manifest& manifest, Worker& worker) {
   message.read(search, numerics);
   Target judged = *target;
   judged.numerics = parse_numerics(numerics);
+  if (request == Request::sweep) return Message::of(Reply::done, worker.sweep(judged, search));
   return Message::of(Reply::done, worker.search(judged, search));
 }
 

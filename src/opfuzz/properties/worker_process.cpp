@@ -135,15 +135,25 @@ void WorkerProcess::execute(const Target& target, const Case& c, int64_t run,
   execution = {.failure = std::move(failure)};
 }
 
-SearchResult WorkerProcess::search(const Target& target, const SearchRequest& request) {
+template <class Result>
+Result WorkerProcess::run_cases(Request kind, const Target& target, const SearchRequest& request) {
   std::string numerics;
   for (const NumericsLine& line : changed_lines(target.numerics)) numerics += line.text() + "\n";
   state_->progress.index = request.shard.next(request.begin);
   Message reply;
-  SearchResult result{exchange(
-      Message::of(Request::search, target.kernel, target.type_label(), request, numerics), reply)};
+  Result result;
+  result.failure =
+      exchange(Message::of(kind, target.kernel, target.type_label(), request, numerics), reply);
   if (!result.failure) reply.read(result);
   return result;
+}
+
+SearchResult WorkerProcess::search(const Target& target, const SearchRequest& request) {
+  return run_cases<SearchResult>(Request::search, target, request);
+}
+
+SweepResult WorkerProcess::sweep(const Target& target, const SearchRequest& request) {
+  return run_cases<SweepResult>(Request::sweep, target, request);
 }
 
 }  // namespace opfuzz

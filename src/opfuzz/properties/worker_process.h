@@ -30,6 +30,7 @@ class WorkerProcess : public Worker {
 
   void execute(const Target& target, const Case& c, int64_t run, Execution& execution) override;
   SearchResult search(const Target& target, const SearchRequest& request) override;
+  SweepResult sweep(const Target& target, const SearchRequest& request) override;
   SearchProgress& progress() override { return state_->progress; }
   void restart() override {
     if (has_run_kernels_) child_.reset();
@@ -39,6 +40,8 @@ class WorkerProcess : public Worker {
   /// Waits for the reply. If none comes, the process is gone, and the failure says why.
   std::optional<Failure> await(Message& reply, double idle_seconds);
   std::optional<Failure> exchange(const Message& request, Message& reply);
+  template <class Result>
+  Result run_cases(Request kind, const Target& target, const SearchRequest& request);
   void place_fault(const Target& target, const Case& c, Failure& failure) const;
 
   Command command_;

@@ -1,0 +1,43 @@
+#include <opfuzz/oracles/measurement.h>
+#include <opfuzz/oracles/oracle.h>
+
+#include <algorithm>
+
+namespace opfuzz {
+
+Measurement measure(const Operator& op, const Call& call, const Numerics& numerics,
+                    const Elements& actual) {
+  using oracle::opfuzz_measure_errors;
+  using oracle::opfuzz_screen;
+  Formula formula;
+  op.build(formula, call);
+  const oracle::OutputJob job(op, formula, 0, numerics);
+  Measurement measurement;
+  if (!job.is_exact) OPFUZZ_ISA_FUNCTION(opfuzz_measure_errors)(job, actual, measurement.errors);
+
+  Oracle verdict(op, call, numerics);
+  std::vector<FailingRun>& runs = measurement.failing;
+  const auto note = [&](int64_t position) {
+    if (runs.empty() || runs.back().last + 1 != position) runs.push_back({position, position});
+    runs.back().last = position;
+    return true;
+  };
+  if (!job.is_exact && job.arithmetic(oracle::Purpose::verdict).needs_wide) {
+    const Judgement judgement = verdict.judge(0, actual);
+    std::ranges::for_each(judgement.rejected, note);
+    measurement.bounded = judgement.bounded;
+    return measurement;
+  }
+  measurement.bounded = OPFUZZ_ISA_FUNCTION(opfuzz_screen)(job, actual, note);
+  const auto passes = [&](int64_t position) {
+    return verdict.acceptance(0, position).admits(actual.value(position));
+  };
+  for (auto& [first, last] : runs) {
+    while (first <= last && passes(first)) ++first;
+    while (first < last && passes(last)) --last;
+  }
+  std::erase_if(runs, [](const FailingRun& run) { return run.first > run.last; });
+  return measurement;
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,97 @@
+#include <fmt/format.h>
+#include <opfuzz/properties/case_text.h>
+#include <opfuzz/properties/stopwatch.h>
+#include <opfuzz/properties/task_pool.h>
+#include <opfuzz/properties/triage.h>
+
+namespace opfuzz {
+namespace {
+
+constexpr double kSliceSeconds = 0.25;
+
+SweepSummary empty_sweep(const Target& target, const Call& call) {
+  const Signature& signature = target.op->signature;
+  SweepSummary summary{.kernel = target.kernel,
+                       .dtype = target.type_label(),
+                       .attributes = describe_attributes(signature, call)};
+  for (size_t i = 0; i < call.inputs.size(); ++i)
+    summary.inputs.emplace_back(signature.input_name(i), call.inputs[i].dtype);
+  return summary;
+}
+
+void sweep_part(const Target& target, const Shard& shard, const RunOptions& options, Worker& worker,
+                Report& part) {
+  const Stopwatch stopwatch;
+  SweepCases cases = SweepCases::make(target, SweepCases::kMostBits).value();
+  for (int64_t index = 0; index < cases.count(); ++index) {
+    if (cases.setting_of(index) == std::ssize(part.sweeps))
+      part.sweeps.push_back(empty_sweep(target, cases.generate(index).calls[0]));
+  }
+  Triage triage(target, worker, options);
+  SearchProgress& progress = worker.progress() = {};
+  SearchRequest request{.sweep_bits = SweepCases::kMostBits,
+                        .shard = shard,
+                        .end = cases.count(),
+                        .seconds = kSliceSeconds};
+  const auto report = [&](int64_t index, const std::optional<Failure>& failure) {
+    const Case c = cases.generate(index);
+    const std::optional<Failure> again =
+        failure ? failure : triage.checker().check(triage.current(), c).failure;
+    if (!again || triage.has_seen_enough()) return;
+    triage.add_generated({{c, failure ? Execution{} : triage.checker().execution()}, *again},
+                         {"the sweep of every value", progress.tally.cases, stopwatch.seconds()},
+                         [](int) { return std::nullopt; });
+  };
+  while (shard.next(request.begin) < request.end && !options.is_stopped()) {
+    const int64_t cases_before = progress.tally.cases;
+    const SweepResult result = worker.sweep(target, request);
+    request.begin = progress.index;
+    if (options.progress != nullptr) options.progress->cases += progress.tally.cases - cases_before;
+    for (size_t i = 0; i < result.settings.size(); ++i)
+      part.sweeps[i].statistics += result.settings[i];
+    if (result.first_wrong_case) report(*result.first_wrong_case, std::nullopt);
+    if (!result.failure) continue;
+    report(request.begin, result.failure);
+    part.notes.push_back(
+        fmt::format("the sweep of {} {} ended early, at a failure that is not a wrong value",
+                    target.kernel, target.type_label()));
+    break;
+  }
+  TargetSummary& summary = part.targets.emplace_back(empty_summary(target));
+  summary.tally = progress.tally;
+  summary.seconds = stopwatch.seconds();
+  triage.finish(part);
+}
+
+}  // namespace
+
+Report sweep(const Host& host, const RunOptions& options) {
+  std::vector<std::pair<const Target*, Shard>> tasks;
+  std::vector<std::string> left_out;
+  int64_t total = 0;
+  for (const Target& target : host.manifest.targets) {
+    const std::optional<SweepCases> cases = SweepCases::make(target, SweepCases::kMostBits);
+    if (!cases) left_out.push_back(target.kernel + " " + target.type_label());
+    const int64_t parts =
+        cases
+            ? std::min<int64_t>(options.jobs, (cases->count() + Shard::kBlock - 1) / Shard::kBlock)
+            : 0;
+    for (int64_t part = 0; part < parts; ++part)
+      tasks.emplace_back(&target, options.shard.part(part, parts));
+    total += cases ? cases->count() : 0;
+  }
+  constexpr std::string_view kRule =
+      "a sweep needs an element-wise operator whose inputs have 32 bits or fewer between them";
+  if (tasks.empty()) throw Error(fmt::format("there is nothing to sweep: {}", kRule));
+  if (options.progress != nullptr) options.progress->planned_cases = total / options.shard.count;
+  Report report =
+      run_tasks(host, options, tasks.size(), [&](size_t task, Worker& worker, Report& part) {
+        sweep_part(*tasks[task].first, tasks[task].second, options, worker, part);
+      });
+  if (!left_out.empty())
+    report.notes.push_back(
+        fmt::format("{}, which leaves out {}", kRule, fmt::join(left_out, ", ")));
+  return report;
+}
+
+}  // namespace opfuzz
