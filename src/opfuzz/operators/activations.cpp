@@ -16,7 +16,9 @@ OPFUZZ_OPERATOR(leaky_relu, "x[dims...] -> y",
 OPFUZZ_OPERATOR(elu, "x[dims...] -> y", (Real, alpha, real({1, 0.5F, 1.67326F}, 0.1F, 3))) {
   op.summary = "alpha * (e^x - 1) below zero";
   op.formula([](const Value& x, const auto& attrs) {
-    return declared("elu", select(x < 0, attrs.alpha * expm1(x), x));
+    // The second form is ONNX's own, and it cancels near zero.
+    const Value y = select(x < 0, attrs.alpha * any_of(expm1(x), exp(x) - 1), x);
+    return with_scale(declared("elu", y), select(x < 0, attrs.alpha, 0));
   });
 }
 
@@ -42,10 +44,11 @@ OPFUZZ_OPERATOR(gelu, "x[dims...] -> y", (Text, approximate, text({"none", "tanh
 OPFUZZ_OPERATOR(softplus, "x[dims...] -> y") {
   op.summary = "log(1 + e^x)";
   op.formula([](const Value& x) {
-    // Below a threshold, kernels take log1p(exp(x)) whole, with both functions' errors.
     const Value stable = maximum(x, 0) + log1p(exp(-abs(x)));
-    return declared("softplus",
-                    allow(allow(stable, {.calls = 1}), {.function = Function::log1p, .calls = 1}));
+    // Up to a threshold, kernels take log1p(exp(x)) whole, with both functions' errors.
+    const Value whole =
+        allow(allow(stable, {.calls = 1}), {.function = Function::log1p, .calls = 1});
+    return declared("softplus", select(x > 0, whole, stable));
   });
 }
 
