@@ -18,9 +18,24 @@ Scalar<V> domain_start(Function function) {
   return needs_positive ? 0 : -kInfinity<V>;
 }
 
+/// The ULP doubles at a power of two. A value that double arithmetic has rounded up to one is moved
+/// back under it, since the screen must never accept more than the verdict does.
+template <class V>
+OPFUZZ_INLINE V not_past_binade(V value) {
+  if constexpr (std::is_same_v<V, long double>) return value;
+  const V less = value * (1 - 0x1p-39);
+  // Under the smallest normal number, the error allowed is not smaller.
+  const V power = binade(value);
+  return power > magnitude(less) && power > format_of(DType::f32).min_normal ? less : value;
+}
+
 /// The range over `x`, given the function's values at its two ends.
 template <class V>
 OPFUZZ_INLINE Interval<V> function_range(Function function, Interval<V> x, V at_lo, V at_hi) {
+  if (function != Function::sqrt) {
+    at_lo = not_past_binade(at_lo);
+    at_hi = not_past_binade(at_hi);
+  }
   if (function == Function::sin || function == Function::cos) {
     // Between two points, the curve strays from their chord by at most width^2 / 8.
     const V width = x.hi - x.lo;
@@ -51,7 +66,7 @@ Interval<Real> power_range(Interval<Real> base, Interval<Real> exponent) {
     if (x != 0 && std::isfinite(x) && std::isfinite(y) && !is_nan(value)) {
       value = std::copysign(std::clamp(std::fabs(value), 1 / kHuge<Real>, kHuge<Real>), value);
     }
-    return point(value);
+    return point(not_past_binade(value));
   };
   Interval<Real> range = corner(base.lo, exponent.lo);
   if (base.lo < base.hi || exponent.lo < exponent.hi || straddles_zero(base)) {
