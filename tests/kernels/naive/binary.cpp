@@ -1,0 +1,45 @@
+#include <cmath>
+
+#include "any_type.h"
+
+namespace naive {
+namespace {
+
+/// Integers are computed as `Integer`. Unsigned arithmetic wraps, as integer operators must.
+template <class Integer, class Function>
+void combine(Tensors in, Tensors out, const Function& function) {
+  const AnyTensor& y = out[0];
+  const AnyTensor a = in[0].broadcast_to(y.shape());
+  const AnyTensor b = in[1].broadcast_to(y.shape());
+  with_number<Integer>(y.dtype, [&]<class Number>(Number) {
+    for (const Index& i : indices(y.shape()))
+      y.set(i, function(a.get<Number>(i), b.get<Number>(i)));
+  });
+}
+
+template <class Number>
+Number power(Number base, Number exponent) {
+  if constexpr (std::is_integral_v<Number>) {
+    return exponent == 0 ? 1 : base * power(base, exponent - 1);
+  } else {
+    return std::pow(base, exponent);
+  }
+}
+
+#define BINARY_KERNEL(op, dtypes, Integer, expression)                           \
+  NAIVE_KERNEL(op, .types = dtypes, .in_place = true)(Tensors in, Tensors out) { \
+    combine<Integer>(in, out, [](auto a, auto b) { return expression; });        \
+  }
+
+constexpr DTypeSet kWideIntegers{DType::i64, DType::i32};
+
+BINARY_KERNEL(add, kNumbers, uint64_t, a + b);
+BINARY_KERNEL(sub, kNumbers, uint64_t, a - b);
+BINARY_KERNEL(mul, kNumbers, uint64_t, (a * b));
+BINARY_KERNEL(div, kNumbers, int64_t, a / b);
+BINARY_KERNEL(pow, kFloats | kWideIntegers, uint64_t, power(a, b));
+BINARY_KERNEL(maximum, kNumbers, int64_t, a > b || std::isnan(a) ? a : b);
+BINARY_KERNEL(minimum, kNumbers, int64_t, a < b || std::isnan(a) ? a : b);
+
+}  // namespace
+}  // namespace naive

@@ -1,0 +1,99 @@
+#include <cmath>
+#include <numbers>
+
+#include "any_type.h"
+
+namespace naive {
+namespace {
+
+template <class Number, class Function>
+void map_as(Tensors in, Tensors out, const Function& function) {
+  for (const Index& i : indices(out[0].shape()))
+    out[0].set(i, static_cast<Number>(function(in[0].get<Number>(i))));
+}
+
+template <class Function>
+void map_reals(Tensors in, Tensors out, const Function& function) {
+  with_real(in[0].dtype, [&](auto zero) { map_as<decltype(zero)>(in, out, function); });
+}
+
+template <class Function>
+void map_numbers(Tensors in, Tensors out, const Function& function) {
+  with_number<int64_t>(in[0].dtype, [&](auto zero) { map_as<decltype(zero)>(in, out, function); });
+}
+
+template <class Number>
+Number negated(Number x) {
+  if constexpr (std::is_integral_v<Number>) return static_cast<Number>(-static_cast<uint64_t>(x));
+  return -x;
+}
+
+template <class Number>
+Number clipped(Number x, Number low, Number high) {
+  const Number raised = x < low ? low : x;
+  return raised > high ? high : raised;
+}
+
+#define UNARY_KERNEL(op, dtypes) NAIVE_KERNEL(op, .types = dtypes, .in_place = true)
+#define REAL_KERNEL(op, expression)                        \
+  UNARY_KERNEL(op, kFloats)(Tensors in, Tensors out) {     \
+    map_reals(in, out, [](auto x) { return expression; }); \
+  }
+
+REAL_KERNEL(floor, std::floor(x));
+REAL_KERNEL(ceil, std::ceil(x));
+REAL_KERNEL(round, std::nearbyint(x));
+REAL_KERNEL(sqrt, std::sqrt(x));
+REAL_KERNEL(rsqrt, 1 / std::sqrt(x));
+REAL_KERNEL(reciprocal, 1 / x);
+REAL_KERNEL(exp, std::exp(x));
+REAL_KERNEL(expm1, std::expm1(x));
+REAL_KERNEL(log, std::log(x));
+REAL_KERNEL(log1p, std::log1p(x));
+REAL_KERNEL(sin, std::sin(x));
+REAL_KERNEL(cos, std::cos(x));
+REAL_KERNEL(tanh, std::tanh(x));
+REAL_KERNEL(erf, std::erf(x));
+REAL_KERNEL(sigmoid, x < 0 ? std::exp(x) / (1 + std::exp(x)) : 1 / (1 + std::exp(-x)));
+REAL_KERNEL(silu, x / (1 + std::exp(-x)));
+REAL_KERNEL(softplus, x > 40 ? x : std::log1p(std::exp(x)));
+REAL_KERNEL(hardswish, x* clipped<decltype(x)>(x + 3, 0, 6) / 6);
+
+UNARY_KERNEL(abs, kNumbers)(Tensors in, Tensors out) {
+  map_numbers(in, out, [](auto x) { return std::signbit(x) ? negated(x) : x; });
+};
+
+UNARY_KERNEL(neg, kFloats | kSignedIntegers)(Tensors in, Tensors out) {
+  map_numbers(in, out, [](auto x) { return negated(x); });
+};
+
+UNARY_KERNEL(relu, kFloats | kSignedIntegers)(Tensors in, Tensors out) {
+  map_numbers(in, out, [](auto x) { return x < 0 ? 0 : x; });
+};
+
+UNARY_KERNEL(clip, kNumbers)(Tensors in, Tensors out, const auto& attrs) {
+  map_numbers(in, out, [&]<class Number>(Number x) {
+    return clipped(x, static_cast<Number>(attrs.min), static_cast<Number>(attrs.max));
+  });
+};
+
+UNARY_KERNEL(leaky_relu, kFloats)(Tensors in, Tensors out, const auto& attrs) {
+  map_reals(in, out, [&]<class R>(R x) { return x >= 0 ? x : static_cast<R>(attrs.alpha) * x; });
+};
+
+UNARY_KERNEL(elu, kFloats)(Tensors in, Tensors out, const auto& attrs) {
+  map_reals(in, out,
+            [&]<class R>(R x) { return x > 0 ? x : static_cast<R>(attrs.alpha) * std::expm1(x); });
+};
+
+UNARY_KERNEL(gelu, kFloats)(Tensors in, Tensors out, const auto& attrs) {
+  map_reals(in, out, [uses_tanh = attrs.approximate == "tanh"]<class R>(R x) {
+    const R root = std::sqrt(2 / std::numbers::pi_v<R>);
+    const R odd_part = uses_tanh ? std::tanh(root * (x + static_cast<R>(0.044715) * x * x * x))
+                                 : std::erf(x * std::sqrt(R{0.5}));
+    return x / 2 * (1 + odd_part);
+  });
+};
+
+}  // namespace
+}  // namespace naive

@@ -1,0 +1,104 @@
+#include <cmath>
+
+#include "any_type.h"
+
+namespace naive {
+namespace {
+
+/// A window that slides over the last two axes of an image.
+struct Window {
+  Shape image;
+  Dims kernel;
+  Dims strides;
+  Dims dilations;
+  Dims pads;
+
+  /// Tells opfuzz how many places the window has, by trying one after the other.
+  void report_places(int64_t channels, bool ceil_mode) const {
+    Shape shape{image[0], channels, 0, 0};
+    for (int axis = 0; axis < 2; ++axis) {
+      const int64_t extent = image[2 + axis];
+      const int64_t overhang = ceil_mode ? strides[axis] - 1 : 0;
+      for (int64_t start = -pads[axis];
+           start + (kernel[axis] - 1) * dilations[axis] < extent + pads[2 + axis] + overhang &&
+           (!ceil_mode || start < extent);
+           start += strides[axis]) {
+        ++shape[2 + axis];
+      }
+    }
+    report_shape(shape);
+  }
+
+  /// Calls `visit(tap, source)` for each tap inside the image. Returns how many taps lie inside
+  /// the image or its padding.
+  template <class Visitor>
+  int64_t visit_taps(const Index& place, const Visitor& visit) const {
+    int64_t padded_taps = 0;
+    Index source = place;
+    for (const Index& tap : indices(kernel)) {
+      const int64_t row = source[2] = place[2] * strides[0] + tap[0] * dilations[0] - pads[0];
+      const int64_t column = source[3] = place[3] * strides[1] + tap[1] * dilations[1] - pads[1];
+      if (row < image[2] + pads[2] && column < image[3] + pads[3]) ++padded_taps;
+      if (row >= 0 && row < image[2] && column >= 0 && column < image[3]) visit(tap, source);
+    }
+    return padded_taps;
+  }
+};
+
+constexpr DTypeSet kBytes{DType::i8, DType::u8};
+
+NAIVE_KERNEL(conv2d, kFloats | kBytes | DTypeSet{DType::i32})(Tensors in, Tensors out,
+                                                              const auto& attrs) {
+  const AnyTensor& x = in[0];
+  const AnyTensor& weight = in[1];
+  const Window window{x.shape(), weight.shape().range(2, 4), attrs.strides, attrs.dilations,
+                      attrs.pads};
+  window.report_places(weight.shape(0), false);
+  with_number<uint64_t>(x.dtype, [&]<class Number>(Number) {
+    for (const Index& i : indices(out[0].shape())) {
+      const int64_t first_channel = i[1] / (weight.shape(0) / attrs.group) * weight.shape(1);
+      Number total = 0;
+      window.visit_taps(i, [&](const Index& tap, Index source) {
+        for (Index at{i[1], 0, tap[0], tap[1]}; at[1] < weight.shape(1); ++at[1]) {
+          source[1] = first_channel + at[1];
+          total += x.get<Number>(source) * weight.get<Number>(at);
+        }
+      });
+      out[0].set(i, in[2].bytes.present() ? total + in[2].get<Number>({i[1]}) : total);
+    }
+  });
+};
+
+NAIVE_KERNEL(max_pool2d, kFloats | kBytes)(Tensors in, Tensors out, const auto& attrs) {
+  const AnyTensor& x = in[0];
+  const Window window{x.shape(), attrs.kernel_shape, attrs.strides, attrs.dilations, attrs.pads};
+  window.report_places(x.shape(1), attrs.ceil_mode);
+  for (const Index& i : indices(out[0].shape())) {
+    double peak = -HUGE_VAL;
+    window.visit_taps(i, [&](const Index&, const Index& source) {
+      const auto value = x.get<double>(source);
+      if (value > peak || std::isnan(value)) peak = value;
+    });
+    out[0].set(i, peak);
+  }
+};
+
+NAIVE_KERNEL(avg_pool2d, kFloats)(Tensors in, Tensors out, const auto& attrs) {
+  const AnyTensor& x = in[0];
+  const Window window{x.shape(), attrs.kernel_shape, attrs.strides, {1, 1}, attrs.pads};
+  window.report_places(x.shape(1), attrs.ceil_mode);
+  with_real(x.dtype, [&]<class R>(R) {
+    for (const Index& i : indices(out[0].shape())) {
+      R total = 0;
+      int64_t taps = 0;
+      const int64_t padded_taps = window.visit_taps(i, [&](const Index&, const Index& source) {
+        total += x.get<R>(source);
+        ++taps;
+      });
+      out[0].set(i, total / static_cast<R>(attrs.count_include_pad ? padded_taps : taps));
+    }
+  });
+};
+
+}  // namespace
+}  // namespace naive

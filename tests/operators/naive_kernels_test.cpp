@@ -1,0 +1,115 @@
+// Each operator's formula against a kernel that was written from its definition.
+
+#include <gmock/gmock.h>
+#include <opfuzz/generators/case.h>
+#include <opfuzz/properties/case_text.h>
+#include <opfuzz/properties/checker.h>
+#include <opfuzz/properties/local_executor.h>
+#include <opfuzz/properties/manifest.h>
+
+#include <cmath>
+#include <set>
+
+#include "support/programs.h"
+#include "support/targets.h"
+
+namespace opfuzz {
+namespace {
+
+/// Many moderate cases, so that no single one decides the bounded share.
+constexpr int64_t kCases = 500;
+constexpr ElementRange kElements{.max = 2048};
+
+/// The error to inject, in ULP of the output. Narrow outputs hide the roundings of f32.
+double small_error(const Target& target) {
+  static const std::vector<std::pair<double, std::set<std::string>>> wider{
+      {4, {"dequantize", "div", "hardswish", "rope"}},
+      {8, {"cos", "erf", "exp", "expm1", "log", "log1p", "pow", "rsqrt", "sin", "tanh"}},
+      {16, {"conv2d", "elu", "sigmoid", "silu", "swiglu"}},
+      {32, {"avg_pool2d", "geglu", "gelu", "softplus"}},
+      {256,
+       {"attention", "cumsum", "gemm", "layer_norm", "log_softmax", "logsumexp", "matmul",
+        "reduce_mean", "reduce_sum", "rms_norm", "softmax"}}};
+  for (const auto& [ulp, operators] : wider) {
+    if (size_of(target.result_dtype) >= 4 && operators.contains(target.op->name)) return ulp;
+  }
+  return 1;
+}
+
+const KernelLibrary& naive_library() {
+  static const KernelLibrary library = KernelLibrary::load(test::kernels("naive"));
+  return library;
+}
+
+std::vector<Target> targets_in(const KernelLibrary& library) {
+  return Manifest::parse(library.manifest, library.origin).targets;
+}
+
+const std::vector<Target>& naive_targets() {
+  static const std::vector<Target> targets = targets_in(naive_library());
+  return targets;
+}
+
+std::vector<std::string> naive_operators() {
+  std::set<std::string> names;
+  for (const Target& target : naive_targets()) names.insert(target.op->name);
+  return {names.begin(), names.end()};
+}
+
+/// Moves one finite element of the first output. Returns false if it finds none.
+bool inject_error(Choices& choices, double ulps, Execution& execution) {
+  Elements& values = execution.outputs[0][0];
+  if (values.size() == 0) return false;
+  const int64_t position = choices.below(values.size());
+  const long double value = values.value(position);
+  if (!std::isfinite(value)) return false;
+  if (is_float(values.dtype())) {
+    values.set(position, value + choices.pick({-ulps, ulps}) * ulp_of(value, values.dtype()));
+  } else {
+    values.set_bits(position, values.bits(position) ^ 1U);
+  }
+  return true;
+}
+
+void check_kernel(const Target& target) {
+  SCOPED_TRACE(target.kernel + " " + target.type_label());
+  LocalExecutor executor(naive_library());
+  Checker checker(executor);
+  CaseGenerator generator(target, kElements);
+  Choices choices(1);
+  Outcome total;
+  int injected = 0;
+  int caught = 0;
+  for (int64_t index = 0; index < kCases; ++index) {
+    const Case& c = generator.generate(1, index);
+    const Outcome outcome = checker.check(target, c);
+    ASSERT_FALSE(outcome.failure) << name_of(outcome.failure->kind) << " in " << c;
+    ASSERT_FALSE(outcome.declined) << *outcome.declined;
+    total.elements += outcome.elements;
+    total.bounded += outcome.bounded;
+    Execution wrong = checker.execution();
+    if (!inject_error(choices, small_error(target), wrong)) continue;
+    ++injected;
+    caught += checker.judge(*target.op, target.numerics, c, wrong).failure ? 1 : 0;
+  }
+  EXPECT_GE(total.bounded, 0.9 * static_cast<double>(total.elements));
+  EXPECT_GE(injected, kCases / 4);
+  // Where terms cancel, an element's own ULP can be far below what rounding does to it.
+  EXPECT_GE(caught,
+            is_float(target.dtype) || is_float(target.result_dtype) ? injected / 2 : injected)
+      << "of " << injected;
+}
+
+class NaiveKernel : public testing::TestWithParam<std::string> {};
+
+TEST_P(NaiveKernel, PassesIsBoundedAndFailsWithASmallError) {
+  for (const Target& target : naive_targets()) {
+    if (target.op->name == GetParam()) check_kernel(target);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, NaiveKernel, testing::ValuesIn(naive_operators()),
+                         [](const auto& test) { return test.param; });
+
+}  // namespace
+}  // namespace opfuzz
