@@ -117,6 +117,11 @@ void Inspection::record(std::string_view property, std::initializer_list<size_t>
                         long double error, long double limit) {
   if (error <= limit) return;
   if (std::ranges::any_of(outputs, [&](size_t i) { return outputs_[i] == nullptr; })) return;
+  // One example of each property is enough for an item.
+  for (auto seen = result_.violations.rbegin();
+       seen != result_.violations.rend() && seen->item == unravel(item_, batch_); ++seen) {
+    if (seen->property == property && seen->output == *outputs.begin()) return;
+  }
   for (const size_t blamed : outputs) {
     const int64_t size = outputs_[blamed]->size() / batch_.product();
     if (size == 0) continue;

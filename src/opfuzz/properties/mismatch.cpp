@@ -71,7 +71,8 @@ std::string violation_line(const Signature& signature, const Violation& violatio
   const auto& [property, item, output, position, error, limit] = violation;
   const std::string place = signature.output_name(output) + (item.empty() ? "" : to_string(item));
   const bool has_ratio = limit > 0 && std::isfinite(error);
-  return fmt::format("{}: {}: {:.3g}, against a limit of {:.3g}{}", place, property, error, limit,
+  return fmt::format("{}: {}: {:.3g}, against a limit of {:.3g}{}", place, property,
+                     std::fabs(error), limit,
                      has_ratio ? fmt::format(" ({:.3g} times as much)", error / limit) : "");
 }
 

@@ -1,0 +1,30 @@
+#pragma once
+
+// What the definitions of the linear algebra operators share.
+
+#include <opfuzz/generators/matrices.h>
+#include <opfuzz/operators/define.h>
+#include <opfuzz/oracles/matrix_checks.h>
+
+namespace opfuzz {
+
+/// The largest extents that are generated. They lie past the block sizes of common libraries, and
+/// the smaller is for checks that need singular values of their own.
+inline constexpr int64_t kLargestOrder = 260;
+inline constexpr int64_t kLargestOrderWithSpectrum = 136;
+
+/// Sets the types, and the largest extent of the dimensions `m` and `n`.
+void take_matrices(OperatorDraft& op, int64_t largest_extent = kLargestOrder);
+
+/// A checked output with the batch of the matrices `a`, followed by these axes.
+Value checked_per_matrix(const Value& a, const Shape& axes);
+
+// For `adjust_values`. Each fills the first input.
+
+void fill_any_matrices(Choices& choices, Call& call);
+/// Within 2^reach of 1 in scale.
+void fill_invertible_matrices(Choices& choices, Call& call, int reach);
+/// The operator's attributes must start with `upper` and `mirrored`.
+void poison_unused_triangle(Call& call);
+
+}  // namespace opfuzz
