@@ -1,0 +1,6 @@
+opfuzz_add_test_folder()
+add_dependencies(linalg_tests linalg_kernels)
+if(TARGET lapack)
+  add_dependencies(linalg_tests lapack)
+  target_compile_options(linalg_tests PRIVATE -DOPFUZZ_HAS_LAPACK)
+endif()
