@@ -1,6 +1,11 @@
 #include <opfuzz/operators/linalg_common.h>
 
 namespace opfuzz {
+namespace {
+
+bool is_mirrored(const Call& call) { return call.attributes[1].ints[0] != 0; }
+
+}  // namespace
 
 void take_matrices(OperatorDraft& op, int64_t largest_extent) {
   op.types = {DType::f64, DType::f32};
@@ -31,10 +36,27 @@ void fill_invertible_matrices(Choices& choices, Call& call, int reach) {
   });
 }
 
-void poison_unused_triangle(Call& call) {
-  const bool upper = call.attributes[0].ints[0] != 0;
-  const bool mirrored = call.attributes[1].ints[0] != 0;
-  if (!mirrored) poison_triangle(call.inputs[0], !upper);
+bool reads_upper_triangle(const Call& call) { return call.attributes[0].ints[0] != 0; }
+
+void fill_symmetric_matrices(Choices& choices, Call& call, int reach,
+                             const std::function<DrawnMatrix(Choices&, int64_t order)>& draw) {
+  Operand& a = call.inputs[0];
+  give_each_element_memory(a);
+  fill_matrices(choices, a, [&](Choices& bulk, int64_t) {
+    const int scale = draw_scale(bulk, reach);
+    return scaled(draw(bulk, a.shape[-1]), scale);
+  });
+  if (!is_mirrored(call)) poison_triangle(a, !reads_upper_triangle(call));
+}
+
+std::optional<Matrix> symmetric_input(const Inspection& it) {
+  const Matrix a = it.input(0);
+  const bool upper = reads_upper_triangle(it.call);
+  Matrix whole = matrix_of(a.rows, a.columns, [&](int64_t row, int64_t column) {
+    return (row < column) == upper ? a(row, column) : a(column, row);
+  });
+  if (is_mirrored(it.call) && whole.values != a.values) return std::nullopt;
+  return whole;
 }
 
 }  // namespace opfuzz

@@ -29,8 +29,8 @@ void expect_every_eigenvalue(Inspection& it, std::initializer_list<size_t> outpu
             2 * tolerance * size * size, 2 * size * size);
 }
 
-void check_eigh(Inspection& it, bool upper, bool mirrored) {
-  const std::optional<Matrix> a = symmetric_from(it.input(0), upper, mirrored);
+void check_eigh(Inspection& it) {
+  const std::optional<Matrix> a = symmetric_input(it);
   const std::optional<Wide> tolerance =
       a ? stable_error(it.precision, Method::iteration, *a) : std::nullopt;
   if (!tolerance) return it.undefined();
@@ -92,18 +92,10 @@ OPFUZZ_OPERATOR(eigh, "a[batch..., n, n] -> w[batch..., n], v[batch..., n, n]",
                 (Flag, upper, flag()), (Flag, mirrored, flag())) {
   op.summary = "Eigenvalues and orthonormal eigenvectors, from one triangle unless a is mirrored";
   take_matrices(op);
-  op.check([](Inspection& it) {
-    const auto attrs = attributes_of<Attrs<"eigh">>(it.call);
-    check_eigh(it, attrs.upper, attrs.mirrored);
-  });
+  op.check(check_eigh);
   op.adjust_values = [](Choices& choices, Call& call) {
-    Operand& a = call.inputs[0];
-    give_each_element_memory(a);
-    fill_matrices(choices, a, [&](Choices& bulk, int64_t) {
-      const int scale = draw_scale(bulk, reach_of_squares(a.dtype));
-      return scaled(draw_symmetric_matrix(bulk, a.shape[-1]), scale);
-    });
-    poison_unused_triangle(call);
+    fill_symmetric_matrices(choices, call, reach_of_squares(call.inputs[0].dtype),
+                            draw_symmetric_matrix);
   };
 }
 

@@ -10,8 +10,8 @@ namespace {
 
 using Wide = long double;
 
-void check_cholesky(Inspection& it, bool upper, bool mirrored) {
-  const std::optional<Matrix> a = symmetric_from(it.input(0), upper, mirrored);
+void check_cholesky(Inspection& it) {
+  const std::optional<Matrix> a = symmetric_input(it);
   if (!a || !stable_error(it.precision, Method::elimination, *a)) return it.undefined();
   const int64_t order = a->rows;
   // Rounding errors follow the diagonal, so they are measured with that scaled to 1.
@@ -29,6 +29,7 @@ void check_cholesky(Inspection& it, bool upper, bool mirrored) {
   for (int64_t i = 0; i < order; ++i) weakened(i, i) -= margin;
   if (!is_positive_definite(weakened)) return it.undefined();
 
+  const bool upper = reads_upper_triangle(it.call);
   const Matrix u = upper ? it.output(0) : transposed(it.output(0));
   it.expect_zero("the largest element of the other triangle", 0, largest_below_diagonal(u));
   Wide negative = 0;
@@ -58,19 +59,14 @@ OPFUZZ_OPERATOR(cholesky, "a[batch..., n, n] -> y[batch..., n, n]", (Flag, upper
                 (Flag, mirrored, flag())) {
   op.summary = "The lower or upper factor, from that triangle alone unless a is mirrored";
   take_matrices(op);
-  op.check([](Inspection& it) {
-    const auto attrs = attributes_of<Attrs<"cholesky">>(it.call);
-    check_cholesky(it, attrs.upper, attrs.mirrored);
-  });
+  op.check(check_cholesky);
   op.adjust_values = [](Choices& choices, Call& call) {
-    Operand& a = call.inputs[0];
-    give_each_element_memory(a);
-    fill_matrices(choices, a, [&](Choices& bulk, int64_t) {
-      const int scale = draw_scale(bulk, 2 * reach_of_squares(a.dtype));
-      const int condition = draw_condition(bulk, a.dtype, a.shape[-1]);
-      return scaled(draw_positive_definite_matrix(bulk, a.shape[-1], condition), scale);
-    });
-    poison_unused_triangle(call);
+    const DType dtype = call.inputs[0].dtype;
+    fill_symmetric_matrices(choices, call, 2 * reach_of_squares(dtype),
+                            [&](Choices& bulk, int64_t order) {
+                              const int condition = draw_condition(bulk, dtype, order);
+                              return draw_positive_definite_matrix(bulk, order, condition);
+                            });
   };
 }
 

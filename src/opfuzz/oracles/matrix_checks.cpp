@@ -66,14 +66,6 @@ Wide largest_below_diagonal(const Matrix& a) {
   }));
 }
 
-std::optional<Matrix> symmetric_from(const Matrix& a, bool upper, bool mirrored) {
-  Matrix whole = matrix_of(a.rows, a.columns, [&](int64_t row, int64_t column) {
-    return (row < column) == upper ? a(row, column) : a(column, row);
-  });
-  if (mirrored && whole.values != a.values) return std::nullopt;
-  return whole;
-}
-
 std::optional<Invertible> Invertible::from(const Precision& precision, const Matrix& a) {
   const std::optional<Wide> rounding = stable_error(precision, Method::elimination, a);
   if (!rounding) return std::nullopt;

@@ -28,9 +28,6 @@ void expect_orthonormal(Inspection& it, std::string_view property, size_t output
 /// The largest magnitude below the diagonal.
 long double largest_below_diagonal(const Matrix& a);
 
-/// The symmetric matrix that one triangle stands for. Empty if `mirrored` and the two differ.
-std::optional<Matrix> symmetric_from(const Matrix& a, bool upper, bool mirrored);
-
 /// A matrix that is far enough from singular for any stable elimination to succeed.
 struct Invertible {
   /// Empty if rounding could make the matrix singular, or its inverse overflow.
