@@ -1,0 +1,231 @@
+#include "numerics.h"
+#include "primitive.h"
+
+namespace backend {
+namespace {
+
+using dnnl::algorithm;
+
+constexpr auto kInference = dnnl::prop_kind::forward_inference;
+
+constexpr const char* kAnyLayout = "layouts = 'any'\n";
+/// These primitives need one layout for the input and the output.
+constexpr const char* kInPlace = "in_place = true\n";
+
+/// oneDNN computes in bf16 only on processors that have AVX-512.
+std::string floats() {
+  constexpr auto kAvx512 = static_cast<unsigned>(dnnl::cpu_isa::avx512_core);
+  const auto isa = static_cast<unsigned>(dnnl::get_effective_cpu_isa());
+  return (isa & kAvx512) == kAvx512 ? "f32 bf16" : "f32";
+}
+
+/// The first input and the output, at one rank.
+struct Unary {
+  explicit Unary(const Call& call, int min_rank = 1)
+      : Unary(call.inputs[0], call.outputs[0], min_rank) {}
+  Unary(const Operand& input, const Operand& output, int min_rank = 1)
+      : arguments{{DNNL_ARG_SRC, memory_of(input, min_rank)},
+                  {DNNL_ARG_DST, memory_of(output, min_rank)}},
+        x(arguments[DNNL_ARG_SRC].get_desc()),
+        y(arguments[DNNL_ARG_DST].get_desc()) {}
+
+  memory::desc add(int argument, const memory& operand) {
+    return (arguments[argument] = operand).get_desc();
+  }
+
+  Arguments arguments;
+  memory::desc x;
+  memory::desc y;
+};
+
+void run_eltwise(const Call& call, algorithm kind, double alpha = 0, double beta = 0) {
+  const Unary io(call);
+  run<dnnl::eltwise_forward>(io.arguments, kInference, kind, io.x, io.y, static_cast<float>(alpha),
+                             static_cast<float>(beta));
+}
+
+Kernel eltwise(const char* op, algorithm kind, double alpha = 0, double beta = 0) {
+  return kernel(op, floats(), kInPlace,
+                [=](const Call& call) { run_eltwise(call, kind, alpha, beta); });
+}
+
+Kernel eltwise_with_alpha(const char* op, algorithm kind) {
+  return kernel(op, floats(), kInPlace,
+                [=](const Call& call) { run_eltwise(call, kind, call.real("alpha")); });
+}
+
+void gelu(const Call& call) {
+  run_eltwise(call, call.text("approximate") == "tanh" ? algorithm::eltwise_gelu_tanh
+                                                       : algorithm::eltwise_gelu_erf);
+}
+
+void clip(const Call& call) {
+  run_eltwise(call, algorithm::eltwise_clip, call.real("min"), call.real("max"));
+}
+
+Kernel binary(const char* op, algorithm kind) {
+  return kernel(op, floats(), kAnyLayout, [=](const Call& call) {
+    const int rank = std::max(1, call.outputs[0].rank());
+    Unary io(call, rank);
+    const memory::desc b = io.add(DNNL_ARG_SRC_1, memory_of(call.inputs[1], rank));
+    run<dnnl::binary>(io.arguments, kind, io.x, b, io.y);
+  });
+}
+
+Kernel softmax(const char* op, algorithm kind) {
+  return kernel(op, floats(), kInPlace, [=](const Call& call) {
+    const Unary io(call);
+    run<dnnl::softmax_forward>(io.arguments, kInference, kind, io.x, io.y, call.axis());
+  });
+}
+
+Kernel norm(const char* op, dnnl::normalization_flags flags) {
+  return kernel(op, floats(), "attributes.axis = [-1]", [=](const Call& call) {
+    Unary io(call, 2);
+    const memory::desc scale = io.add(DNNL_ARG_SCALE, memory_of(call.inputs[1]));
+    if (call.inputs.size() > 2) io.add(DNNL_ARG_SHIFT, memory_of(call.inputs[2]));
+    run<dnnl::layer_normalization_forward>(
+        io.arguments, kInference, io.x, io.y, scale.get_data_type(),
+        static_cast<float>(call.real("epsilon")), flags | dnnl::normalization_flags::use_scale);
+  });
+}
+
+Kernel reduction(const char* op, algorithm kind) {
+  const std::string limits = "empty = false\nmin_rank = 1\nattributes.keepdims = [true]\n";
+  return kernel(op, floats(), limits + kAnyLayout, [=](const Call& call) {
+    const Unary io(call);
+    run<dnnl::reduction>(io.arguments, kind, io.x, io.y, 0.0F, 0.0F);
+  });
+}
+
+void transpose(const Call& call) {
+  Operand view = call.inputs[0];
+  view.shape = view.shape.permuted(call.ints("perm"));
+  view.strides = view.strides.permuted(call.ints("perm"));
+  reorder(memory_of(view), memory_of(call.outputs[0]));
+}
+
+void cast(const Call& call) { reorder(memory_of(call.inputs[0]), memory_of(call.outputs[0])); }
+
+void concat(const Call& call) {
+  Arguments arguments{{DNNL_ARG_DST, memory_of(call.outputs[0])}};
+  std::vector<memory::desc> parts;
+  for (const Operand& part : call.inputs) {
+    const int number = DNNL_ARG_MULTIPLE_SRC + static_cast<int>(parts.size());
+    parts.push_back((arguments[number] = memory_of(part)).get_desc());
+  }
+  run<dnnl::concat>(arguments, arguments[DNNL_ARG_DST].get_desc(), call.axis(), parts);
+}
+
+Kernel matmul(const char* name, const std::string& dtypes, dnnl::fpmath_mode mode,
+              const char* numerics) {
+  return kernel(name, dtypes, std::string("empty = false\nmin_rank = 2\n") + kAnyLayout + numerics,
+                [=](const Call& call) {
+                  const int rank = call.outputs[0].rank();
+                  Unary io(call, rank);
+                  const memory::desc b = io.add(DNNL_ARG_WEIGHTS, memory_of(call.inputs[1], rank));
+                  dnnl::primitive_attr attributes;
+                  attributes.set_fpmath_mode(mode);
+                  run<dnnl::matmul>(io.arguments, io.x, b, io.y, attributes);
+                });
+}
+
+/// oneDNN counts the gaps between a window's taps.
+memory::dims gaps(const Dims& dilations) { return {dilations[0] - 1, dilations[1] - 1}; }
+
+void run_pool(const Call& call, algorithm kind, const Dims& dilations) {
+  const Unary io(call);
+  const Dims pads = call.ints("pads");
+  run<dnnl::pooling_forward>(io.arguments, kInference, kind, io.x, io.y,
+                             dims_of(call.ints("strides")), dims_of(call.ints("kernel_shape")),
+                             gaps(dilations), dims_of(pads.range(0, 2)), dims_of(pads.range(2, 4)));
+}
+
+void max_pool(const Call& call) { run_pool(call, algorithm::pooling_max, call.ints("dilations")); }
+
+void avg_pool(const Call& call) {
+  run_pool(call,
+           call.integer("count_include_pad") != 0 ? algorithm::pooling_avg_include_padding
+                                                  : algorithm::pooling_avg_exclude_padding,
+           {1, 1});
+}
+
+/// As its guide advises, oneDNN chooses the layouts, and its reorders lead to and from them.
+void convolution(const Call& call) {
+  const int64_t groups = call.integer("group");
+  Operand weight = call.inputs[1];
+  weight.shape = Dims{groups} + weight.shape.with(0, weight.shape[0] / groups);
+  weight.strides = opfuzz::dense_strides(weight.shape);
+  Unary io(call);
+  const memory::desc weights = io.add(DNNL_ARG_WEIGHTS, memory_of(weight));
+  const memory::desc bias =
+      call.inputs[2].present ? io.add(DNNL_ARG_BIAS, memory_of(call.inputs[2])) : memory::desc();
+  const auto any = [](const memory::desc& given) {
+    return memory::desc(given.get_dims(), given.get_data_type(), memory::format_tag::any);
+  };
+  const Dims pads = call.ints("pads");
+  const dnnl::convolution_forward::primitive_desc chosen(
+      cpu(), kInference, algorithm::convolution_direct, any(io.x), any(weights), bias, any(io.y),
+      dims_of(call.ints("strides")), gaps(call.ints("dilations")), dims_of(pads.range(0, 2)),
+      dims_of(pads.range(2, 4)));
+  Arguments arguments = io.arguments;
+  for (const int operand : {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST}) {
+    arguments[operand] = memory(chosen.query_md(dnnl::query::exec_arg_md, operand), cpu());
+    // The output goes in too, so that elements that are never written keep their poison.
+    reorder(io.arguments[operand], arguments[operand]);
+  }
+  execute(dnnl::convolution_forward(chosen), arguments);
+  reorder(arguments[DNNL_ARG_DST], io.arguments[DNNL_ARG_DST]);
+}
+
+}  // namespace
+
+Plugin describe_plugin() {
+  constexpr const char* kPool = "empty = false\nattributes.ceil_mode = [false]";
+  return {"onednn",
+          kNumerics,
+          {
+              eltwise("abs", algorithm::eltwise_abs),
+              kernel("round", "f32", kInPlace,
+                     [](const Call& call) { run_eltwise(call, algorithm::eltwise_round); }),
+              eltwise("sqrt", algorithm::eltwise_sqrt),
+              eltwise("exp", algorithm::eltwise_exp),
+              eltwise("log", algorithm::eltwise_log),
+              eltwise("tanh", algorithm::eltwise_tanh),
+              eltwise("relu", algorithm::eltwise_relu),
+              eltwise("sigmoid", algorithm::eltwise_logistic),
+              eltwise("silu", algorithm::eltwise_swish, 1),
+              eltwise("softplus", algorithm::eltwise_soft_relu, 1),
+              eltwise("hardswish", algorithm::eltwise_hardswish, 1.0 / 6, 0.5),
+              eltwise_with_alpha("leaky_relu", algorithm::eltwise_relu),
+              eltwise_with_alpha("elu", algorithm::eltwise_elu),
+              kernel("gelu", floats(), kInPlace, gelu),
+              kernel("clip", floats(), kInPlace, clip),
+              binary("add", algorithm::binary_add),
+              binary("sub", algorithm::binary_sub),
+              binary("mul", algorithm::binary_mul),
+              binary("div", algorithm::binary_div),
+              binary("maximum", algorithm::binary_max),
+              binary("minimum", algorithm::binary_min),
+              softmax("softmax", algorithm::softmax_accurate),
+              softmax("log_softmax", algorithm::softmax_log),
+              norm("layer_norm", dnnl::normalization_flags::use_shift),
+              norm("rms_norm", dnnl::normalization_flags::rms_norm),
+              reduction("reduce_sum", algorithm::reduction_sum),
+              reduction("reduce_mean", algorithm::reduction_mean),
+              reduction("reduce_max", algorithm::reduction_max),
+              reduction("reduce_min", algorithm::reduction_min),
+              kernel("transpose", "f32 f16 u8", kAnyLayout, transpose),
+              kernel("cast", "f32-f16 f32-bf16 f16-f32 bf16-f32 i32-f32 f8e4m3-f32 f8e5m2-f32",
+                     kAnyLayout, cast),
+              kernel("concat", "f32 u8", kAnyLayout, concat),
+              matmul("matmul", floats() + " i8-i32", dnnl::fpmath_mode::strict, ""),
+              matmul("fpmath_bf16.matmul", "f32", dnnl::fpmath_mode::bf16,
+                     "numerics = { matmul_inputs = 'bf16', flush_subnormals = ['f32', 'bf16'] }"),
+              kernel("conv2d", floats(), "empty = false", convolution),
+              kernel("max_pool2d", floats() + " i8", kPool, max_pool),
+              kernel("avg_pool2d", floats(), kPool, avg_pool),
+          }};
+}
+
+}  // namespace backend

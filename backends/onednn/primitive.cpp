@@ -1,0 +1,71 @@
+#include "primitive.h"
+
+#include <dlfcn.h>
+
+namespace backend {
+namespace {
+
+memory::data_type type_of(DType dtype) {
+  switch (dtype) {
+    case DType::f32: return memory::data_type::f32;
+    case DType::f16: return memory::data_type::f16;
+    case DType::bf16: return memory::data_type::bf16;
+    case DType::f8e4m3: return memory::data_type::f8_e4m3;
+    case DType::f8e5m2: return memory::data_type::f8_e5m2;
+    case DType::i32: return memory::data_type::s32;
+    case DType::i8: return memory::data_type::s8;
+    case DType::u8: return memory::data_type::u8;
+    default: throw Declined("oneDNN has no such type on the CPU");
+  }
+}
+
+/// opfuzz runs a worker on each core already. Not every build of oneDNN uses OpenMP.
+void use_one_thread() {
+  if (void* set_threads = dlsym(RTLD_DEFAULT, "omp_set_num_threads"))
+    reinterpret_cast<void (*)(int)>(set_threads)(1);
+}
+
+}  // namespace
+
+const dnnl::engine& cpu() {
+  static const dnnl::engine engine = (use_one_thread(), dnnl::engine(dnnl::engine::kind::cpu, 0));
+  return engine;
+}
+
+memory memory_of(const Operand& operand, int min_rank) {
+  const int added = std::max(0, min_rank - operand.rank());
+  const Dims shape = Dims::filled(added, 1) + operand.shape;
+  Dims strides = Dims::filled(added, 0) + operand.strides;
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    if (strides[axis] > 0) continue;
+    decline_unless(shape[axis] <= 1, "strides are positive");
+    strides[axis] = opfuzz::dense_strides(shape)[axis];
+  }
+  return {{dims_of(shape), type_of(operand.dtype), dims_of(strides)}, cpu(), operand.data};
+}
+
+void execute(const dnnl::primitive& primitive, const Arguments& arguments) {
+  dnnl::stream stream(cpu());
+  primitive.execute(stream, arguments);
+  stream.wait();
+}
+
+void reorder(const memory& from, const memory& to) {
+  execute(dnnl::reorder(from, to), {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
+}
+
+Kernel kernel(std::string name, std::string dtypes, std::string declaration,
+              std::function<void(const Call&)> run_primitives) {
+  return {std::move(name), std::move(dtypes), std::move(declaration),
+          [run_primitives = std::move(run_primitives)](const Call& call) {
+            try {
+              run_primitives(call);
+            } catch (const dnnl::error& error) {
+              if (error.status != dnnl_unimplemented && error.status != dnnl_invalid_arguments)
+                throw;
+              throw Declined(error.what());
+            }
+          }};
+}
+
+}  // namespace backend

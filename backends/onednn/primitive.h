@@ -1,0 +1,37 @@
+#pragma once
+
+// Describes operands to oneDNN, and runs its primitives.
+
+#include <kernel_table.h>
+
+#include <oneapi/dnnl/dnnl.hpp>
+
+namespace backend {
+
+using dnnl::memory;
+
+/// Memory for each of a primitive's DNNL_ARG_ numbers.
+using Arguments = std::unordered_map<int, memory>;
+
+const dnnl::engine& cpu();
+
+inline memory::dims dims_of(const Dims& dims) { return {dims.begin(), dims.end()}; }
+
+/// The operand's own memory and strides, with unit axes in front up to `min_rank`.
+memory memory_of(const Operand& operand, int min_rank = 1);
+
+void execute(const dnnl::primitive& primitive, const Arguments& arguments);
+
+/// Makes a primitive from what its descriptor takes after the engine, and runs it.
+template <class Primitive, class... Parameters>
+void run(const Arguments& arguments, const Parameters&... parameters) {
+  execute(Primitive(typename Primitive::primitive_desc(cpu(), parameters...)), arguments);
+}
+
+void reorder(const memory& from, const memory& to);
+
+/// A kernel that declines what oneDNN refuses.
+Kernel kernel(std::string name, std::string dtypes, std::string declaration,
+              std::function<void(const Call&)> run_primitives);
+
+}  // namespace backend
