@@ -10,8 +10,6 @@ functions.exp = { ulp = 6, abs = 1.7e-38, abs_range = [-inf, -86.9] }
 functions.log = { ulp = 4, abs = 4e-6 }
 functions.erf = { ulp = 4, abs = 5e-7 }
 functions.softplus = { abs = 1e-5 }
-# exp(x) - 1, times an alpha of up to 3.
-functions.elu = { abs = 7e-7 }
 
 # The processor's bf16 instructions flush.
 [numerics.bf16]

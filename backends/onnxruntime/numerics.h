@@ -13,8 +13,6 @@ functions.tanh = { ulp = 8, abs = 3e-43 }
 functions = { sigmoid.abs = 2.3e-16, tanh.ulp = 8, sin.ulp = 4, sin.abs = 1e-15 }
 
 [ops]
-# exp(x) - 1, times an alpha of up to 3.
-elu.numerics.functions.elu = { abs = 4e-7 }
 attention.numerics.f16 = { compute = "f16", accumulate = "f16" }
 where.numerics.signed_zero = "unspecified"
 # ONNX does not say what these do with a NaN, nor what the mean of nothing is.

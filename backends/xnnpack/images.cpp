@@ -59,6 +59,26 @@ OPFUZZ_TEST(nhwc, conv2d, f32, f16)(auto x, auto weight, auto bias, auto y, auto
       XNNPACK_FLOAT(y, xnn_setup_convolution2d_nhwc), x, y);
 };
 
+// Channels first, XNNPACK has a sparse 1x1 convolution and some depthwise ones.
+void run_nchw(auto x, auto weight, auto bias, auto y, const auto& attrs) {
+  run(create_convolution(xnn_create_convolution2d_nchw_f32, x, weight, bias, attrs),
+      xnn_setup_convolution2d_nchw_f32, x.shape(0), x.shape(2), x.shape(3), x.data(), y.data());
+}
+
+OPFUZZ_DECLARE(nchw_sparse, conv2d, XNNPACK_WEIGHTS R"(
+dims = { kh = [1], kw = [1], group = [1] }
+attributes = { strides = [1], dilations = [1], pads = [0] })");
+OPFUZZ_TEST(nchw_sparse, conv2d, f32)(auto x, auto weight, auto bias, auto y, auto attrs) {
+  run_nchw(x, weight, bias, y, attrs);
+};
+
+OPFUZZ_DECLARE(nchw_depthwise, conv2d, XNNPACK_WEIGHTS R"(
+dims = { kh = [3], kw = [3], c = [1], m = [1], group.min = 2 }
+attributes = { strides = [[1, 1], [2, 2]], dilations = [1], pads = [1] })");
+OPFUZZ_TEST(nchw_depthwise, conv2d, f32)(auto x, auto weight, auto bias, auto y, auto attrs) {
+  run_nchw(x, weight, bias, y, attrs);
+};
+
 void run_max_pool(auto create_operator, auto setup, auto x, auto y, const auto& attrs, auto min,
                   auto max) {
   const int64_t channels = x.shape(1);

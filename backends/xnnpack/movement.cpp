@@ -10,9 +10,7 @@ auto by_size(const opfuzz::Tensor<T>& /*tensor*/, auto x8, auto x16, auto x32) {
 }
 #define XNNPACK_SIZED(tensor, name) by_size(tensor, name##_x8, name##_x16, name##_x32)
 
-OPFUZZ_DECLARE(nd, pad, XNNPACK_LIMITS R"(
-attributes.mode = ["constant"]
-attributes.pads = { min = 0 })");
+OPFUZZ_DECLARE(nd, pad, XNNPACK_CONSTANT_PAD);
 OPFUZZ_TEST(nd, pad, f32, f16, u8)(auto x, auto y, auto attrs) {
   const auto create_pad = [&](double value, xnn_operator_t* op) {
     const auto element = static_cast<typename decltype(y)::value_type>(value);

@@ -13,6 +13,8 @@
 /// A matrix with a stride between its rows, which is all that an `nc` operator sees.
 #define XNNPACK_ROWS XNNPACK_LIMITS "layouts = \"rows\"\nmax_rank = 2\n"
 
+#define XNNPACK_CONSTANT_PAD XNNPACK_LIMITS "attributes = { mode = ['constant'], pads.min = 0 }\n"
+
 namespace xnnpack {
 
 inline constexpr uint32_t kNoFlags = 0;
