@@ -69,6 +69,7 @@ RunSession::RunSession(CLI::App& command) {
 }
 
 void RunSession::add_search_options(CLI::App& command) {
+  selection.includes_counterparts = true;
   add_parsed(command, "--seed", "N", "The same seed gives the same cases (default 0)",
              [this](const std::string& text) {
                options.seed = parse_whole<uint64_t>(text, 0, UINT64_MAX);

@@ -82,8 +82,10 @@ Host Selection::open() const {
   for (const std::string& name : ops_) find_operator(name);
   keep_named(targets, ops_, "operator",
              [](const Target& target) { return std::array{target.op->name}; });
-  keep_named(targets, kernels_, "kernel",
-             [](const Target& target) { return std::array{target.kernel}; });
+  keep_named(targets, kernels_, "kernel", [&](const Target& target) {
+    const Target* other = includes_counterparts ? host.manifest.counterpart_of(target) : nullptr;
+    return std::array{target.kernel, other == nullptr ? target.kernel : other->kernel};
+  });
   keep_named(targets, dtypes_, "type", [](const Target& target) {
     return std::array{std::string(name_of(target.dtype)), target.type_label()};
   });

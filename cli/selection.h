@@ -26,6 +26,8 @@ class Selection {
   void replay_under(std::string profile) { replay_profile_ = std::move(profile); }
 
   bool in_process = false;
+  /// Whether naming a kernel also selects the other side of its `versus`.
+  bool includes_counterparts = false;
 
  private:
   std::string plugin_;

@@ -93,7 +93,13 @@ function(_opfuzz_add_fuzzer name sources project_source libraries)
   endforeach()
 endfunction()
 
-function(opfuzz_add_tests name)
+# A macro, since enable_testing() works only in a folder's own scope.
+macro(opfuzz_add_tests)
+  enable_testing()
+  _opfuzz_add_tests(${ARGV})
+endmacro()
+
+function(_opfuzz_add_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "CORPUS" "LINK")
   set(sources ${arg_UNPARSED_ARGUMENTS})
   if(NOT arg_CORPUS)

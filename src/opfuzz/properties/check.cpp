@@ -93,6 +93,21 @@ class TargetSearch {
   double seconds_ = 0;
 };
 
+/// What the kernel on the other side of a `versus` makes of a finding's case.
+std::string other_side(const Finding& finding, const Target& other, Worker& worker) {
+  Checker checker(worker);
+  const Outcome outcome = other.refuses(finding.c) != nullptr ? Outcome{.declined = ""}
+                                                              : checker.check(other, finding.c);
+  if (outcome.declined) return other.kernel + " does not take this case.";
+  if (outcome.failure) return other.kernel + " fails on this case too.";
+  const Failure& failure = finding.failure;
+  if (failure.position < 0 || failure.call >= checker.execution().outputs.size())
+    return other.kernel + " passes this case.";
+  const Elements& values = checker.execution().outputs[failure.call][failure.output];
+  return fmt::format("{} gives {} there, which is within its own bound.", other.kernel,
+                     element_text(values.dtype(), values.bits(failure.position)));
+}
+
 std::map<std::string, std::vector<LoadedCase>> load_corpus(const Host& host,
                                                            const RunOptions& options,
                                                            std::vector<std::string>& errors) {
@@ -151,6 +166,10 @@ Report check(const Host& host, const RunOptions& options) {
         if (triage.current().numerics != target.numerics)
           summary.fitted = triage.current().numerics;
         triage.finish(part);
+        if (const Target* other = host.manifest.counterpart_of(target)) {
+          for (Finding& finding : part.findings)
+            finding.remarks.push_back(other_side(finding, *other, worker));
+        }
       });
   report.errors.insert(report.errors.begin(), errors.begin(), errors.end());
   return report;

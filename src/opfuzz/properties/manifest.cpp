@@ -34,9 +34,12 @@ std::vector<Target> read_types(const Table& table, const Operator& op) {
   return targets;
 }
 
-void read_kernel(const std::string& key, const Field& field, bool is_named, Manifest& manifest) {
+using Pairings = std::vector<std::pair<std::string, Field>>;
+
+void read_kernel(const std::string& key, const Field& field, bool is_named, Manifest& manifest,
+                 Pairings& pairings) {
   std::vector<std::string> keys = limit_keys();
-  keys.insert(keys.end(), {"dtypes", "to", "numerics", "profile"});
+  keys.insert(keys.end(), {"dtypes", "to", "numerics", "profile", "versus"});
   if (is_named) keys.emplace_back("op");
   const Table table(field, keys);
   const Field op_field = is_named ? table["op"] : field;
@@ -47,6 +50,7 @@ void read_kernel(const std::string& key, const Field& field, bool is_named, Mani
     manifest.profile.add(*numerics, is_named ? "" : op.name, is_named ? kernel : "");
   }
   if (const auto profile = table.find("profile")) manifest.profile.inherit(*profile, {}, kernel);
+  if (const auto other = table.find("versus")) pairings.emplace_back(kernel, *other);
   // Such a table only gives numerics to the operator's named kernels.
   if (!is_named && field.json().size() == 1 && table.find("numerics")) return;
   if (std::ranges::count(manifest.targets, kernel, &Target::kernel) > 0) {
@@ -57,6 +61,23 @@ void read_kernel(const std::string& key, const Field& field, bool is_named, Mani
     read_limits(table, op.signature, target.limits);
     manifest.targets.push_back(std::move(target));
   }
+}
+
+void pair_up(const std::string& kernel, const Field& other, Manifest& manifest) {
+  std::vector<std::string> candidates;
+  for (const Target& ours : manifest.targets) {
+    for (const Target& theirs : manifest.targets) {
+      if (ours.kernel != kernel || theirs.kernel == kernel || ours.op != theirs.op ||
+          ours.type_label() != theirs.type_label())
+        continue;
+      candidates.push_back(theirs.kernel);
+      if (theirs.kernel != other.text()) continue;
+      manifest.counterparts.emplace(std::pair(ours.kernel, ours.type_label()), theirs);
+      manifest.counterparts.emplace(std::pair(theirs.kernel, ours.type_label()), ours);
+    }
+  }
+  if (std::ranges::count(candidates, other.text()) > 0) return;
+  other.fail(unknown_name("kernel of this operator and type", other.text(), candidates));
 }
 
 }  // namespace
@@ -90,13 +111,16 @@ Manifest Manifest::parse(std::string_view toml, const std::string& origin) {
   if (const auto name = top.find("name")) manifest.name = name->text();
   if (const auto profile = top.find("profile")) manifest.profile.inherit(*profile, {}, "");
   if (const auto numerics = top.find("numerics")) manifest.profile.add(*numerics, "", "");
+  Pairings pairings;
   for (const bool is_named : {false, true}) {
     const std::optional<Field> section = top.find(is_named ? "kernels" : "ops");
     if (!section) continue;
-    for (const auto& [key, field] : section->members()) read_kernel(key, field, is_named, manifest);
+    for (const auto& [key, field] : section->members())
+      read_kernel(key, field, is_named, manifest, pairings);
   }
   if (manifest.targets.empty())
     document.root().fail("it declares no kernel under [ops] or [kernels]");
+  for (const auto& [kernel, other] : pairings) pair_up(kernel, other, manifest);
   manifest.use_profile(manifest.profile);
   return manifest;
 }
@@ -104,6 +128,12 @@ Manifest Manifest::parse(std::string_view toml, const std::string& origin) {
 void Manifest::use_profile(Profile replacement) {
   profile = std::move(replacement);
   for (Target& target : targets) target.set_numerics(profile.look_up(query_for(target)));
+  for (auto& [key, target] : counterparts) target.set_numerics(profile.look_up(query_for(target)));
+}
+
+const Target* Manifest::counterpart_of(const Target& target) const {
+  const auto found = counterparts.find({target.kernel, target.type_label()});
+  return found == counterparts.end() ? nullptr : &found->second;
 }
 
 }  // namespace opfuzz

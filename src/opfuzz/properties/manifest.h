@@ -11,9 +11,14 @@ struct Manifest {
   /// Each kernel on each of its types, with its numerics looked up.
   std::vector<Target> targets;
   Profile profile;
+  /// For each target whose kernel declares `versus`, and for that other kernel, its counterpart.
+  std::map<std::pair<std::string, std::string>, Target> counterparts;
 
   /// Throws an Error that names the origin, the line and the cause.
   static Manifest parse(std::string_view toml, const std::string& origin);
+
+  /// Null if the target has none.
+  const Target* counterpart_of(const Target& target) const;
 
   /// Looks every target's numerics up in another profile, which replaces the manifest's own.
   void use_profile(Profile replacement);

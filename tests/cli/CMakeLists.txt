@@ -1,0 +1,2 @@
+opfuzz_add_test_folder()
+add_dependencies(cli_tests demo planted_kernels tour_plugin)

@@ -1,0 +1,63 @@
+// The vectorised screen, its cheap inner bound included, against the scalar verdict.
+
+#include <gmock/gmock.h>
+#include <opfuzz/generators/case.h>
+#include <opfuzz/oracles/oracle.h>
+#include <opfuzz/oracles/profile.h>
+#include <opfuzz/properties/case_text.h>
+
+#include <cmath>
+
+namespace opfuzz {
+namespace {
+
+/// A value at or just beyond one end of what passes.
+uint64_t near_an_end(Choices& choices, const Acceptance& acceptance, DType dtype) {
+  const long double end = choices.pick({acceptance.low, acceptance.high, acceptance.reference});
+  return encode(dtype, end) + choices.pick({0, 0, 1, -1, 2, -2});
+}
+
+class Screen : public testing::TestWithParam<const char*> {};
+
+TEST_P(Screen, AgreesWithTheVerdictAtTheEndsOfEachInterval) {
+  int64_t bounded_by_screen = 0;
+  int64_t bounded_by_verdict = 0;
+  for (const DType dtype : {DType::f32, DType::f16}) {
+    for (const char* profile : {"", "compute = 'f16'", "flush_subnormals = ['f32', 'f16']",
+                                "rounding = 'any'\nmatmul_inputs = 'tf32'"}) {
+      Target target(GetParam(), dtype);
+      target.numerics = parse_numerics(profile);
+      CaseGenerator generator(target, {.max = 300});
+      Choices choices(1);
+      for (int64_t index = 0; index < 40; ++index) {
+        const Case& c = generator.generate(4, index);
+        const Call& call = c.calls[0];
+        Oracle oracle(*target.op, call, target.numerics);
+        Elements actual(call.outputs[0].dtype, call.outputs[0].size());
+        std::vector<int64_t> rejected;
+        for (int64_t i = 0; i < actual.size(); ++i) {
+          const Acceptance acceptance = oracle.acceptance(0, i);
+          actual.set_bits(i, near_an_end(choices, acceptance, actual.dtype()));
+          if (!acceptance.admits(actual.value(i))) rejected.push_back(i);
+          bounded_by_verdict += oracle.is_bounded(0, i) ? 1 : 0;
+        }
+        const Judgement judgement = oracle.judge(0, actual);
+        ASSERT_EQ(judgement.rejected, rejected) << profile << "\n" << c;
+        bounded_by_screen += judgement.bounded;
+      }
+    }
+  }
+  EXPECT_NEAR(bounded_by_screen, bounded_by_verdict,
+              0.01 * static_cast<double>(bounded_by_verdict));
+}
+
+INSTANTIATE_TEST_SUITE_P(, Screen,
+                         testing::Values("add", "div", "sqrt", "exp", "log", "tanh", "sigmoid",
+                                         "gelu", "softplus", "elu", "hardswish", "swiglu", "geglu",
+                                         "softmax", "log_softmax", "logsumexp", "layer_norm",
+                                         "rms_norm", "reduce_sum", "cumsum", "matmul", "gemm",
+                                         "conv2d", "avg_pool2d", "attention", "rope"),
+                         [](const auto& test) { return test.param; });
+
+}  // namespace
+}  // namespace opfuzz
