@@ -41,12 +41,12 @@ INSTANTIATE_TEST_SUITE_P(
                                  "inferred the shape [1] for output 'y', which is [1, 1]"}),
     [](const auto& test) { return test.param.kernel; });
 
-TEST(Finds, AReadPastAnInputUnlessItIsDeclared) {
+TEST(Guards, CatchAReadPastAnInputUnlessItIsDeclared) {
   EXPECT_THAT(check_planted("over_reads.neg").output, HasSubstr("past the end of input 'x'"));
   EXPECT_EQ(check_planted("may_over_read.neg", {"--cases", "2000"}).status, 0);
 }
 
-TEST(Finds, StaleStateAfterAResize) {
+TEST(Instances, ShowStaleStateAfterAResize) {
   const Result result = check_planted("keeps_first_size.neg");
   EXPECT_THAT(result.output, HasSubstr("output left unwritten in call 2"));
   EXPECT_LE(result.report["findings"][0]["input_elements"], 3);

@@ -61,8 +61,9 @@ RC_GTEST_PROP(Strides, OfAnOutputGiveEachElementItsOwnAddress, ()) {
   for (const Index& i : indices(shape)) offsets.insert(offset_of(i, strides));
   RC_ASSERT(std::ssize(offsets) == shape.product());
   RC_ASSERT(is_nested(shape, strides));
-  RC_ASSERT(offsets.empty() ||
-            (*offsets.begin() == span.begin && *offsets.rbegin() == span.end - 1));
+  if (offsets.empty()) return;
+  RC_ASSERT(*offsets.begin() == span.begin);
+  RC_ASSERT(*offsets.rbegin() == span.end - 1);
 }
 
 RC_GTEST_PROP(Strides, SurviveTheirRecipe, ()) {

@@ -45,7 +45,7 @@ void LocalExecutor::place(const Target& target, const Call& call, Poison poison)
     Arena& arena = arenas_[operand.alias < 0 ? slot : operand.alias];
     if (operand.alias < 0) {
       arena.place(operand, is_input, poison_bits(operand.dtype, poison, is_input),
-                  target.limits.alignment, is_input ? target.limits.over_read_bytes : 0);
+                  target.limits.alignment, target.limits.over_read_bytes);
     }
     region.begin = reinterpret_cast<uintptr_t>(arena.span().data());
     region.end = region.begin + arena.span().size();

@@ -46,8 +46,8 @@ std::string acceptance_text(const Acceptance& acceptance, DType dtype) {
     parts.push_back(fmt::format("[{}, {}]", number_text(acceptance.low, dtype),
                                 number_text(acceptance.high, dtype)));
   }
-  if (acceptance.negative_infinity) parts.emplace_back("-inf");
-  if (acceptance.positive_infinity) parts.emplace_back("inf");
+  if (acceptance.negative_infinity && acceptance.low != -HUGE_VAL) parts.emplace_back("-inf");
+  if (acceptance.positive_infinity && acceptance.high != HUGE_VAL) parts.emplace_back("inf");
   if (acceptance.nan) parts.emplace_back("nan");
   return fmt::format("{}", fmt::join(parts, " or "));
 }

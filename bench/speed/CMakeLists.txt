@@ -1,0 +1,11 @@
+# opfuzz against a hand-written test loop, on the same kernels. See docs/performance.md.
+opfuzz_add_plugin(speed_kernels plugin.cpp)
+add_executable(speed_benchmark main.cpp hand_written.cpp plain_rapidcheck.cpp)
+foreach(target speed_kernels speed_benchmark)
+  opfuzz_compile_options(${target})
+  target_compile_options(${target} PRIVATE -O3 -march=native -fno-trapping-math -ffp-contract=fast)
+endforeach()
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
+target_link_libraries(speed_benchmark PRIVATE opfuzz_test_support)
+target_compile_definitions(speed_benchmark PRIVATE SPEED_KERNELS="$<TARGET_FILE:speed_kernels>")
+add_dependencies(speed_benchmark speed_kernels)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <opfuzz/generators/case.h>
+
+#include <functional>
+
+namespace speed {
+
+/// Tests a kernel on one case's shapes, with data of its own. Returns the number of mismatches.
+using Peer = std::function<int64_t(const opfuzz::Call&)>;
+
+/// std::mt19937, a scalar double reference, and an atol and rtol comparison.
+Peer hand_written_loop(std::string_view op, opfuzz::DType dtype);
+
+/// RapidCheck with a generator for each element, on f32 swiglu.
+Peer plain_rapidcheck();
+
+}  // namespace speed
