@@ -101,7 +101,8 @@ void expect_scalar_verdicts(const TestedFunction& function, DType dtype) {
 // are confirmed by the scalar code, so only values just outside an interval can show a difference.
 TEST(VectorisedVerdicts, DISABLED_AreTheScalarOnes) {
   for (const TestedFunction& function : tested_functions()) {
-    for (const DType dtype : {DType::f32, DType::bf16}) expect_scalar_verdicts(function, dtype);
+    for (const DType dtype : {DType::f32, DType::f16, DType::bf16})
+      expect_scalar_verdicts(function, dtype);
   }
   std::cout << "checked " << active_isa() << "\n";
 }

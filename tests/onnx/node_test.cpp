@@ -75,7 +75,7 @@ TEST(OnnxNodeTests, PassOrAreListedWithTheirReason) {
     }
   }
   EXPECT_THAT(listed, testing::IsEmpty()) << "these are no tests of a shared operator";
-  EXPECT_GE(operators.size(), 55);
+  EXPECT_GE(operators.size(), 56);
   std::cout << passed << " tests of " << operators.size() << " operators ran\n";
 }
 

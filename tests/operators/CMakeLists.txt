@@ -1,2 +1,2 @@
 opfuzz_add_test_folder()
-add_dependencies(operators_tests naive_kernels)
+add_dependencies(operators_tests naive_kernels linalg_kernels)

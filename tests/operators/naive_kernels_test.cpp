@@ -25,11 +25,13 @@ double small_error(const Target& target) {
   static const std::vector<std::pair<double, std::set<std::string>>> wider{
       {4, {"dequantize", "div", "hardswish", "rope"}},
       {8, {"cos", "erf", "exp", "expm1", "log", "log1p", "pow", "rsqrt", "sin", "tanh"}},
-      {16, {"conv2d", "elu", "sigmoid", "silu", "swiglu"}},
-      {32, {"avg_pool2d", "geglu", "gelu", "softplus"}},
-      {256,
-       {"attention", "cumsum", "gemm", "layer_norm", "log_softmax", "logsumexp", "matmul",
-        "reduce_mean", "reduce_sum", "rms_norm", "softmax"}}};
+      {16,
+       {"conv2d", "cumsum", "elu", "gemm", "matmul", "reduce_sum", "sigmoid", "silu", "swiglu"}},
+      {32, {"avg_pool2d", "geglu", "gelu", "rms_norm", "softplus"}},
+      {64, {"logsumexp", "reduce_mean"}},
+      {128, {"layer_norm", "softmax"}},
+      {256, {"attention"}},
+      {1024, {"log_softmax"}}};
   for (const auto& [ulp, operators] : wider) {
     if (size_of(target.result_dtype) >= 4 && operators.contains(target.op->name)) return ulp;
   }
@@ -110,6 +112,21 @@ TEST_P(NaiveKernel, PassesIsBoundedAndFailsWithASmallError) {
 
 INSTANTIATE_TEST_SUITE_P(, NaiveKernel, testing::ValuesIn(naive_operators()),
                          [](const auto& test) { return test.param; });
+
+// The kernels of linear algebra have tests of their own.
+TEST(NaiveKernels, CoverEveryOperatorAndType) {
+  std::set<std::string> covered;
+  const auto label = [](const Target& target) {
+    return target.op->name + " " + target.type_label();
+  };
+  for (const Target& target : naive_targets()) covered.insert(label(target));
+  for (const Target& target : targets_in(KernelLibrary::load(test::kernels("linalg"))))
+    covered.insert(label(target));
+  for (const std::string& name : operator_names()) {
+    for (const Target& target : test::targets_of(name))
+      EXPECT_TRUE(covered.contains(label(target))) << "no kernel has " << label(target);
+  }
+}
 
 }  // namespace
 }  // namespace opfuzz
