@@ -46,6 +46,8 @@ foreach(isa IN LISTS isas)
   list(APPEND isa_targets opfuzz_isa_${isa})
 endforeach()
 set(OPFUZZ_ISA_TARGETS ${isa_targets} PARENT_SCOPE)
+# The screen may fuse steps, since its own error is inside the verdict's margin.
+set_source_files_properties(oracles/screen.isa.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 # GCC 12 warns about the deliberately undefined vectors in its own AVX-512 intrinsics.
 set_source_files_properties(oracles/elementary.isa.cpp PROPERTIES COMPILE_OPTIONS
                             "-ffp-contract=fast;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")

@@ -6,19 +6,29 @@ namespace {
 
 template <class... Values>
 Value elementwise(Node node, const Values&... operands) {
-  Formula* formula = nullptr;
-  Shape shape;
+  const Value* first = nullptr;
+  bool are_alike = true;
   for (const Value* operand : {&operands...}) {
     require(operand->present(), "a formula uses an input that is absent");
     if (operand->is_constant()) continue;
-    shape = formula == nullptr ? operand->shape() : broadcast_shapes(shape, operand->shape());
-    formula = &operand->formula();
+    if (first == nullptr) first = operand;
+    are_alike = are_alike && (first == operand || first->shape() == operand->shape());
   }
-  if (formula == nullptr) throw Error("a formula's step needs an operand that is not a constant");
-  node.size = checked_size(shape);
-  size_t slot = 0;
-  ((node.operands[slot++] = operands.node_in(*formula, shape)), ...);
-  return {*formula, formula->add(node), shape};
+  if (first == nullptr) throw Error("a formula's step needs an operand that is not a constant");
+  Formula& formula = first->formula();
+  const auto record = [&](const Shape& shape, int64_t size) -> Value {
+    size_t slot = 0;
+    ((node.operands[slot++] = are_alike && !operands.is_constant()
+                                  ? operands.node()
+                                  : operands.node_in(formula, shape)),
+     ...);
+    node.size = size;
+    return {formula, formula.add(node), shape};
+  };
+  if (are_alike) return record(first->shape(), formula.nodes[first->node()].size);
+  Shape shape;
+  ((shape = broadcast_shapes(shape, operands.shape())), ...);
+  return record(shape, checked_size(shape));
 }
 
 Value apply(Function function, const Value& x) {

@@ -95,8 +95,10 @@ void opfuzz_fill(const Distribution& distribution, Elements& values) {
     const uint64_t key = next_key(rule.key);
     change_some(rule.negated, key, start, padded, numbers, [](double x) { return -x; });
     change_some(rule.zeroed, next_key(key), start, padded, numbers, [](double) { return 0.0; });
-    for (int i = 0; i < padded; ++i)
-      numbers[i] = std::min(std::max(numbers[i], rule.min), rule.max);
+    for (int i = 0; i < padded; ++i) {
+      const double raised = numbers[i] < rule.min ? rule.min : numbers[i];
+      numbers[i] = raised > rule.max ? rule.max : raised;
+    }
     encode_all(values.dtype(), numbers.data(), count, values.at(start));
   }
 }

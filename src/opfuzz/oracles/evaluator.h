@@ -204,11 +204,7 @@ class Evaluator {
                      own);
       });
     } else {
-      for (const Run& run : runs) {
-        const int64_t last = run.offset + (run.count - 1) * run.stride;
-        if (!run.is_hole())
-          fill(source, std::min(run.offset, last), std::max(run.offset, last) + 1);
-      }
+      fill_for(source, runs);
       for (size_t lane = 0; lane < states_[source].lanes; ++lane) {
         gather(runs, states_[source].memory.lanes[lane], to.lanes[lane]);
       }
@@ -220,6 +216,24 @@ class Evaluator {
       if (run.is_hole()) domain_.copy(background + position, run.count, to + position);
       position += run.count;
     }
+  }
+
+  void fill_for(int id, std::span<const Run> runs) {
+    if (states_[id].chunk != 0 && states_[id].chunks_missing == 0) return;
+    int64_t begin = 0;
+    int64_t end = 0;
+    // Runs that touch or repeat are asked for together.
+    for (const Run& run : runs) {
+      if (run.is_hole()) continue;
+      const int64_t reach = (run.count - 1) * run.stride;
+      const int64_t first = run.offset + std::min<int64_t>(reach, 0);
+      if (first < begin || first > end) {
+        fill(id, begin, end);
+        begin = end = first;
+      }
+      end = std::max(end, first + std::abs(reach) + 1);
+    }
+    fill(id, begin, end);
   }
 
   /// Makes sure that a kept node's elements from `begin` to `end` are in memory.
