@@ -8,13 +8,23 @@ namespace opfuzz::cli {
 /// Runs a parsed command, and returns the exit status.
 using Action = std::function<int()>;
 
-// Each adds its options to a subcommand.
-Action set_up_check(CLI::App& command);
-Action set_up_replay(CLI::App& command);
-Action set_up_sweep(CLI::App& command);
-Action set_up_calibrate(CLI::App& command);
-Action set_up_compare(CLI::App& command);
-Action set_up_profile(CLI::App& command);
-Action set_up_list(CLI::App& command);
+struct Subcommand {
+  std::string_view name;
+  const char* summary;
+  const char* examples;
+  /// Adds the options.
+  Action (*set_up)(CLI::App&);
+};
+
+inline std::vector<Subcommand>& subcommands() {
+  static std::vector<Subcommand> all;
+  return all;
+}
+
+/// Returns true, for use in an initialiser.
+inline bool add_subcommand(const Subcommand& subcommand) {
+  subcommands().push_back(subcommand);
+  return true;
+}
 
 }  // namespace opfuzz::cli

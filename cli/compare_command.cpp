@@ -92,8 +92,6 @@ std::string mismatch_json(const Mismatch& mismatch) {
          "\n";
 }
 
-}  // namespace
-
 Action set_up_compare(CLI::App& command) {
   const auto arguments = std::make_shared<CompareArguments>();
   command.add_option("actual", arguments->actual, "The tensor to judge")->required()->type_name("");
@@ -144,4 +142,11 @@ Action set_up_compare(CLI::App& command) {
   };
 }
 
+const bool kHasCompare =
+    add_subcommand({"compare", "The mismatch report for .npy tensors that were computed elsewhere",
+                    "opfuzz compare actual.npy expected.npy --profile executorch-vulkan\n"
+                    "  opfuzz compare y.npy --op softmax --input x.npy --attribute axis=-1",
+                    set_up_compare});
+
+}  // namespace
 }  // namespace opfuzz::cli

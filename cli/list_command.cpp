@@ -61,8 +61,6 @@ std::string rows_as_json(const std::vector<TextRow>& rows) {
   return list.dump(1) + "\n";
 }
 
-}  // namespace
-
 Action set_up_list(CLI::App& command) {
   const auto selection = std::make_shared<Selection>();
   const auto json_path = std::make_shared<std::string>();
@@ -78,4 +76,9 @@ Action set_up_list(CLI::App& command) {
   };
 }
 
+const bool kHasList = add_subcommand(
+    {"list", "List the operators and types that opfuzz knows, or that a plugin offers",
+     "opfuzz list\n  opfuzz list xnnpack", set_up_list});
+
+}  // namespace
 }  // namespace opfuzz::cli

@@ -47,8 +47,6 @@ void print_profile(const Profile& profile, const ProfileQuery& query) {
   fmt::print("{}", text_table(rows, "ll"));
 }
 
-}  // namespace
-
 Action set_up_profile(CLI::App& command) {
   const auto arguments = std::make_shared<ProfileArguments>();
   command
@@ -72,4 +70,9 @@ Action set_up_profile(CLI::App& command) {
   };
 }
 
+const bool kHasProfile = add_subcommand(
+    {"profile", "Show what a profile says, and where each value comes from",
+     "opfuzz profile\n  opfuzz profile vulkan --op exp --dtype f16", set_up_profile});
+
+}  // namespace
 }  // namespace opfuzz::cli

@@ -6,6 +6,7 @@
 #include "run_session.h"
 
 namespace opfuzz::cli {
+namespace {
 
 Action set_up_check(CLI::App& command) {
   const auto session = std::make_shared<RunSession>(command);
@@ -54,4 +55,18 @@ Action set_up_calibrate(CLI::App& command) {
   };
 }
 
+const bool kHasReplay = add_subcommand(
+    {"replay", "Run saved cases", "opfuzz replay ./my_plugin.so opfuzz-corpus", set_up_replay});
+
+const bool kHasSweep = add_subcommand(
+    {"sweep", "Run every input value of a unary operator or cast, or every pair of 16-bit values",
+     "opfuzz sweep xnnpack --op sigmoid --dtype f32", set_up_sweep});
+
+const bool kHasCalibrate = add_subcommand(
+    {"calibrate", "Measure a back end's arithmetic, and write its profile",
+     "opfuzz calibrate ./my_plugin.so --output mine.toml\n  opfuzz check ./my_plugin.so "
+     "--profile mine.toml",
+     set_up_calibrate});
+
+}  // namespace
 }  // namespace opfuzz::cli
