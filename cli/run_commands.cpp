@@ -55,6 +55,11 @@ Action set_up_calibrate(CLI::App& command) {
   };
 }
 
+const bool kHasCheck = add_subcommand(
+    {"check", "Generate cases, judge them, and shrink and explain what fails",
+     "opfuzz check demo\n  opfuzz check ./my_plugin.so --op swiglu --dtype f16 --time 10s",
+     set_up_check});
+
 const bool kHasReplay = add_subcommand(
     {"replay", "Run saved cases", "opfuzz replay ./my_plugin.so opfuzz-corpus", set_up_replay});
 
