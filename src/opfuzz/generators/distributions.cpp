@@ -12,14 +12,15 @@ using Weights = std::array<int, kValueClasses>;
 // In the order of ValueClass.
 constexpr Weights kForMovement{10, 0, 5, 0, 35, 0, 0, 0, 50, 0, 0};
 constexpr Weights kForElements{38, 5, 9, 0, 2, 1, 2, 20, 13, 7, 3};
-constexpr Weights kForSaturating{50, 6, 9, 0, 2, 1, 2, 15, 6, 8, 1};
 constexpr Weights kForExtremes{25, 15, 20, 0, 15, 3, 3, 5, 8, 3, 3};
 constexpr Weights kForPlainSums{22, 12, 6, 38, 2, 2, 4, 7, 2, 3, 2};
 constexpr Weights kForLooseSums{3, 8, 0, 85, 0, 1, 1, 1, 0, 1, 0};
 constexpr Weights kForOtherSums{46, 10, 10, 0, 3, 2, 14, 9, 2, 3, 1};
 constexpr Weights kForScores{50, 11, 11, 0, 3, 2, 10, 8, 1, 3, 1};
-constexpr Weights kForManyScores{52, 12, 12, 0, 3, 2, 10, 6, 0, 3, 0};
 constexpr Weights kForIntegers{25, 5, 25, 0, 8, 2, 0, 10, 22, 0, 3};
+
+/// f16 ends below this, and every wider type far above.
+constexpr double kNarrowRange = 1e6;
 
 double power_of_two(int64_t exponent) { return std::ldexp(1.0, static_cast<int>(exponent)); }
 
@@ -49,6 +50,7 @@ Distribution large_mean(Choices& choices, const ValueUse& use, DType dtype) {
   const double room = 0x1p-6 / (use.sum_error + 3 * use.compute.unit_roundoff());
   double most = use.adds && !use.can_be_exact && !use.exponentiates ? room : 0x1p16;
   if (use.has_scores()) most = std::min(std::sqrt(room) / 4, 64.0);
+  if (use.stays_tame) most = std::min(most, 8.0);
   const double ratio =
       std::clamp(std::min(most, power_of_two(format_of(dtype).precision - 1)), 2.0, 0x1p40);
   const auto top = static_cast<int64_t>(ratio);
@@ -73,7 +75,10 @@ Distribution draw_band(Choices& choices, const ValueUse& use, const Format& form
     lowest = std::max<int64_t>(lowest, std::ilogb(use.compute.min_normal) / 2);
     highest = std::clamp<int64_t>(std::ilogb(max) / 2 - 1, lowest, highest);
   }
-  if (choices.percent(use.has_scores() ? (use.is_large ? 100 : 80) : 60)) {
+  if (use.stays_tame) {
+    lowest = std::max<int64_t>(lowest, -6);
+    highest = std::min<int64_t>(highest, 2);
+  } else if (choices.percent(60)) {
     lowest = std::max<int64_t>(lowest, -12);
     highest = std::min<int64_t>(highest, use.has_scores() ? 3 : 12);
   }
@@ -87,11 +92,12 @@ Distribution draw_unhinted(Choices& choices, ValueClass value_class, const Value
                            const ValueWriter& writer) {
   const DType dtype = writer.dtype();
   const Format& format = format_of(dtype);
-  const bool is_narrow = use.adds && use.compute.max < 1e6;
+  const bool is_narrow = use.adds && use.compute.max < kNarrowRange;
   const bool stays_small = is_narrow || use.has_scores();
-  const double radius = !is_float(dtype) ? 100
-                                         : (stays_small ? choices.pick({1, 1, 2})
-                                                        : choices.pick({1, 1, 4, 4, 16, 128}));
+  double radius = 100;
+  if (is_float(dtype))
+    radius = stays_small ? choices.pick({1, 1, 2}) : choices.pick({1, 1, 4, 4, 16, 128});
+  if (use.stays_tame && is_float(dtype)) radius = std::min(radius, 8.0);
   switch (value_class) {
     case ValueClass::moderate: return {.low = -radius, .high = radius};
     case ValueClass::one_sign: return {.low = radius / 8, .high = radius, .scale = choices.sign()};
@@ -127,19 +133,39 @@ Distribution draw_unhinted(Choices& choices, ValueClass value_class, const Value
   return magnitudes(choices, top / 16, top, use);
 }
 
+/// The error of a formula's repeated calls, beyond what their functions usually have.
+double ulps_of_declared_calls(const Numerics& numerics, const Formula& formula) {
+  double ulps = 0;
+  for (const Node& node : formula.nodes) {
+    if (node.allowance.calls == 0) continue;
+    const std::string_view name = name_of(node.allowance.function);
+    const auto declared = numerics.functions.find(name);
+    if (declared == numerics.functions.end()) continue;
+    ulps += static_cast<double>(node.allowance.calls) *
+            std::max(declared->second.ulp - usual_accuracy(name).ulp, 0.0);
+  }
+  return ulps;
+}
+
+/// Whether the profile bounds little at the ends of the range.
+bool loses_extremes(const Target& target, const Format& compute) {
+  const auto has_absolute_error = [](const auto& function) { return function.second.abs > 0; };
+  return target.numerics.any_rounding || format_of(target.dtype).max > 2 * compute.max ||
+         (compute.max < kNarrowRange && !target.numerics.flush_subnormals.empty()) ||
+         std::ranges::any_of(target.numerics.functions, has_absolute_error);
+}
+
 }  // namespace
 
 ValueUse::ValueUse(DType dtype)
     : compute(format_of(dtype)), accumulate(format_of(dtype)), result(format_of(dtype)) {}
 
 ValueUse::ValueUse(const Target& target, const Formula& formula) : ValueUse(target.result_dtype) {
-  constexpr int64_t kManyElements = 8192;
+  constexpr int64_t kManyElements = 2048;
   const bool has_f64 = target.has(DType::f64);
   compute = format_of(target.numerics.compute_dtype(has_f64));
   accumulate = format_of(target.numerics.accumulate_dtype(has_f64));
   only_moves = formula.is_movement(formula.outputs[0].node, target.output_dtype(0));
-  saturates = target.numerics.any_rounding && formula.computes();
-  is_large = formula.outputs[0].shape.product() > kManyElements;
   can_be_exact = formula.find({Step::mean, Step::function}) == nullptr;
   for (const Node& node : formula.nodes) {
     reduces |= is_reduction(node.step);
@@ -149,26 +175,35 @@ ValueUse::ValueUse(const Target& target, const Formula& formula) : ValueUse(targ
     adds = true;
     length = std::max(length, node.length);
   }
+  stays_tame = (has_scores() || (formula.computes() && loses_extremes(target, compute))) &&
+               formula.outputs[0].shape.product() > kManyElements;
   sum_error = static_cast<double>(length) * accumulate.unit_roundoff();
   if (const auto operands = target.numerics.matmul_format(); operands && multiplies) {
     sum_error += 4 * operands->unit_roundoff();
   }
   if (multiplies) sum_error += compute.unit_roundoff();
+  sum_error += ulps_of_declared_calls(target.numerics, formula) * 2 * compute.unit_roundoff();
+  // A mean may scale its terms first, and lose each that then flushes.
+  if (formula.find({Step::mean}) != nullptr && !target.numerics.flush_subnormals.empty())
+    sum_error += 4 * static_cast<double>(length) * compute.min_normal;
 }
 
 ValueClass draw_value_class(Choices& choices, const ValueUse& use, DType dtype) {
   const auto weights = [&]() -> const Weights& {
     if (use.only_moves) return kForMovement;
     if (!is_float(dtype)) return kForIntegers;
-    if (!use.reduces) return use.saturates ? kForSaturating : kForElements;
-    if (!use.adds) return kForExtremes;
-    if (use.has_scores()) return use.is_large ? kForManyScores : kForScores;
+    if (!use.adds) return use.reduces ? kForExtremes : kForElements;
+    if (use.has_scores()) return kForScores;
     if (!use.can_be_exact) return kForOtherSums;
     // Terms of both signs cancel to about 1 / sqrt(n) of their magnitudes.
     const bool is_loose = use.sum_error * std::sqrt(static_cast<double>(use.length)) > 0x1p-6;
     return is_loose ? kForLooseSums : kForPlainSums;
   };
-  return static_cast<ValueClass>(choices.weighted(weights()));
+  Weights chances = weights();
+  for (const ValueClass wild : {ValueClass::whole_range, ValueClass::tiny, ValueClass::huge}) {
+    if (use.stays_tame) chances[static_cast<size_t>(wild)] = 0;
+  }
+  return static_cast<ValueClass>(choices.weighted(chances));
 }
 
 Distribution draw_distribution(Choices& choices, ValueClass value_class, const ValueUse& use,

@@ -16,8 +16,9 @@ struct ValueUse {
   bool adds = false;        ///< Some reduction is a sum, a mean or a contraction.
   bool multiplies = false;  ///< The terms are products of inputs.
   bool exponentiates = false;
-  bool is_large = false;      ///< So many outputs that this call alone moves a run's bounded share.
-  bool saturates = false;     ///< An overflow may stop at the largest value, which bounds little.
+  /// Extreme values would leave so many elements unbounded that only smaller calls are full of
+  /// them.
+  bool stays_tame = false;
   bool can_be_exact = false;  ///< The terms are inputs, or products of two, as they are.
   int64_t length = 0;         ///< Of the longest sum.
   double sum_error = 0;       ///< The longest sum's error, relative to its terms' magnitudes.

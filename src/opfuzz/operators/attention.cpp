@@ -38,8 +38,12 @@ Value weighted_values(const SoftmaxParts& parts, const Value& values, int64_t ke
   // A tiled kernel rescales its running sums once per key at most, and divides last.
   const Value terms = allow(parts.terms, {.roundings = keys, .calls = keys});
   const Value normalised_first = contract(terms / parts.total, values);
-  return with_scale(any_of(normalised_first, contract(terms, values) / parts.total),
-                    scale_of(normalised_first));
+  // One that splits the keys divides each part, and then blends the parts.
+  const Value y =
+      allow(any_of(normalised_first, contract(terms, values) / parts.total), {.roundings = 2});
+  // Until a larger score comes, any key may weigh 1, so the plain sum of the values can overflow.
+  const Value unweighted = move_axis(sum(abs(values), {3}), 2, 3);
+  return with_scale(unless_overflow(y, unweighted), scale_of(normalised_first));
 }
 
 }  // namespace

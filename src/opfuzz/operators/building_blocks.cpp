@@ -31,10 +31,16 @@ SoftmaxParts::SoftmaxParts(const Value& x, const Dims& axes)
   total = allow(sum(terms, axes), {.roundings = length, .calls = length});
 }
 
-Value rms_normalized(const Value& x, const Value& scale, const Dims& axes, double epsilon) {
-  const Value mean_square = mean(square(x), axes);
+RmsParts::RmsParts(const Value& x, const Value& scale, const Dims& axes, double epsilon)
+    : mean_square(mean(square(x), axes)) {
   const Value spread = mean_square + epsilon;
-  return unless_overflow(product(x, any_of(rsqrt(spread), 1 / sqrt(spread)), scale), mean_square);
+  inverse = any_of(rsqrt(spread), 1 / sqrt(spread));
+  result = product(x, inverse, scale);
+}
+
+Value rms_normalized(const Value& x, const Value& scale, const Dims& axes, double epsilon) {
+  const RmsParts parts(x, scale, axes, epsilon);
+  return unless_overflow(parts.result, parts.mean_square);
 }
 
 }  // namespace opfuzz

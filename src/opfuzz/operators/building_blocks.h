@@ -25,6 +25,14 @@ struct SoftmaxParts {
   Value total;    ///< Their sum, which an online softmax may rescale once per term.
 };
 
+/// The steps of dividing rows over `axes` by their root mean square.
+struct RmsParts {
+  RmsParts(const Value& x, const Value& scale, const Dims& axes, double epsilon);
+  Value mean_square;
+  Value inverse;  ///< 1 / sqrt(mean_square + epsilon)
+  Value result;   ///< x * inverse * scale
+};
+
 /// x / sqrt(mean(x^2) + epsilon) * scale over `axes`. Anything passes where the squares overflow.
 Value rms_normalized(const Value& x, const Value& scale, const Dims& axes, double epsilon);
 

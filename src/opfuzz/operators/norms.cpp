@@ -1,6 +1,8 @@
 #include <opfuzz/operators/building_blocks.h>
 #include <opfuzz/operators/define.h>
 
+#include <cmath>
+
 namespace opfuzz {
 namespace {
 
@@ -18,10 +20,14 @@ OPFUZZ_OPERATOR(layer_norm, "x[outer..., inner...], scale[inner...], bias[inner.
   op.formula([](const Value& x, const Value& scale, const Value& bias, const auto& attrs) {
     const Dims axes = axes_from(x, attrs.axis);
     // The allowances are for kernels that fold the row into x * a + b.
-    const Value centred = allow(x - mean(x, axes), {.roundings = 1});
-    const Value y =
-        rms_normalized(centred, scale, axes, attrs.epsilon) + allow(bias, {.roundings = 1});
-    return with_scale(y, maximum(abs(scale), abs(bias)));
+    const Value centre = mean(x, axes);
+    const RmsParts parts(allow(x - centre, {.roundings = 1}), scale, axes, attrs.epsilon);
+    const Value y = parts.result + allow(bias, {.roundings = 1});
+    // There a, x * a and b may overflow too. No x is over sqrt(n) deviations from the mean.
+    const Value row_factor = (abs(centre) + 1) * parts.inverse + std::sqrt(scale.size());
+    const Value folded = row_factor * abs(limit(scale));
+    return with_scale(unless_overflow(unless_overflow(y, folded), parts.mean_square),
+                      maximum(abs(scale), abs(bias)));
   });
 }
 

@@ -114,14 +114,18 @@ OPFUZZ_INLINE Interval<V> converted(Interval<V> x, const Rounding& rounding) {
   return choose(held, flushed(x, rounding.flush_below), rounded(x, rounding));
 }
 
-/// A contraction's operand, truncated or rounded with ties either way.
+/// A contraction's operand, truncated or rounded with ties either way. A computed one may be cut
+/// before some factor is applied, as a tile's weights are, so it gets a relative error too.
 template <class V>
 OPFUZZ_INLINE Interval<V> matmul_operand(Interval<V> x, const Format& format) {
   const auto lower = [&](V end) {
     const V ulp = ulp_at(end, format);
     const V below = rounded_down(end, format);
     const V neighbour = multiple_below(end, ulp);
-    return end >= 0 || end - neighbour <= ulp / 2 || end < -format.max ? below : end;
+    const V cut = end >= 0 || end - neighbour <= ulp / 2 || end < -format.max ? below : end;
+    const V halves = end >= 0 ? splat<V>(2) : splat<V>(1);
+    const Error<V> error{halves * format.unit_roundoff(), halves * (format.step / 2), splat<V>(1)};
+    return x.lo < x.hi ? lesser(lowered(end, error), cut) : cut;
   };
   return {lower(x.lo), -lower(-x.hi), x.nan};
 }
