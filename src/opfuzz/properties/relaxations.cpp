@@ -7,8 +7,6 @@ namespace opfuzz {
 namespace {
 
 using Reach = Relaxation::Reach;
-/// No function is excused an error above this.
-constexpr int kWorstExponent = -8;
 
 /// The types that a kernel on these operands might compute in, below what `ieee` asks.
 std::vector<DType> narrow_types(const Target& target, const Formula& formula) {
@@ -37,22 +35,23 @@ Accuracy& accuracy_in(Numerics& numerics, const std::string& name) {
 }
 
 void add_function(const std::string& name, bool has_f64, std::vector<Relaxation>& all) {
-  Relaxation relative{Reach::last_bits};
+  Relaxation relative{
+      .key = "functions." + name, .reach = Reach::last_bits, .is_relative_error = true};
   const int precision = format_of(has_f64 ? DType::f64 : DType::f32).precision;
-  for (int half_steps = 2; half_steps <= 2 * (precision - 1 + kWorstExponent); ++half_steps) {
+  for (int half_steps = 2; half_steps <= 2 * (precision - 1 + kWorstErrorExponent); ++half_steps) {
     const double ulp = std::ldexp(half_steps % 2 == 0 ? 1 : 1.5, half_steps / 2);
     relative.degrees.emplace_back([=](Numerics& n) {
       const double most =
-          std::ldexp(1, format_of(n.compute_dtype(has_f64)).precision - 1 + kWorstExponent);
+          std::ldexp(1, format_of(n.compute_dtype(has_f64)).precision - 1 + kWorstErrorExponent);
       Accuracy& accuracy = accuracy_in(n, name);
       accuracy.ulp = std::max(accuracy.ulp, std::min(ulp, most));
     });
   }
-  Relaxation absolute{Reach::last_bits};
-  for (int tenth = -38; std::pow(10.0, tenth) < std::ldexp(1, kWorstExponent); ++tenth) {
+  Relaxation absolute{"functions." + name, Reach::last_bits};
+  for (int tenth = -38; std::pow(10.0, tenth) < std::ldexp(1, kWorstErrorExponent); ++tenth) {
     for (const int digit : {1, 2, 3, 5}) {
       const double abs = std::stod(std::to_string(digit) + "e" + std::to_string(tenth));
-      if (abs > std::ldexp(1, kWorstExponent)) break;
+      if (abs > std::ldexp(1, kWorstErrorExponent)) break;
       absolute.degrees.emplace_back([=](Numerics& n) {
         Accuracy& accuracy = accuracy_in(n, name);
         accuracy = {accuracy.ulp, std::max(accuracy.abs, abs), accuracy.ulp_per_x};
@@ -71,9 +70,9 @@ std::vector<Relaxation> relaxations_for(const Target& target, const Call& call) 
   target.op->build(formula, call);
   if (formula.is_integer() || declared.has_fixed_tolerance()) return {};
   std::vector<Relaxation> all;
-  const auto add = [&](Reach reach, std::optional<DType> narrow,
+  const auto add = [&](const char* key, Reach reach, std::optional<DType> narrow,
                        std::function<void(Numerics&)> change) {
-    all.push_back({reach, narrow, {std::move(change)}});
+    all.push_back({key, reach, narrow, {std::move(change)}});
   };
   const auto flush = [](DType dtype) {
     return [dtype](Numerics& n) { n.flush_subnormals.insert(dtype); };
@@ -81,19 +80,25 @@ std::vector<Relaxation> relaxations_for(const Target& target, const Call& call) 
   const bool has_f64 = target.has(DType::f64);
   const std::vector<DType> narrows = narrow_types(target, formula);
   for (const DType dtype : {target.dtype, target.result_dtype, declared.compute_dtype(has_f64)}) {
-    if (is_float(dtype)) add(Reach::special_values, {}, flush(dtype));
+    if (is_float(dtype)) add("flush_subnormals", Reach::special_values, {}, flush(dtype));
   }
-  add(Reach::special_values, {}, [](Numerics& n) { n.nan_unspecified = true; });
-  add(Reach::special_values, {}, [](Numerics& n) { n.zero_sign_unspecified = true; });
+  add("nan", Reach::special_values, {}, [](Numerics& n) { n.nan_unspecified = true; });
+  add("signed_zero", Reach::special_values, {},
+      [](Numerics& n) { n.zero_sign_unspecified = true; });
   if (formula.is_movement(formula.outputs[0].node, target.output_dtype(0))) return all;
 
-  add(Reach::last_bits, {}, [](Numerics& n) { n.any_rounding = true; });
-  if (formula.find({Step::contract}) != nullptr && target.dtype == DType::f32 &&
+  add("rounding", Reach::last_bits, {}, [](Numerics& n) { n.any_rounding = true; });
+  if (formula.find({Step::contract}) != nullptr && !has_f64 &&
       declared.matmul_inputs != MatmulInputs::bf16) {
-    if (!declared.matmul_format())
-      add(Reach::precision, {}, [](Numerics& n) { n.matmul_inputs = MatmulInputs::tf32; });
-    add(Reach::precision, DType::f16, [](Numerics& n) { n.matmul_inputs = MatmulInputs::f16; });
-    add(Reach::precision, DType::bf16, [](Numerics& n) { n.matmul_inputs = MatmulInputs::bf16; });
+    if (!declared.matmul_format() && target.dtype == DType::f32)
+      add("matmul_inputs", Reach::precision, {},
+          [](Numerics& n) { n.matmul_inputs = MatmulInputs::tf32; });
+    // In a 16-bit kernel this cuts only computed operands, such as attention's weights.
+    for (const DType narrow : narrows) {
+      add("matmul_inputs", Reach::precision, narrow, [narrow](Numerics& n) {
+        n.matmul_inputs = narrow == DType::f16 ? MatmulInputs::f16 : MatmulInputs::bf16;
+      });
+    }
   }
   const auto is_narrower = [](DType dtype, DType than) {
     return format_of(than).contains(format_of(dtype));
@@ -101,7 +106,7 @@ std::vector<Relaxation> relaxations_for(const Target& target, const Call& call) 
   const bool sums = formula.find({Step::sum, Step::mean, Step::cumsum, Step::contract}) != nullptr;
   for (const DType narrow : narrows) {
     if (sums && is_narrower(narrow, declared.accumulate_dtype(has_f64))) {
-      add(Reach::precision, narrow, [narrow](Numerics& n) { n.accumulate = narrow; });
+      add("accumulate", Reach::precision, narrow, [narrow](Numerics& n) { n.accumulate = narrow; });
     }
   }
   for (const DType narrow : narrows) {
@@ -109,7 +114,7 @@ std::vector<Relaxation> relaxations_for(const Target& target, const Call& call) 
     const Reach reach =
         is_narrower(narrow, target.result_dtype) ? Reach::precision : Reach::last_bits;
     if (is_narrower(narrow, declared.compute_dtype(has_f64)))
-      add(reach, narrow, [narrow](Numerics& n) { n.compute = narrow; });
+      add("compute", reach, narrow, [narrow](Numerics& n) { n.compute = narrow; });
   }
   for (const std::string& name : function_names(formula)) add_function(name, has_f64, all);
   return all;
