@@ -1,0 +1,95 @@
+#include "rows.h"
+
+using namespace variants;
+
+namespace {
+
+float mean_square_about(Row row, float centre) {
+  float total = 0;
+  for (const float x : row) total = std::fma(x - centre, x - centre, total);
+  return total / static_cast<float>(row.size());
+}
+
+void welford_layer_norm(Row row, const Affine& affine) {
+  float mean = 0;
+  float squares = 0;
+  float count = 0;
+  for (const float x : row) {
+    const float step = x - mean;
+    mean += step / ++count;
+    squares += step * (x - mean);
+  }
+  const float inverse = 1 / std::sqrt(squares / count + affine.epsilon);
+  for (size_t i = 0; i < row.size(); ++i)
+    row[i] = (row[i] - mean) * inverse * affine.scale[i] + affine.bias[i];
+}
+
+/// The row's statistics are folded into x * a + b.
+void folded_layer_norm(Row row, const Affine& affine) {
+  const float mean = pairwise_sum(row) / static_cast<float>(row.size());
+  const float a = 1 / std::sqrt(mean_square_about(row, mean) + affine.epsilon);
+  const float b = -mean * a;
+  for (size_t i = 0; i < row.size(); ++i)
+    row[i] = (row[i] * a + b) * affine.scale[i] + affine.bias[i];
+}
+
+/// Likewise, with the scale and the bias inside a and b.
+void fully_folded_layer_norm(Row row, const Affine& affine) {
+  const float mean = forward_sum(row) / static_cast<float>(row.size());
+  const float inverse = 1 / std::sqrt(mean_square_about(row, mean) + affine.epsilon);
+  for (size_t i = 0; i < row.size(); ++i) {
+    const float a = inverse * affine.scale[i];
+    row[i] = row[i] * a + (affine.bias[i] - mean * a);
+  }
+}
+
+template <Round R>
+void unfused_layer_norm(Row row, const Affine& affine) {
+  const auto length = static_cast<float>(row.size());
+  for (float& x : row) x = R(x);
+  const float mean = R(forward_sum(row) / length);
+  float squares = 0;
+  for (float& x : row) {
+    x = R(x - mean);
+    squares += R(x * x);
+  }
+  const float deviation = R(std::sqrt(R(R(squares / length) + R(affine.epsilon))));
+  for (size_t i = 0; i < row.size(); ++i)
+    row[i] = R(R(R(row[i] / deviation) * R(affine.scale[i])) + R(affine.bias[i]));
+}
+
+/// The root is a 12-bit estimate, as a processor's instruction gives.
+void rms_norm_by_estimate(Row row, const Affine& affine) {
+  const float inverse = cut(1 / std::sqrt(mean_square_about(row, 0) + affine.epsilon), 11, 1 << 10);
+  for (size_t i = 0; i < row.size(); ++i) row[i] *= inverse * affine.scale[i];
+}
+
+/// `R` rounds the normalised row, before it is scaled.
+template <Round R>
+void rms_norm_by_reciprocal(Row row, const Affine& affine) {
+  const float inverse = 1 / std::sqrt(mean_square_about(row, 0) + affine.epsilon);
+  for (size_t i = 0; i < row.size(); ++i) row[i] = R(row[i] * inverse) * affine.scale[i];
+}
+
+}  // namespace
+
+VARIANT_LAYER_NORM(welford, f32, welford_layer_norm);
+VARIANT_LAYER_NORM(folded, f32, folded_layer_norm);
+
+VARIANT_LAYER_NORM(fully_folded, f32, fully_folded_layer_norm);
+
+// A smaller epsilon would flush, and a constant row would then give NaN.
+OPFUZZ_DECLARE(unfused_flushing, layer_norm, R"(
+attributes.epsilon = { min = 1e-4 }
+numerics = { compute = "f16", flush_subnormals = ["f16"] }
+)");
+VARIANT_LAYER_NORM(unfused_flushing, f16, unfused_layer_norm<as_flushed_f16>);
+
+OPFUZZ_DECLARE(estimated, rms_norm, "numerics.functions.rsqrt = { ulp = 1100 }");
+VARIANT_RMS_NORM(estimated, f32, rms_norm_by_estimate);
+
+// Half a ULP of bf16 is 0.0625 from 16 on: https://github.com/sgl-project/sglang/pull/35795
+VARIANT_RMS_NORM(reciprocal, bf16, rms_norm_by_reciprocal<as_f32>);
+
+OPFUZZ_DECLARE(unfused, rms_norm, R"(numerics.compute = "bf16")");
+VARIANT_RMS_NORM(unfused, bf16, rms_norm_by_reciprocal<as_bf16>);
