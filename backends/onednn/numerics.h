@@ -17,7 +17,7 @@ flush_subnormals = ["f32", "bf16"]
 
 [ops]
 cast.numerics = { signed_zero = "unspecified", f32.flush_subnormals = ["f32"] }
-transpose.numerics.f16.signed_zero = "unspecified"
+transpose.numerics.signed_zero = "unspecified"
 # These use the processor's max and min, which drop a NaN.
 relu.numerics.nan = "unspecified"
 leaky_relu.numerics.nan = "unspecified"

@@ -63,8 +63,8 @@ void clip(const Call& call) {
   run_eltwise(call, algorithm::eltwise_clip, call.real("min"), call.real("max"));
 }
 
-Kernel binary(const char* op, algorithm kind) {
-  return kernel(op, floats(), kAnyLayout, [=](const Call& call) {
+Kernel binary(const char* op, algorithm kind, const char* layouts = kAnyLayout) {
+  return kernel(op, floats(), layouts, [=](const Call& call) {
     const int rank = std::max(1, call.outputs[0].rank());
     Unary io(call, rank);
     const memory::desc b = io.add(DNNL_ARG_SRC_1, memory_of(call.inputs[1], rank));
@@ -201,6 +201,7 @@ Plugin describe_plugin() {
               eltwise_with_alpha("elu", algorithm::eltwise_elu),
               kernel("gelu", floats(), kInPlace, gelu),
               kernel("clip", floats(), kInPlace, clip),
+              binary("dense.add", algorithm::binary_add, ""),
               binary("add", algorithm::binary_add),
               binary("sub", algorithm::binary_sub),
               binary("mul", algorithm::binary_mul),

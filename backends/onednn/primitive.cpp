@@ -19,16 +19,19 @@ memory::data_type type_of(DType dtype) {
   }
 }
 
-/// opfuzz runs a worker on each core already. Not every build of oneDNN uses OpenMP.
-void use_one_thread() {
+dnnl::engine start() {
+  // A cached kernel can be reused for other strides, which would tie a case to earlier ones.
+  dnnl::set_primitive_cache_capacity(0);
+  // opfuzz runs a worker on each core already. Not every build of oneDNN uses OpenMP.
   if (void* set_threads = dlsym(RTLD_DEFAULT, "omp_set_num_threads"))
     reinterpret_cast<void (*)(int)>(set_threads)(1);
+  return {dnnl::engine::kind::cpu, 0};
 }
 
 }  // namespace
 
 const dnnl::engine& cpu() {
-  static const dnnl::engine engine = (use_one_thread(), dnnl::engine(dnnl::engine::kind::cpu, 0));
+  static const dnnl::engine engine = start();
   return engine;
 }
 

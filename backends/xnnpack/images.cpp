@@ -8,9 +8,8 @@ namespace {
 template <class T>
 class ChannelsLast {
  public:
-  explicit ChannelsLast(const opfuzz::Tensor<T>& image, bool must_copy = false)
-      : view_(image.transpose({0, 2, 3, 1})) {
-    if (!must_copy && (image.shape(1) == 1 || image.shape(2) * image.shape(3) == 1)) return;
+  explicit ChannelsLast(const opfuzz::Tensor<T>& image) : view_(image.transpose({0, 2, 3, 1})) {
+    if (image.shape(1) == 1 || image.shape(2) * image.shape(3) == 1) return;
     copy_.reserve(view_.size() + XNN_EXTRA_BYTES);
     for (const opfuzz::Index& i : view_.indices()) copy_.push_back(view_[i]);
     copy_.resize(copy_.size() + XNN_EXTRA_BYTES);
@@ -27,10 +26,9 @@ class ChannelsLast {
   std::vector<std::remove_const_t<T>> copy_;
 };
 
-/// An operator that reads its output back needs XNN_EXTRA_BYTES after it, which only a copy has.
-void run_nhwc(xnn_operator_t op, auto setup, auto x, auto y, bool reads_output = false) {
+void run_nhwc(xnn_operator_t op, auto setup, auto x, auto y) {
   ChannelsLast in(x);
-  ChannelsLast out(y, reads_output);
+  ChannelsLast out(y);
   run(op, setup, x.shape(0), x.shape(2), x.shape(3), in.data(), out.data());
   out.write_back();
 }
@@ -84,7 +82,7 @@ void run_max_pool(auto create_operator, auto setup, auto x, auto y, const auto& 
   const int64_t channels = x.shape(1);
   run_nhwc(create_window(create_operator, attrs.kernel_shape, attrs, attrs.dilations[0],
                          attrs.dilations[1], channels, channels, channels, min, max),
-           setup, x, y, true);
+           setup, x, y);
 }
 
 OPFUZZ_DECLARE(nhwc, max_pool2d,

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <memory>
 
-/// XNNPACK may read XNN_EXTRA_BYTES past an input, and refuses empty axes.
+/// XNNPACK may read XNN_EXTRA_BYTES past a tensor, and refuses empty axes.
 #define XNNPACK_LIMITS "over_read_bytes = 16\nempty = false\n"
 /// A matrix with a stride between its rows, which is all that an `nc` operator sees.
 #define XNNPACK_ROWS XNNPACK_LIMITS "layouts = \"rows\"\nmax_rank = 2\n"
