@@ -28,7 +28,7 @@ int64_t row_from(auto tensor, int64_t axis) {
 // Concat and split are a strided copy for each part, as in XNNPACK's own later releases.
 
 OPFUZZ_DECLARE(nc, concat, XNNPACK_LIMITS);
-OPFUZZ_TEST(nc, concat, f32, f16, u8)(auto parts, auto y, auto attrs) {
+OPFUZZ_TEST(nc, concat, f32, f16, u8)(const auto& parts, auto y, auto attrs) {
   const int64_t whole = row_from(y, attrs.axis);
   auto* next = y.data();
   for (const auto& part : parts) {
@@ -40,7 +40,7 @@ OPFUZZ_TEST(nc, concat, f32, f16, u8)(auto parts, auto y, auto attrs) {
 };
 
 OPFUZZ_DECLARE(nc, split, XNNPACK_LIMITS);
-OPFUZZ_TEST(nc, split, f32, f16, u8)(auto x, auto parts, auto attrs) {
+OPFUZZ_TEST(nc, split, f32, f16, u8)(auto x, const auto& parts, auto attrs) {
   const int64_t whole = row_from(x, attrs.axis);
   const auto* next = x.data();
   for (const auto& part : parts) {
