@@ -122,43 +122,43 @@ T matrix_norm(ColumnMajor<T> a, std::string_view ord) {
 
 OPFUZZ_DECLARE(lapack, solve, kAnyLayout);
 OPFUZZ_TEST(lapack, solve, f32, f64)(auto a, auto b, auto x) {
-  each_matrix([](auto... parts) { solve(parts...); }, a, b, x);
+  each_matrix([](const auto&... parts) { solve(parts...); }, a, b, x);
 };
 
 // LAPACKE 3.11's getri refuses an empty matrix: it asks for no workspace, and then wants some.
 OPFUZZ_DECLARE(lapack, inverse, "layouts = \"any\"\ndims.n = { min = 1 }");
 OPFUZZ_TEST(lapack, inverse, f32, f64)(auto a, auto y) {
-  each_matrix([](auto... parts) { inverse(parts...); }, a, y);
+  each_matrix([](const auto&... parts) { inverse(parts...); }, a, y);
 };
 
 OPFUZZ_DECLARE(lapack, det, kAnyLayout);
 OPFUZZ_TEST(lapack, det, f32, f64)(auto a, auto y) {
-  each_matrix([](auto... parts) { det(parts...); }, a, y);
+  each_matrix([](const auto&... parts) { det(parts...); }, a, y);
 };
 
 OPFUZZ_DECLARE(lapack, cholesky, kAnyLayout);
 OPFUZZ_TEST(lapack, cholesky, f32, f64)(auto a, auto y, auto attrs) {
-  each_matrix([&](auto... parts) { cholesky(parts..., attrs.upper); }, a, y);
+  each_matrix([&](const auto&... parts) { cholesky(parts..., attrs.upper); }, a, y);
 };
 
 OPFUZZ_DECLARE(lapack, qr, kAnyLayout);
 OPFUZZ_TEST(lapack, qr, f32, f64)(auto a, auto q, auto r) {
-  each_matrix([](auto... parts) { qr(parts...); }, a, q, r);
+  each_matrix([](const auto&... parts) { qr(parts...); }, a, q, r);
 };
 
 OPFUZZ_DECLARE(lapack, eigh, kAnyLayout);
 OPFUZZ_TEST(lapack, eigh, f32, f64)(auto a, auto w, auto v, auto attrs) {
-  each_matrix([&](auto... parts) { eigh(parts..., attrs.upper); }, a, w, v);
+  each_matrix([&](const auto&... parts) { eigh(parts..., attrs.upper); }, a, w, v);
 };
 
 OPFUZZ_DECLARE(lapack, eig, kAnyLayout);
 OPFUZZ_TEST(lapack, eig, f32, f64)(auto a, auto w_real, auto w_imag, auto v_real, auto v_imag) {
-  each_matrix([](auto... parts) { eig(parts...); }, a, w_real, w_imag, v_real, v_imag);
+  each_matrix([](const auto&... parts) { eig(parts...); }, a, w_real, w_imag, v_real, v_imag);
 };
 
 OPFUZZ_DECLARE(lapack, svd, kAnyLayout);
 OPFUZZ_TEST(lapack, svd, f32, f64)(auto a, auto u, auto s, auto vh, auto attrs) {
-  each_matrix([&](auto... parts) { svd(parts..., attrs.full_matrices); }, a, u, s, vh);
+  each_matrix([&](const auto&... parts) { svd(parts..., attrs.full_matrices); }, a, u, s, vh);
 };
 
 OPFUZZ_DECLARE(lapack, matrix_norm, R"(
@@ -166,5 +166,6 @@ layouts = "any"
 attributes.ord = ["fro", "1", "inf", "2", "nuc", "-2"]
 )");
 OPFUZZ_TEST(lapack, matrix_norm, f32, f64)(auto a, auto y, auto attrs) {
-  each_matrix([&](auto matrix, auto norm) { norm() = matrix_norm(matrix, attrs.ord); }, a, y);
+  each_matrix([&](const auto& matrix, auto norm) { norm() = matrix_norm(matrix, attrs.ord); }, a,
+              y);
 };

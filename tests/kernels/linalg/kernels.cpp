@@ -6,12 +6,12 @@ namespace textbook {
 namespace {
 
 template <class T>
-void solve(Dense<T> a, Tensor<const T> b, Tensor<T> x, opfuzz::Attrs<"solve">) {
+void solve(const Dense<T>& a, Tensor<const T> b, Tensor<T> x, opfuzz::Attrs<"solve">) {
   solved(a, Dense<T>(b)).store(x);
 }
 
 template <class T>
-void inverse(Dense<T> a, Tensor<T> y, opfuzz::Attrs<"inverse">) {
+void inverse(const Dense<T>& a, Tensor<T> y, opfuzz::Attrs<"inverse">) {
   solved(a, Dense<T>(a.rows, a.rows, 1)).store(y);
 }
 
@@ -62,7 +62,7 @@ void eigh(Dense<T> a, Tensor<T> w, Tensor<T> v, opfuzz::Attrs<"eigh"> attrs) {
 }
 
 template <class T>
-void eig(Dense<T> a, Tensor<T> w_real, Tensor<T> w_imag, Tensor<T> v_real, Tensor<T> v_imag,
+void eig(const Dense<T>& a, Tensor<T> w_real, Tensor<T> w_imag, Tensor<T> v_real, Tensor<T> v_imag,
          opfuzz::Attrs<"eig">) {
   const Schur<T> schur(a);
   for (int64_t k = 0; k < a.rows; ++k) {
@@ -93,7 +93,7 @@ void store(const Svd<T>& result, Tensor<T> u, Tensor<T> s, Tensor<T> vh) {
 }
 
 template <class T>
-void svd(Dense<T> a, Tensor<T> u, Tensor<T> s, Tensor<T> vh, opfuzz::Attrs<"svd"> attrs) {
+void svd(const Dense<T>& a, Tensor<T> u, Tensor<T> s, Tensor<T> vh, opfuzz::Attrs<"svd"> attrs) {
   store(decomposed(a, attrs.full_matrices), u, s, vh);
 }
 

@@ -69,7 +69,7 @@ struct Svd {
 
 /// Rotates columns until they are orthogonal, and then factors them, which completes the basis.
 template <class T>
-Svd<T> decomposed(Dense<T> a, bool full) {
+Svd<T> decomposed(const Dense<T>& a, bool full) {
   if (a.rows < a.columns) {
     auto [u, s, v] = decomposed(a.t(), full);
     return {v, s, u};
@@ -95,8 +95,8 @@ Svd<T> decomposed(Dense<T> a, bool full) {
     for (int64_t i = 0; i < n; ++i) rotation.apply(vt(p, i), vt(q, i));
     return true;
   });
-  std::vector<std::pair<T, int64_t>> order;
-  for (int64_t i = 0; i < n; ++i) order.emplace_back(-dot(i, i), i);
+  std::vector<std::pair<T, int64_t>> order(n);
+  for (int64_t i = 0; i < n; ++i) order[i] = {-dot(i, i), i};
   if (std::isfinite(size)) std::ranges::sort(order);
   Dense<T> v(n, n);
   for (int64_t i = 0; i < n * n; ++i) v(i % n, i / n) = vt(order[i / n].second, i % n);
