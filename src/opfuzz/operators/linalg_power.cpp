@@ -49,7 +49,8 @@ void fill_for_power(Choices& choices, Call& call) {
   if (exponent < 0) give_each_element_memory(a);
   fill_matrices(choices, a, [&](Choices& bulk, int64_t) {
     const int scale = draw_scale(bulk, reach);
-    if (exponent >= 0 && bulk.percent(30))
+    // A high power of an arbitrary matrix is mostly far smaller than its error bound.
+    if (exponent >= 0 && bulk.percent(exponent <= 4 ? 40 : 6))
       return scaled(draw_any_matrix(bulk, order, order), scale);
     const int condition =
         draw_condition(bulk, a.dtype, order) / static_cast<int>(std::max<int64_t>(-exponent, 1));
