@@ -15,10 +15,17 @@ double shrunk_by(double bits) {
   return std::ldexp(1 - (bits - whole) / 2, -whole);
 }
 
-/// Magnitudes from 1 down to 2^-condition, in any order.
+/// Mostly a little off 1, since arithmetic on powers of two is exact and shows nothing. Its power
+/// to the order stays moderate, for the sake of determinants.
+double near_one(Choices& choices, int64_t order) {
+  return choices.percent(15) ? 1 : 1 + uniform(choices) / static_cast<double>(order + 3);
+}
+
+/// Magnitudes from about 1 down to 2^-condition, in any order.
 std::vector<double> draw_spectrum(Choices& choices, int64_t count, int condition) {
   const int mode = choices.weighted({30, 15, 12, 12, 16, 15});
   const double gap = shrunk_by(static_cast<double>(choices.between(8, 56)));
+  const double top = near_one(choices, count);
   std::vector<double> spectrum(count);
   for (int64_t i = 0; i < count; ++i) {
     const double along =
@@ -30,7 +37,7 @@ std::vector<double> draw_spectrum(Choices& choices, int64_t count, int condition
                            i == count - 1 ? shrunk_by(condition) : 1,          // One small.
                            shrunk_by(level * condition),                       // Repeated.
                            shrunk_by(level * condition) * (1 - gap * along)};  // Clustered.
-    spectrum[i] = modes[mode];
+    spectrum[i] = top * modes[mode];
   }
   choices.shuffle(spectrum);
   return spectrum;
@@ -91,8 +98,8 @@ DrawnMatrix draw_banded(Choices& choices, int64_t rows, int64_t columns) {
   });
 }
 
-/// Gives the diagonal twice the weight of the rest, so that the condition number is at most 3.
-DrawnMatrix dominant(DrawnMatrix a) {
+/// Gives the diagonal about twice the weight of the rest, so that the condition number is small.
+DrawnMatrix dominant(Choices& choices, DrawnMatrix a) {
   double heaviest = 0.5;
   for (int64_t i = 0; i < a.rows; ++i) {
     double row = 0;
@@ -104,7 +111,7 @@ DrawnMatrix dominant(DrawnMatrix a) {
     heaviest = std::max({heaviest, row, column});
   }
   a = scaled(std::move(a), -std::ilogb(heaviest) - 2);
-  for (int64_t i = 0; i < a.rows; ++i) a(i, i) = 1;
+  for (int64_t i = 0; i < a.rows; ++i) a(i, i) = near_one(choices, a.rows);
   return a;
 }
 
@@ -194,12 +201,12 @@ DrawnMatrix draw_invertible_matrix(Choices& choices, int64_t order, int conditio
                  kind == 1);
   }
   const bool by_rows = choices.percent(50);
-  const DrawnMatrix a = dominant(draw_banded(choices, order, order));
+  const DrawnMatrix a = dominant(choices, draw_banded(choices, order, order));
   if (kind == 4) {
     // Every pivot but the right one is tiny, and none is zero.
     const double noise = shrunk_by(static_cast<double>(choices.between(10, 40)));
     return permuted(choices, matrix_of(order, order, [&](int64_t row, int64_t column) {
-                      return row == column ? 1 : noise * uniform(choices);
+                      return row == column ? near_one(choices, order) : noise * uniform(choices);
                     }));
   }
   const DrawnMatrix uneven = graded(choices, a, std::max(condition - 1, 0), by_rows, !by_rows);
@@ -235,7 +242,7 @@ DrawnMatrix draw_positive_definite_matrix(Choices& choices, int64_t order, int c
   const DrawnMatrix a =
       choices.percent(65)
           ? mixed(choices, diagonal(order, order, draw_spectrum(choices, order, condition)), true)
-          : dominant(mirrored(draw_banded(choices, order, order)));
+          : dominant(choices, mirrored(draw_banded(choices, order, order)));
   // Scaling both sides alike does not make a Cholesky factor any harder to find.
   return mirrored(choices.percent(25) ? graded(choices, a, 10, true, true) : a);
 }
