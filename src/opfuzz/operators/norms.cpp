@@ -25,7 +25,8 @@ OPFUZZ_OPERATOR(layer_norm, "x[outer..., inner...], scale[inner...], bias[inner.
     const Value y = parts.result + allow(bias, {.roundings = 1});
     // There a, x * a and b may overflow too. No x is over sqrt(n) deviations from the mean.
     const Value row_factor = (abs(centre) + 1) * parts.inverse + std::sqrt(scale.size());
-    const Value folded = row_factor * abs(limit(scale));
+    const Value folded =
+        row_factor * (abs(limit(scale)) + select(abs(bias) < HUGE_VAL, abs(bias), 0));
     return with_scale(unless_overflow(unless_overflow(y, folded), parts.mean_square),
                       maximum(abs(scale), abs(bias)));
   });
