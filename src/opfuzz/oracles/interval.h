@@ -86,6 +86,20 @@ OPFUZZ_INLINE Interval<V> add(Interval<V> a, Interval<V> b) {
                         is_nan(a.lo + b.hi) || is_nan(a.hi + b.lo));
 }
 
+/// Moves an end outward where its own addition lost a small term, which a kernel that rounds up or
+/// down does not.
+template <class V>
+OPFUZZ_INLINE Interval<V> add_outward(Interval<V> a, Interval<V> b) {
+  const auto nudge_down = [](V x, V y) {
+    const V sum = x + y;
+    const V from_y = sum - x;
+    const V lost = (x - (sum - from_y)) + (y - from_y);
+    return lost < 0 ? magnitude(sum) * std::numeric_limits<Scalar<V>>::epsilon() : V{};
+  };
+  const Interval<V> sum = add(a, b);
+  return {sum.lo - nudge_down(a.lo, b.lo), -(-sum.hi - nudge_down(-a.hi, -b.hi)), sum.nan};
+}
+
 template <class V>
 OPFUZZ_INLINE Interval<V> multiply(Interval<V> a, Interval<V> b) {
   const V p = a.lo * b.lo;
@@ -96,8 +110,11 @@ OPFUZZ_INLINE Interval<V> multiply(Interval<V> a, Interval<V> b) {
   const V hi = upper_end(upper_end(p, q), upper_end(r, s));
   // Zero times the whole line is NaN at all four corners, and zero between them.
   const auto zero_inside = is_nan(lo) && (a.hi - a.lo) + (b.hi - b.lo) == kInfinity<V>;
+  // Zeros of both signs compare equal, so the ends above may have kept only one of them.
+  const auto both_zeros =
+      zero_inside || (lo == 0 && hi == 0 && (straddles_zero(a) || straddles_zero(b)));
   const auto invalid = (holds_zero(a) && holds_infinity(b)) || (holds_zero(b) && holds_infinity(a));
-  return {zero_inside ? -V{} : lo, zero_inside ? V{} : hi,
+  return {both_zeros ? -V{} : lo, both_zeros ? V{} : hi,
           invalid ? splat<V>(1) : greater(a.nan, b.nan)};
 }
 

@@ -42,6 +42,8 @@ class IntervalDomain {
       case Step::argmax: return operands_are;
       case Step::add:
       case Step::subtract:
+        if (adds_outward()) return false;
+        [[fallthrough]];
       case Step::multiply: return operands_are && role.is_last && arithmetic_.last_step_margin == 0;
       default: return false;
     }
@@ -85,6 +87,9 @@ class IntervalDomain {
     const auto to_whole = [&](const auto& rule) {
       exactly([=](int64_t i) { return map_ends(a(i), [&](V x) { return rule(x, splat<V>(1)); }); });
     };
+    const auto plus = [outward = adds_outward()](Set x, Set y) {
+      return !kIsVector<V> && outward ? add_outward(x, y) : add(x, y);
+    };
     const bool gives_points = to.lanes[1] == nullptr;
     switch (node.step) {
       case Step::negate: return exactly([=](int64_t i) { return negate(a(i)); });
@@ -99,10 +104,10 @@ class IntervalDomain {
       case Step::select: return exactly([=](int64_t i) { return select(a(i), b(i), c(i)); });
       case Step::add:
         if (gives_points) return exactly([=](int64_t i) { return point(a(i).lo + b(i).lo); });
-        return rounding([=](int64_t i) { return add(a(i), b(i)); });
+        return rounding([=](int64_t i) { return plus(a(i), b(i)); });
       case Step::subtract:
         if (gives_points) return exactly([=](int64_t i) { return point(a(i).lo - b(i).lo); });
-        return rounding([=](int64_t i) { return add(a(i), negate(b(i))); });
+        return rounding([=](int64_t i) { return plus(a(i), negate(b(i))); });
       case Step::multiply:
         if (gives_points) return exactly([=](int64_t i) { return point(a(i).lo * b(i).lo); });
         return rounding([=](int64_t i) { return multiply(a(i), b(i)); });
@@ -191,6 +196,11 @@ class IntervalDomain {
            if (is_interior) return keeps_exact ? converted(x, compute) : rounded(x, compute);
            return kIsVector<V> ? x : widened(x, margin);
          });
+  }
+
+  /// The screen may accept less than the verdict, and so need not.
+  bool adds_outward() const {
+    return !kIsVector<V> && arithmetic_.compute.directed && !arithmetic_.exact;
   }
 
   bool is_converted(const Node& node, const Role& role) const {

@@ -113,8 +113,9 @@ OPFUZZ_INLINE Interval<V> summed(const Totals<V>& totals, const Node& node,
     underflow += underflow_step(compute, totals.granule);
     is_exact = size == 0 || (is_exact && holds_exactly(compute, totals.largest, totals.granule));
   }
+  // A running mean whose updates underflow stays where it was, which may be at its largest term.
   const Error<V> error{is_exact ? V{} : growth, is_exact ? V{} : steps * underflow,
-                       splat<V>(accumulate.directed ? kHuge<V> : 1)};
+                       accumulate.directed ? splat<V>(kHuge<V>) : divisor};
   const V slack = size_of_error(lesser(size, splat<V>(kHuge<V>)), error);
   const V highest = -lowered(-totals.positive, error);
   const V lowest = lowered(-totals.negative, error);
@@ -130,8 +131,11 @@ OPFUZZ_INLINE Interval<V> summed(const Totals<V>& totals, const Node& node,
   if (accumulate.directed) {
     // An overflow may stop at the largest value, and the other sign's terms then move that.
     const V stop = splat<V>(std::min(accumulate.format.max, compute.format.max)) * (1 - growth);
-    result.lo = up && exact.lo < kInfinity<V> ? lesser(stop + lowest, result.lo) : result.lo;
-    result.hi = down && exact.hi > -kInfinity<V> ? greater(highest - stop, result.hi) : result.hi;
+    // A running mean may then be anywhere among its terms.
+    const V floor = is_mean ? lowest * divisor : stop + lowest;
+    const V ceiling = is_mean ? highest * divisor : highest - stop;
+    result.lo = up && exact.lo < kInfinity<V> ? lesser(floor, result.lo) : result.lo;
+    result.hi = down && exact.hi > -kInfinity<V> ? greater(ceiling, result.hi) : result.hi;
   }
   result = {result.lo / divisor, result.hi / divisor, up && down ? splat<V>(1) : result.nan};
   // An infinite term cannot be turned into the other infinity, only into NaN.

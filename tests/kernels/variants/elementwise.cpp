@@ -76,12 +76,24 @@ OPFUZZ_TEST(ftz, cast, f64 - f32)(auto x, auto y) {
   const FlushMode mode;
   apply(x, y, [](double value) { return static_cast<float>(value); });
 };
+
+OPFUZZ_DECLARE(ftz, div, "broadcast = false\nnumerics.flush_subnormals = [\"f32\"]");
+OPFUZZ_TEST(ftz, div, f32)(auto a, auto b, auto y) {
+  const FlushMode mode;
+  apply(a, b, y, [](float dividend, float divisor) { return dividend * (1 / divisor); });
+};
 #endif
 
 OPFUZZ_DECLARE(upward, mul, "broadcast = false\nnumerics.rounding = \"any\"");
 OPFUZZ_TEST(upward, mul, f32)(auto a, auto b, auto y) {
   const Direction direction(FE_UPWARD);
   apply(a, b, y, std::multiplies<>());
+};
+
+OPFUZZ_DECLARE(downward, add, "broadcast = false\nnumerics.rounding = \"any\"");
+OPFUZZ_TEST(downward, add, f32)(auto a, auto b, auto y) {
+  const Direction direction(FE_DOWNWARD);
+  apply(a, b, y, std::plus<>());
 };
 
 OPFUZZ_DECLARE(toward_zero, swiglu, R"(numerics.rounding = "any")");

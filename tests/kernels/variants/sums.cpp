@@ -75,6 +75,14 @@ OPFUZZ_DECLARE(toward_zero, reduce_sum, R"(numerics.rounding = "any")");
 VARIANT_REDUCTION(toward_zero, reduce_sum, f32, sum_toward_zero);
 
 VARIANT_REDUCTION(running, reduce_mean, f32, running_mean);
+#ifdef __SSE__
+OPFUZZ_DECLARE(ftz, reduce_mean, R"(numerics.flush_subnormals = ["f32"])");
+VARIANT_REDUCTION(ftz, reduce_mean, f32, [](Row row) {
+  const FlushMode mode;
+  const volatile float mean = running_mean(row);
+  return float{mean};
+});
+#endif
 VARIANT_REDUCTION(scaled_first, reduce_mean, f32, mean_of_scaled_terms);
 
 OPFUZZ_DECLARE(doubling, cumsum, "attributes.exclusive = [false]\nattributes.reverse = [false]");
