@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <opfuzz/drivers/libfuzzer_engine.h>
 #include <opfuzz/properties/worker_main.h>
 
 #include <CLI/Config.hpp>
@@ -40,7 +41,7 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   if (is_worker_process() && argc == 2)
-    serve_as_worker([&] { return KernelLibrary::load(argv[1]); });
+    serve_as_worker([&] { return KernelLibrary::load(argv[1]); }, {}, linked_fuzz_engine());
   try {
     return run(argc, argv);
   } catch (const std::exception& error) {

@@ -4,7 +4,7 @@ set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/opfuzz")
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_target_properties(opfuzz_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 
-install(TARGETS opfuzz opfuzz_gtest opfuzz_plugin opfuzz_fuzzer opfuzz_cli EXPORT opfuzzTargets)
+install(TARGETS opfuzz opfuzz_gtest opfuzz_plugin opfuzz_fuzzer opfuzz_worker opfuzz_cli EXPORT opfuzzTargets)
 install(TARGETS ${OPFUZZ_ISA_TARGETS} DESTINATION "${CMAKE_INSTALL_LIBDIR}/opfuzz")
 install(DIRECTORY src/opfuzz "${PROJECT_BINARY_DIR}/generated/opfuzz" TYPE INCLUDE
         FILES_MATCHING PATTERN "*.h" PATTERN profiles EXCLUDE)

@@ -67,3 +67,13 @@ foreach(target opfuzz_registry opfuzz_gtest opfuzz_plugin opfuzz_fuzzer)
 endforeach()
 set_target_properties(opfuzz_registry opfuzz_plugin PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_link_libraries(opfuzz_gtest PUBLIC GTest::gmock GTest::gtest rapidcheck)
+
+# What a program needs to be a worker: the opfuzz command, or the worker of a plugin with sanitizers.
+add_library(opfuzz_engine OBJECT drivers/libfuzzer_engine.cpp)
+add_library(opfuzz_worker STATIC drivers/worker_driver.cpp $<TARGET_OBJECTS:opfuzz_engine>)
+add_library(opfuzz::worker ALIAS opfuzz_worker)
+set_target_properties(opfuzz_worker PROPERTIES EXPORT_NAME worker)
+foreach(target opfuzz_engine opfuzz_worker)
+  opfuzz_compile_options(${target})
+  target_link_libraries(${target} PUBLIC opfuzz)
+endforeach()

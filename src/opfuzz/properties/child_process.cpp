@@ -83,10 +83,9 @@ void ChildProcess::kill() {
   wait();
 }
 
-std::string ChildProcess::output() const {
-  constexpr off_t kMostBytes = 6000;
+std::string ChildProcess::output(off_t most_bytes) const {
   const off_t size = lseek(output_.get(), 0, SEEK_END);
-  std::string text(std::min(size, kMostBytes), '\0');
+  std::string text(std::min(size, most_bytes), '\0');
   const ssize_t count = pread(output_.get(), text.data(), text.size(), size - std::ssize(text));
   text.resize(std::max<ssize_t>(count, 0));
   return printable(trimmed(text));

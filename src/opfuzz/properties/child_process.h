@@ -47,7 +47,7 @@ class ChildProcess {
   void kill();
 
   /// The last of what it has written to its standard output and error.
-  std::string output() const;
+  std::string output(off_t most_bytes = 6000) const;
   /// Forgets its output, if there is more than this many bytes of it.
   void drop_output(off_t above = 0) const;
 

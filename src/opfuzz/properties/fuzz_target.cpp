@@ -12,7 +12,7 @@ FuzzTarget::FuzzTarget(const KernelLibrary& library, std::filesystem::path corpu
 
 std::optional<std::string> FuzzTarget::run(std::span<const uint8_t> bytes, FuzzSignals& signals) {
   Choices choices(bytes);
-  const size_t which = choices.bits(2) % generators_.size();
+  const size_t which = choose_target(choices, manifest_);
   const Target& target = manifest_.targets[which];
   const Case& c = generators_[which].generate(choices);
   const Coverage classes = classify(*target.op, c, generators_[which].drawn_values());

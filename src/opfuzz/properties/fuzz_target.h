@@ -1,5 +1,6 @@
 #pragma once
 
+#include <opfuzz/properties/fuzz_engine.h>
 #include <opfuzz/properties/in_process_worker.h>
 #include <opfuzz/properties/manifest.h>
 
@@ -7,13 +8,14 @@
 
 namespace opfuzz {
 
-/// Counters that tell a fuzzer which classes of case each target has had.
-using FuzzSignals = std::array<uint8_t, 1 << 14>;
+/// The first two bytes of a libFuzzer target's input choose among the manifest's targets.
+inline size_t choose_target(Choices& choices, const Manifest& manifest) {
+  return choices.bits(2) % manifest.targets.size();
+}
 
 /// Makes a case of a fuzzer's bytes, and checks it in this process.
 class FuzzTarget {
  public:
-  /// The first two bytes choose among the library's targets.
   FuzzTarget(const KernelLibrary& library, std::filesystem::path corpus);
 
   /// For a failure, saves and shrinks the case, and returns the report.

@@ -13,7 +13,7 @@ struct Host {
   std::function<std::unique_ptr<Worker>()> new_worker;
 
   /// A plugin, by path or bundled name. Unless `in_process`, only workers load it: they are this
-  /// program, started again with the path as its only argument.
+  /// program, or the plugin's own `.worker`, started with the path as the only argument.
   static Host for_plugin(const std::string& name_or_path, bool in_process);
 };
 

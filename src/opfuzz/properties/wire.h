@@ -2,7 +2,8 @@
 
 // Messages between a supervisor and its worker, which are the same build. Not installed.
 
-#include <opfuzz/properties/worker.h>
+#include <opfuzz/properties/in_process_worker.h>
+#include <opfuzz/properties/recent_inputs.h>
 
 namespace opfuzz {
 
@@ -11,7 +12,12 @@ inline constexpr int kSocketDescriptor = 198;
 inline constexpr int kMemoryDescriptor = 199;
 inline constexpr const char* kWorkerVariable = "OPFUZZ_WORKER";
 
-enum class Request : uint8_t { execute, search, sweep };
+/// The memory that the two share.
+struct SharedState : WorkerState {
+  RecentInputs recent_inputs;
+};
+
+enum class Request : uint8_t { execute, search, sweep, fuzz };
 enum class Reply : uint8_t { done, error };
 
 /// Each type's fields are listed once, and serve both writing and reading.

@@ -1,6 +1,6 @@
 #include <fcntl.h>
 #include <malloc.h>
-#include <opfuzz/properties/in_process_worker.h>
+#include <opfuzz/properties/fuzz_loop.h>
 #include <opfuzz/properties/manifest.h>
 #include <opfuzz/properties/wire.h>
 #include <opfuzz/properties/worker_main.h>
@@ -16,7 +16,7 @@
 namespace opfuzz {
 namespace {
 
-WorkerState* shared_state = nullptr;
+SharedState* shared_state = nullptr;
 struct sigaction earlier_handler{};
 
 /// Notes the address, and lets the access fault again for whoever was there before: a sanitizer,
@@ -43,8 +43,8 @@ void prepare_process() {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   unsetenv(kWorkerVariable);
   fcntl(kSocketDescriptor, F_SETFD, FD_CLOEXEC);
-  shared_state = static_cast<WorkerState*>(
-      mmap(nullptr, sizeof(WorkerState), PROT_READ | PROT_WRITE, MAP_SHARED, kMemoryDescriptor, 0));
+  shared_state = static_cast<SharedState*>(
+      mmap(nullptr, sizeof(SharedState), PROT_READ | PROT_WRITE, MAP_SHARED, kMemoryDescriptor, 0));
   close(kMemoryDescriptor);
 }
 
@@ -55,7 +55,7 @@ void watch_for_faults() {
   sigaction(SIGSEGV, &handler, &earlier_handler);
 }
 
-Message answer(Message& message, const Manifest& manifest, Worker& worker) {
+Message answer(Message& message, const Manifest& manifest, Worker& worker, FuzzEngine engine) {
   Request request{};
   std::string kernel;
   std::string types;
@@ -74,9 +74,12 @@ Message answer(Message& message, const Manifest& manifest, Worker& worker) {
   }
   SearchRequest search;
   std::string numerics;
-  message.read(search, numerics);
+  std::vector<std::string> flags;
+  message.read(search, numerics, flags);
   Target judged = *target;
   judged.numerics = parse_numerics(numerics);
+  if (request == Request::fuzz)
+    serve_fuzzing(engine, flags, judged, search, worker, shared_state->recent_inputs);
   if (request == Request::sweep) return Message::of(Reply::done, worker.sweep(judged, search));
   return Message::of(Reply::done, worker.search(judged, search));
 }
@@ -85,7 +88,8 @@ Message answer(Message& message, const Manifest& manifest, Worker& worker) {
 
 bool is_worker_process() { return std::getenv(kWorkerVariable) != nullptr; }
 
-void serve_as_worker(const std::function<KernelLibrary()>& load, const SearchDriver& driver) {
+void serve_as_worker(const std::function<KernelLibrary()>& load, const SearchDriver& driver,
+                     FuzzEngine engine) {
   prepare_process();
   try {
     const KernelLibrary library = load();
@@ -95,7 +99,7 @@ void serve_as_worker(const std::function<KernelLibrary()>& load, const SearchDri
     Message::of(Reply::done, library.origin, library.manifest, operator_names())
         .send(kSocketDescriptor);
     for (Message message; message.receive(kSocketDescriptor);) {
-      answer(message, manifest, worker).send(kSocketDescriptor);
+      answer(message, manifest, worker, engine).send(kSocketDescriptor);
     }
   } catch (const Error& error) {
     Message::of(Reply::error, std::string(error.what())).send(kSocketDescriptor);

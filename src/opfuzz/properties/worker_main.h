@@ -1,5 +1,6 @@
 #pragma once
 
+#include <opfuzz/properties/fuzz_engine.h>
 #include <opfuzz/properties/kernel_library.h>
 #include <opfuzz/properties/search.h>
 
@@ -10,6 +11,6 @@ bool is_worker_process();
 
 /// Loads the kernels, and serves the supervisor until it goes away.
 [[noreturn]] void serve_as_worker(const std::function<KernelLibrary()>& load,
-                                  const SearchDriver& driver = {});
+                                  const SearchDriver& driver = {}, FuzzEngine engine = {});
 
 }  // namespace opfuzz

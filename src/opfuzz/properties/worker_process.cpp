@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <opfuzz/oracles/numerics_keys.h>
+#include <opfuzz/properties/sanitizer_report.h>
 #include <opfuzz/properties/stopwatch.h>
 #include <opfuzz/properties/worker_process.h>
 #include <poll.h>
@@ -15,14 +16,20 @@ constexpr double kLoadSeconds = 60;
 constexpr double kIdleSeconds = 900;
 constexpr off_t kMostKeptOutput = 1 << 20;
 
-WorkerState* map_state(const Descriptor& memory) {
+SharedState* map_state(const Descriptor& memory) {
   void* address = MAP_FAILED;
-  if (ftruncate(memory.get(), sizeof(WorkerState)) == 0) {
+  if (ftruncate(memory.get(), sizeof(SharedState)) == 0) {
     address =
-        mmap(nullptr, sizeof(WorkerState), PROT_READ | PROT_WRITE, MAP_SHARED, memory.get(), 0);
+        mmap(nullptr, sizeof(SharedState), PROT_READ | PROT_WRITE, MAP_SHARED, memory.get(), 0);
   }
   if (address == MAP_FAILED) throw Error("cannot map memory to share with a worker");
-  return new (address) WorkerState;
+  return new (address) SharedState;
+}
+
+/// A sanitizer takes the last value of each option, so the user's own come last.
+std::string with_defaults(const char* variable, const char* defaults) {
+  const char* given = std::getenv(variable);
+  return fmt::format("{}={}:{}", variable, defaults, given != nullptr ? given : "");
 }
 
 }  // namespace
@@ -33,19 +40,20 @@ WorkerProcess::WorkerProcess(Command command)
       state_(map_state(memory_)) {
   command_.environment.push_back(fmt::format("{}=1", kWorkerVariable));
   // Left alone, UBSan prints its report and carries on.
-  const char* ubsan = std::getenv("UBSAN_OPTIONS");
-  command_.environment.push_back(fmt::format("UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:{}",
-                                             ubsan != nullptr ? ubsan : ""));
+  command_.environment.push_back(
+      with_defaults("UBSAN_OPTIONS", "halt_on_error=1:print_stacktrace=1"));
+  command_.environment.push_back(with_defaults("ASAN_OPTIONS", "print_legend=0"));
 }
 
 WorkerProcess::~WorkerProcess() {
   child_.reset();
-  munmap(state_, sizeof(WorkerState));
+  munmap(state_, sizeof(SharedState));
 }
 
 void WorkerProcess::start() {
   if (child_) return;
   has_run_kernels_ = false;
+  state_->recent_inputs.count = 0;
   state_->heartbeat.beats = 0;
   state_->heartbeat.fault_address = 0;
   {
@@ -94,6 +102,11 @@ std::optional<Failure> WorkerProcess::await(Message& reply, double idle_seconds)
   if (failure.kind == FailureKind::crash) failure.message = child_->wait();
   failure.call = state_->heartbeat.call;
   failure.printed = child_->output();
+  if (const auto report = find_sanitizer_report(child_->output(kMostKeptOutput));
+      report && failure.kind == FailureKind::crash) {
+    failure.message = report->summary;
+    failure.printed = report->text;
+  }
   child_.reset();
   return failure;
 }
@@ -136,20 +149,26 @@ void WorkerProcess::execute(const Target& target, const Case& c, int64_t run,
 }
 
 template <class Result>
-Result WorkerProcess::run_cases(Request kind, const Target& target, const SearchRequest& request) {
+Result WorkerProcess::run_cases(Request kind, const Target& target, const SearchRequest& request,
+                                const std::vector<std::string>& flags) {
   std::string numerics;
   for (const NumericsLine& line : changed_lines(target.numerics)) numerics += line.text() + "\n";
   state_->progress.index = request.shard.next(request.begin);
   Message reply;
   Result result;
-  result.failure =
-      exchange(Message::of(kind, target.kernel, target.type_label(), request, numerics), reply);
+  result.failure = exchange(
+      Message::of(kind, target.kernel, target.type_label(), request, numerics, flags), reply);
   if (!result.failure) reply.read(result);
   return result;
 }
 
 SearchResult WorkerProcess::search(const Target& target, const SearchRequest& request) {
   return run_cases<SearchResult>(Request::search, target, request);
+}
+
+SearchResult WorkerProcess::fuzz(const Target& target, const SearchRequest& request,
+                                 const std::vector<std::string>& flags) {
+  return run_cases<SearchResult>(Request::fuzz, target, request, flags);
 }
 
 SweepResult WorkerProcess::sweep(const Target& target, const SearchRequest& request) {

@@ -3,7 +3,6 @@
 // Not installed.
 
 #include <opfuzz/properties/child_process.h>
-#include <opfuzz/properties/in_process_worker.h>
 #include <opfuzz/properties/wire.h>
 
 namespace opfuzz {
@@ -31,6 +30,13 @@ class WorkerProcess : public Worker {
   void execute(const Target& target, const Case& c, int64_t run, Execution& execution) override;
   SearchResult search(const Target& target, const SearchRequest& request) override;
   SweepResult sweep(const Target& target, const SearchRequest& request) override;
+  /// Goes on fuzzing until a failure, the request's time, or a tally of `request.end` cases. The
+  /// first call fixes the target and libFuzzer's flags, and nothing else may be asked of the worker
+  /// until it restarts.
+  SearchResult fuzz(const Target& target, const SearchRequest& request,
+                    const std::vector<std::string>& flags);
+  const RecentInputs& recent_inputs() const { return state_->recent_inputs; }
+  bool is_running() const { return child_.has_value(); }
   SearchProgress& progress() override { return state_->progress; }
   void restart() override {
     if (has_run_kernels_) child_.reset();
@@ -41,12 +47,13 @@ class WorkerProcess : public Worker {
   std::optional<Failure> await(Message& reply, double idle_seconds);
   std::optional<Failure> exchange(const Message& request, Message& reply);
   template <class Result>
-  Result run_cases(Request kind, const Target& target, const SearchRequest& request);
+  Result run_cases(Request kind, const Target& target, const SearchRequest& request,
+                   const std::vector<std::string>& flags = {});
   void place_fault(const Target& target, const Case& c, Failure& failure) const;
 
   Command command_;
   Descriptor memory_;
-  WorkerState* state_;
+  SharedState* state_;
   std::optional<Descriptor> socket_;
   std::optional<ChildProcess> child_;
   Greeting greeting_;

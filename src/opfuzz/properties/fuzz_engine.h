@@ -1,0 +1,21 @@
+#pragma once
+
+#include <opfuzz/generators/coverage.h>
+
+#include <functional>
+
+namespace opfuzz {
+
+/// Counters that a fuzzer reads as coverage.
+using FuzzSignals = std::array<uint8_t, 1 << 14>;
+
+/// libFuzzer, which a program links and the library does not.
+struct FuzzEngine {
+  /// Returns whether the input may be kept for further mutation.
+  using Test = std::function<bool(std::span<const uint8_t> input, FuzzSignals& signals)>;
+
+  /// Takes libFuzzer's flags, and does not return. Null in a program that has no libFuzzer.
+  void (*run)(std::vector<std::string> flags, const Test& test) = nullptr;
+};
+
+}  // namespace opfuzz

@@ -1,0 +1,76 @@
+#include <opfuzz/properties/fuzz_loop.h>
+#include <opfuzz/properties/stopwatch.h>
+#include <unistd.h>
+
+namespace opfuzz {
+namespace {
+
+constexpr int64_t kCostlyWork = 15'000;
+
+/// Each pair of classes is a counter, so that a case that combines old ones anew is kept.
+void signal_classes(const Coverage& classes, FuzzSignals& signals) {
+  std::array<size_t, Coverage().size()> present{};
+  size_t count = 0;
+  signals[0] = 1;
+  for (size_t bit = 0; bit < classes.size(); ++bit) {
+    if (!classes[bit]) continue;
+    present[count++] = bit;
+    for (size_t i = 0; i < count; ++i)
+      signals[(bit * (bit + 1) / 2 + present[i]) % signals.size()] = 1;
+  }
+}
+
+SearchRequest next_request() {
+  Message message;
+  if (!message.receive(kSocketDescriptor)) _exit(0);
+  Request kind{};
+  std::string kernel;
+  std::string types;
+  SearchRequest request;
+  message.read(kind, kernel, types, request);
+  return request;
+}
+
+}  // namespace
+
+void serve_fuzzing(FuzzEngine engine, std::vector<std::string> flags, const Target& target,
+                   SearchRequest request, Worker& worker, RecentInputs& recent) {
+  if (engine.run == nullptr) {
+    throw Error(
+        "fuzzing needs libFuzzer, which was not found at build time. Install Clang 16 or later "
+        "and its runtime (on Debian: apt install clang-19 libclang-rt-19-dev), and build again");
+  }
+  CaseGenerator generator(target, request.elements);
+  Checker checker(worker);
+  Tally& tally = worker.progress().tally;
+  Stopwatch stopwatch;
+  engine.run(std::move(flags), [&](std::span<const uint8_t> input, FuzzSignals& signals) {
+    SearchResult result;
+    try {
+      Choices choices(recent.add(input));
+      const Case& c = generator.generate(choices);
+      ++tally.cases;
+      Outcome outcome = checker.check(target, c);
+      const Coverage classes = classify(*target.op, c, generator.drawn_values());
+      tally.record(outcome, classes);
+      // A costly case is kept only for the kernel's own coverage, since its mutants are costly too.
+      const bool is_cheap = generator.work() < kCostlyWork || request.elements.min > 1;
+      signal_classes(is_cheap && !outcome.declined ? classes : Coverage{}, signals);
+      result.failure = std::move(outcome.failure);
+    } catch (const Error& error) {
+      Message::of(Reply::error, std::string(error.what())).send(kSocketDescriptor);
+      _exit(0);
+    }
+    if (result.failure) result.execution = checker.execution();
+    if (result.failure || tally.cases >= request.end || stopwatch.seconds() >= request.seconds) {
+      Message::of(Reply::done, result).send(kSocketDescriptor);
+      request = next_request();
+      stopwatch = {};
+    }
+    // The neighbours of a failure would mostly show the same one.
+    return !result.failure;
+  });
+  _exit(0);
+}
+
+}  // namespace opfuzz
