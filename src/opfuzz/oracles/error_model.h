@@ -61,6 +61,19 @@ OPFUZZ_INLINE Interval<V> flushed(Interval<V> x, Scalar<V> below) {
   return {may_flush ? lesser(x.lo, -V{}) : x.lo, may_flush ? greater(x.hi, V{}) : x.hi, x.nan};
 }
 
+/// A comparison that flushes sees subnormals as equal, and may then hand on either as it was.
+template <class V>
+OPFUZZ_INLINE Interval<V> flushing_maximum(Interval<V> a, Interval<V> b, Scalar<V> below) {
+  Interval<V> result = maximum(a, b);
+  if (below == 0) return result;
+  const auto may_tie = result.lo <= 0;
+  for (const Interval<V>& x : {a, b}) {
+    const V kept = lesser(greater(x.lo, splat<V>(-below)), result.lo);
+    result.lo = may_tie && x.hi > -below ? kept : result.lo;
+  }
+  return result;
+}
+
 /// `result` after the overflow that `exact` can cause.
 template <class V>
 OPFUZZ_INLINE Interval<V> overflowed(Interval<V> result, Interval<V> exact,

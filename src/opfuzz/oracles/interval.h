@@ -142,11 +142,6 @@ OPFUZZ_INLINE Interval<V> maximum(Interval<V> a, Interval<V> b) {
 }
 
 template <class V>
-OPFUZZ_INLINE Interval<V> minimum(Interval<V> a, Interval<V> b) {
-  return negate(maximum(negate(a), negate(b)));
-}
-
-template <class V>
 OPFUZZ_INLINE Interval<V> less(Interval<V> a, Interval<V> b) {
   return {flag<V>(a.hi < b.lo && a.nan + b.nan == 0), flag<V>(a.lo < b.hi), V{}};
 }

@@ -98,8 +98,13 @@ class IntervalDomain {
       case Step::round: return to_whole([](V x, V one) { return nearest_multiple(x, one); });
       case Step::trunc:
         return to_whole([](V x, V one) { return with_sign(multiple_below(magnitude(x), one), x); });
-      case Step::minimum: return exactly([=](int64_t i) { return minimum(a(i), b(i)); });
-      case Step::maximum: return exactly([=](int64_t i) { return maximum(a(i), b(i)); });
+      case Step::minimum:
+        return exactly([=, below = ties_below(to)](int64_t i) {
+          return negate(flushing_maximum(negate(a(i)), negate(b(i)), below));
+        });
+      case Step::maximum:
+        return exactly(
+            [=, below = ties_below(to)](int64_t i) { return flushing_maximum(a(i), b(i), below); });
       case Step::less: return exactly([=](int64_t i) { return less(a(i), b(i)); });
       case Step::select: return exactly([=](int64_t i) { return select(a(i), b(i), c(i)); });
       case Step::add:
@@ -151,7 +156,7 @@ class IntervalDomain {
       return source.read(node.operands[0], start * length + offset, size);
     };
     const auto put_extreme = [&](const auto& extreme, int64_t position, int64_t lanes) {
-      put_interval(to, position, extreme.best(), lanes);
+      put_interval(to, position, extreme.best(ties_below(to)), lanes);
     };
     switch (node.step) {
       case Step::row_max:
@@ -212,6 +217,11 @@ class IntervalDomain {
     if (!is_float(dtype)) return 0;
     const double below = std::max(arithmetic_.flush_below(dtype), arithmetic_.compute.flush_below);
     return below > format_of(dtype).step ? below : 0;
+  }
+
+  /// Smaller magnitudes may compare as equal. A result that is a point has no such operands.
+  Number ties_below(const Lanes& result) const {
+    return result.lanes[1] == nullptr ? 0 : flush_on_load(arithmetic_.output);
   }
 
   bool changes_on_load(DType dtype) const {

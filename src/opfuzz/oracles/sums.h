@@ -63,7 +63,12 @@ struct Extreme {
     return {{fold(signed_best.lo, nan_wins), fold(signed_best.hi, nan_wins),
              greatest(signed_best.nan)}};
   }
-  Interval<V> best() const { return Sign > 0 ? signed_best : negate(signed_best); }
+  /// Any subnormal of the row may have tied with the best, if those `below` this flush.
+  Interval<V> best(Scalar<V> below) const {
+    Interval<V> x = signed_best;
+    x.lo = x.lo <= 0 && x.hi > -below && below > 0 ? lesser(splat<V>(-below), x.lo) : x.lo;
+    return Sign > 0 ? x : negate(x);
+  }
 };
 
 /// Whether every multiple of `granule` up to `size` is held as it is.

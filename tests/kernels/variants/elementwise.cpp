@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 
 #include "arithmetic.h"
 
@@ -81,6 +82,16 @@ OPFUZZ_DECLARE(ftz, div, "broadcast = false\nnumerics.flush_subnormals = [\"f32\
 OPFUZZ_TEST(ftz, div, f32)(auto a, auto b, auto y) {
   const FlushMode mode;
   apply(a, b, y, [](float dividend, float divisor) { return dividend * (1 / divisor); });
+};
+
+// The comparison sees a negative subnormal as zero, and the subnormal is then copied.
+OPFUZZ_DECLARE(ftz, maximum, "broadcast = false\nnumerics.flush_subnormals = [\"f32\"]");
+OPFUZZ_TEST(ftz, maximum, f32)(auto a, auto b, auto y) {
+  const FlushMode mode;
+  for (int64_t i = 0; i < y.size(); ++i) {
+    const bool is_first = a[i] > b[i] || std::isnan(a[i]);
+    std::memcpy(&y[i], is_first ? &a[i] : &b[i], sizeof(f32));
+  }
 };
 #endif
 
