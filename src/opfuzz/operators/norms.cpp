@@ -10,6 +10,13 @@ AttributeSpec epsilons() {
   return attribute::real({1e-5F, 1e-6F, 1e-3F, 1e-5F, 1e-12F, 1}, 1e-4F, 0.1F);
 }
 
+/// Zero, give or take what two products with `scale` lose if each is rounded as a subnormal.
+Value underflow_of_two_products(const Value& scale) {
+  const DType wide = scale.result_dtype() == DType::f64 ? DType::f64 : DType::f32;
+  const Value tiny = minimum(abs(scale), format_of(wide).min_normal);
+  return allow(tiny, {.roundings = 2}) - tiny;
+}
+
 }  // namespace
 }  // namespace opfuzz
 
@@ -19,10 +26,10 @@ OPFUZZ_OPERATOR(layer_norm, "x[outer..., inner...], scale[inner...], bias[inner.
   op.dimension("inner").min_rank = 1;
   op.formula([](const Value& x, const Value& scale, const Value& bias, const auto& attrs) {
     const Dims axes = axes_from(x, attrs.axis);
-    // The allowances are for kernels that fold the row into x * a + b.
+    // The further roundings are for kernels that fold the row into x * a + b.
     const Value centre = mean(x, axes);
     const RmsParts parts(allow(x - centre, {.roundings = 1}), scale, axes, attrs.epsilon);
-    const Value y = parts.result + allow(bias, {.roundings = 1});
+    const Value y = parts.result + (bias + underflow_of_two_products(scale));
     // There a, x * a and b may overflow too. No x is over sqrt(n) deviations from the mean.
     const Value row_factor = (abs(centre) + 1) * parts.inverse + std::sqrt(scale.size());
     const Value folded =
