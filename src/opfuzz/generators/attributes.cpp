@@ -18,8 +18,13 @@ AttributeSpec with_ints(AttributeSpec spec, Draw draw) {
 }
 
 AttributeSpec with_entries(AttributeSpec spec, attribute::EntryDraw draw) {
-  spec.draw = [draw = std::move(draw)](Choices& choices, const Call& call, Attribute& value) {
-    for (int i = 0; i < value.ints.rank(); ++i) value.ints[i] = draw(choices, call, i);
+  // Square windows and even strides have fast paths of their own.
+  const int evenness = spec.kind == AttributeKind::list ? 20 : 0;
+  spec.draw = [evenness, draw = std::move(draw)](Choices& choices, const Call& call,
+                                                 Attribute& value) {
+    const bool is_even = choices.percent(evenness);
+    for (int i = 0; i < value.ints.rank(); ++i)
+      value.ints[i] = is_even && i > 0 ? value.ints[0] : draw(choices, call, i);
   };
   return spec;
 }

@@ -127,6 +127,55 @@ int64_t fair_share(int64_t room, size_t parts) {
   return int64_t{1} << (std::bit_width(static_cast<uint64_t>(room)) + parts - 1) / parts;
 }
 
+/// Gives the first variables the extents of the goal's spread, and keeps the others tiny, so that
+/// the case is cheap and its other features can vary freely.
+void draw_focused(Choices& choices, const Target& target, const SizeGoal& goal,
+                  const std::vector<Variable>& variables, Binding& binding) {
+  const SizeLedger ledger(binding);
+  const size_t focused = goal.spread == Spread::block ? choices.pick({2, 3, 3}) : 1;
+  const int64_t most = goal.spread == Spread::block ? choices.pick({12, 24, 48, 64})
+                                                    : choices.pick({40, 72, 136, 264});
+  for (size_t i = 0; i < variables.size(); ++i) {
+    int64_t wanted = 0;
+    if (goal.spread == Spread::long_axis) {
+      wanted = i == 0 ? choices.log_between(128, choices.percent(50) ? 4095 : 2047)
+                      : choices.pick({1, 1, 1, 2});
+    } else if (i < focused) {
+      wanted = choices.between(goal.spread == Spread::block ? most / 4 : 2, most);
+    } else {
+      wanted = i == 1 ? choices.pick({1, 2, 2, 3}) : choices.pick({1, 1, 1, 2});
+    }
+    binding[variables[i]] = 1;
+    const int64_t extent = std::min(wanted, ledger.room(variables[i], goal));
+    binding[variables[i]] = allowed_extent(target, binding, variables[i], extent);
+  }
+}
+
+/// Takes an operand to the goal. The first variables share the size: one long axis, a few that
+/// each pass a cache block, or all of them.
+void draw_large(Choices& choices, const Target& target, const SizeGoal& goal,
+                const std::vector<Variable>& variables, Binding& binding) {
+  const SizeLedger ledger(binding);
+  const size_t wanted_sharers = choices.pick<size_t>({1, 1, 1, 1, 2, 3, 3, SIZE_MAX});
+  const size_t sharers = std::min(variables.size(), wanted_sharers);
+  // Only beside unit axes does one axis pass the threshold itself.
+  const bool has_only_units = choices.percent(60);
+  for (size_t remaining = variables.size(); remaining > 0; --remaining) {
+    const Variable variable = variables[remaining - 1];
+    binding[variable] = 1;
+    const int64_t room = ledger.room(variable, goal);
+    int64_t extent = room;
+    if (remaining > sharers) {
+      extent = has_only_units ? 1 : choices.pick({1, 1, 2, 3});
+    } else if (remaining > 1) {
+      const int64_t share = fair_share(room, remaining);
+      extent = wanted_sharers == 3 ? choices.log_between(33, 300)
+                                   : choices.between(share / 4 + 1, share);
+    }
+    binding[variable] = allowed_extent(target, binding, variable, std::min(extent, room));
+  }
+}
+
 }  // namespace
 
 Binding draw_forms(Choices& choices, const Target& target, std::optional<int> rank) {
@@ -178,11 +227,10 @@ void draw_extents(Choices& choices, const Target& target, const SizeGoal& goal,
     binding[variable] = allowed_extent(target, binding, variable, least);
   // The first to be drawn has the most room. Vector loops run over the innermost axis.
   std::ranges::reverse(variables);
-  if (choices.percent(65)) choices.shuffle(variables);
-  // Under a floor, the last takes up the slack: it is one long axis, or all share the size.
-  if (goal.is_floor) std::ranges::reverse(variables);
-  const bool one_long_axis = goal.is_floor && choices.percent(45);
-  const bool all_equal = !goal.is_floor && choices.percent(8);
+  if (choices.percent(goal.is_floor ? 80 : 65)) choices.shuffle(variables);
+  if (goal.spread != Spread::free) return draw_focused(choices, target, goal, variables, binding);
+  if (goal.is_floor) return draw_large(choices, target, goal, variables, binding);
+  const bool all_equal = choices.percent(8);
   const SizeLedger ledger(binding);
   int64_t previous = 0;
   for (size_t i = 0; i < variables.size(); ++i) {
@@ -193,10 +241,6 @@ void draw_extents(Choices& choices, const Target& target, const SizeGoal& goal,
     int64_t extent = 0;
     if (choices.is_raw() && choices.percent(50)) {
       extent = static_cast<int64_t>(choices.bits(2)) % (room + 1);
-    } else if (goal.is_floor) {
-      extent = remaining == 1 ? room
-                              : (one_long_axis ? choices.pick({1, 1, 2, 3})
-                                               : choices.between(share / 4 + 1, share));
     } else if (previous > 0 && previous <= room && (all_equal || choices.percent(6))) {
       extent = previous;
     } else {
@@ -205,8 +249,7 @@ void draw_extents(Choices& choices, const Target& target, const SizeGoal& goal,
     previous = binding[variables[i]] =
         allowed_extent(target, binding, variables[i], std::max(extent, least));
   }
-  for (int chance = 5; !goal.is_floor && !goal.no_unit_axes && choices.percent(chance);
-       chance = 20) {
+  for (int chance = 5; !goal.no_unit_axes && choices.percent(chance); chance = 20) {
     const Variable emptied = choices.pick_from(variables);
     binding[emptied] = allowed_extent(target, binding, emptied, 0);
   }

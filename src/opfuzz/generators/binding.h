@@ -8,12 +8,21 @@
 
 namespace opfuzz {
 
+/// How a call's size is shared among its axes.
+enum class Spread : uint8_t {
+  free,        ///< Each extent is drawn from the room that the others have left.
+  short_axis,  ///< One axis has any extent up to a few hundred, and so every remainder.
+  long_axis,   ///< One axis has any extent up to a few thousand, and so every narrow band.
+  block,       ///< Two or three axes each span a few tiles.
+};
+
 /// How large a call should be.
 struct SizeGoal {
   int64_t elements;  ///< Of the largest operand.
   bool is_floor;     ///< Reach at least this many, instead of at most.
   int64_t products;  ///< A ceiling on the product of all dimensions, which is a contraction's work.
   bool no_unit_axes = false;
+  Spread spread = Spread::free;
 };
 
 /// Draws which inputs are there, their ranks and their broadcasts, and leaves every extent at 1.

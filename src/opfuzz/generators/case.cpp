@@ -10,7 +10,6 @@ namespace opfuzz {
 namespace {
 
 constexpr int kAttempts = 2000;
-constexpr int64_t kLargeEvery = 32;
 constexpr int64_t kWorkPerCall = 400;
 
 int64_t largest_operand(const Call& call) {
@@ -82,33 +81,53 @@ CaseGenerator::CaseGenerator(Target target, ElementRange elements)
 
 const Case& CaseGenerator::generate(uint64_t seed, int64_t index) {
   Choices choices(Choices::mix(Choices::mix(seed ^ stream_) + static_cast<uint64_t>(index)));
-  return generate(choices, index % kLargeEvery == kLargeEvery - 1,
-                  enumerated_permutation(target_, index));
+  return generate(choices, slot_at(index), enumerated_permutation(target_, index));
 }
 
 const Case& CaseGenerator::generate(Choices& choices) {
-  return generate(choices, choices.below(kLargeEvery) == kLargeEvery - 1, std::nullopt);
+  return generate(choices, draw_slot(choices), std::nullopt);
 }
 
-const Case& CaseGenerator::generate(Choices& choices, bool is_large,
-                                    std::optional<Dims> permutation) {
-  const size_t calls = !is_large && !permutation && choices.percent(12) ? choices.between(2, 4) : 1;
+int64_t CaseGenerator::mean_work() {
+  // The few large cases hold most of the work, so more rounds of them are sampled.
+  const int64_t small_rounds = elements_.min > 1 ? 1 : 8;
+  const int64_t rounds = elements_.min > 1 ? 1 : 80;
+  Choices choices(stream_);
+  int64_t total = 0;
+  for (int64_t index = 0; index < rounds * kCasesPerRound; ++index) {
+    const Slot slot = slot_at(index);
+    if (!slot.is_large() && index >= small_rounds * kCasesPerRound) continue;
+    generate(choices, slot, std::nullopt, true);
+    total += slot.is_large() ? work_ : work_ * (rounds / small_rounds);
+  }
+  return total / (rounds * kCasesPerRound);
+}
+
+const Case& CaseGenerator::generate(Choices& choices, Slot slot, std::optional<Dims> permutation,
+                                    bool only_shapes) {
+  const size_t calls = permutation ? 1 : draw_call_count(choices, slot);
   case_.calls.resize(calls);
-  case_.runs = !is_large && choices.percent(4) ? 3 : 1;
+  case_.runs = !slot.is_large() && choices.percent(4) ? 3 : 1;
   work_ = 0;
   drawn_values_ = {};
-  std::optional<Binding> previous;
+  std::vector<Binding> bindings;
   for (size_t i = 0; i < calls; ++i) {
     Call& call = case_.calls[i];
+    // A cache of plans goes wrong when a call comes back to an earlier one.
+    const bool is_return = i >= 2 && choices.percent(35);
+    const size_t model = is_return ? choices.below(static_cast<int64_t>(i) - 1) : i - 1;
+    const Binding* previous = i > 0 ? &bindings[model] : nullptr;
+    // A workspace goes wrong when a large call follows a small one.
+    Slot wanted = slot.is_large() && i + 1 < calls ? Slot{} : slot;
     std::optional<Binding> binding;
     for (int attempt = 0; !binding && attempt < kAttempts; ++attempt) {
-      // What the declaration rules out is given up: first the large size, then the permutation.
-      if (attempt == kAttempts / 100) is_large = false;
+      // What the declaration rules out is given up: first the size, then the permutation.
+      if (attempt == (wanted.is_large() ? kAttempts / 100 : kAttempts / 500)) wanted = {};
       if (attempt == kAttempts / 20) permutation.reset();
-      Plan plan{draw_goal(choices, is_large), permutation};
+      Plan plan{goal_in_range(choices, wanted), permutation, is_return};
       if (permutation && elements_ == ElementRange{}) plan.goal = {1500, false, 1500, true};
-      if (previous) call.attributes = case_.calls[i - 1].attributes;
-      binding = draw_structure(choices, plan, previous ? &*previous : nullptr, call);
+      if (previous) call.attributes = case_.calls[model].attributes;
+      binding = draw_structure(choices, plan, previous, call);
     }
     if (!binding && previous) {
       case_.calls.resize(i);
@@ -119,31 +138,30 @@ const Case& CaseGenerator::generate(Choices& choices, bool is_large,
                               target_.kernel,
                               elements_ == ElementRange{} ? "" : " with that many elements"));
     }
-    previous = std::move(binding);
+    bindings.push_back(std::move(*binding));
+    work_ += work_of(formula_, target_) * case_.runs;
+    if (only_shapes) continue;
     draw_memory(choices, target_, call);
     fill(choices, case_, call, std::nullopt);
-    work_ += work_of(formula_, target_) * case_.runs;
   }
   return case_;
 }
 
-SizeGoal CaseGenerator::draw_goal(Choices& choices, bool is_large) const {
-  constexpr int64_t kProductsPerElement = 24;
+SizeGoal CaseGenerator::goal_in_range(Choices& choices, const Slot& slot) const {
   if (elements_.min > 1) {
     return {
         choices.log_between(elements_.min,
                             std::max(elements_.min, std::min(elements_.max, 16 * elements_.min))),
         true, INT64_MAX};
   }
-  int64_t elements =
-      is_large ? draw_large_size(choices) : choices.pick({12, 40, 40, 150, 150, 300, 1100, 4200});
-  if (choices.is_raw() && !is_large) elements = 4200;
-  if (elements > elements_.max) return {std::max<int64_t>(elements_.max, 1), false, INT64_MAX};
-  return {elements, is_large, elements * kProductsPerElement};
+  const SizeGoal goal = draw_goal(choices, slot);
+  if (goal.elements <= elements_.max) return goal;
+  return {std::max<int64_t>(elements_.max, 1), false, INT64_MAX};
 }
 
 Binding CaseGenerator::draw_binding(Choices& choices, const Plan& plan,
                                     const Binding* previous) const {
+  if (plan.is_return) return *previous;
   const bool has_constants = std::ranges::any_of(target_.limits.inputs, &InputLimit::constant);
   if (previous == nullptr || (!has_constants && choices.percent(20))) {
     Binding binding =
@@ -160,9 +178,10 @@ Binding CaseGenerator::draw_binding(Choices& choices, const Plan& plan,
     std::erase_if(variables, [&](Variable variable) { return binding.uses(i, variable); });
   }
   choices.shuffle(variables);
-  const size_t changed = choices.pick<size_t>({0, 1, 1, 1, SIZE_MAX, SIZE_MAX});
+  const size_t changed =
+      plan.goal.is_floor ? SIZE_MAX : choices.pick<size_t>({0, 1, 1, 1, SIZE_MAX, SIZE_MAX});
   variables.resize(std::min(variables.size(), changed));
-  if (variables.size() >= 2 && choices.percent(25)) {
+  if (variables.size() >= 2 && !plan.goal.is_floor && choices.percent(25)) {
     const int64_t first = binding[variables[0]];
     binding[variables[0]] = allowed_extent(target_, binding, variables[0], binding[variables[1]]);
     binding[variables[1]] = allowed_extent(target_, binding, variables[1], first);
@@ -208,10 +227,11 @@ std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Pla
   // Attributes can grow an output far past the inputs.
   const int64_t most = std::min(elements_.max, std::max<int64_t>(8 * plan.goal.elements, 4096));
   Binding binding = draw_binding(choices, plan, previous);
-  if (target_.op->adjust_shapes) target_.op->adjust_shapes(choices, binding);
+  if (target_.op->adjust_shapes && !plan.is_return) target_.op->adjust_shapes(choices, binding);
   apply_binding(target_, binding, call);
   for (Operand& input : call.inputs) input.values.reset(input.dtype, 0);
-  const bool keeps_attributes = previous != nullptr && choices.percent(60) && complete(call);
+  const bool keeps_attributes =
+      previous != nullptr && (plan.is_return || choices.percent(60)) && complete(call);
   if (!keeps_attributes) {
     draw_attributes(choices, plan, binding, call);
     if (!complete(call)) return std::nullopt;
@@ -220,7 +240,7 @@ std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Pla
   const bool is_forced =
       std::ranges::any_of(target_.limits.dimensions,
                           [](const ExtentLimit& limit) { return !limit.admits(1); }) ||
-      !target_.limits.last.admits(1) || previous != nullptr;
+      !target_.limits.last.admits(1) || (previous != nullptr && !plan.goal.is_floor);
   if (largest < elements_.min || largest > (is_forced ? elements_.max : most)) return std::nullopt;
   if (elements_.min <= 1 && is_too_long_to_bound(target_, formula_) &&
       !choices.percent(largest > 1024 ? 1 : 10)) {

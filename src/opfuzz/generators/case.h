@@ -1,6 +1,6 @@
 #pragma once
 
-#include <opfuzz/generators/binding.h>
+#include <opfuzz/generators/schedule.h>
 #include <opfuzz/generators/values.h>
 
 namespace opfuzz {
@@ -18,7 +18,7 @@ class CaseGenerator {
   explicit CaseGenerator(Target target, ElementRange elements = {});
 
   /// Depends only on the seed, the declaration and the index. Small spaces are enumerated by
-  /// index, and every 32nd case is large. The result is valid until the next call.
+  /// index, and sizes follow `slot_at`. The result is valid until the next call.
   const Case& generate(uint64_t seed, int64_t index);
   /// Throws Error if no case meets the declaration.
   const Case& generate(Choices& choices);
@@ -28,16 +28,20 @@ class CaseGenerator {
 
   /// What the last case costs to run and judge, in about the time of one element.
   int64_t work() const { return work_; }
+  /// The mean work of a run's cases. It draws only their shapes, so a large sample is cheap.
+  int64_t mean_work();
   const DrawnValues& drawn_values() const { return drawn_values_; }
 
  private:
   struct Plan {
     SizeGoal goal;
     std::optional<Dims> permutation;
+    bool is_return = false;  ///< To an earlier call's very shapes and attributes.
   };
 
-  const Case& generate(Choices& choices, bool is_large, std::optional<Dims> permutation);
-  SizeGoal draw_goal(Choices& choices, bool is_large) const;
+  const Case& generate(Choices& choices, Slot slot, std::optional<Dims> permutation,
+                       bool only_shapes = false);
+  SizeGoal goal_in_range(Choices& choices, const Slot& slot) const;
   std::optional<Binding> draw_structure(Choices& choices, const Plan& plan, const Binding* previous,
                                         Call& call);
   Binding draw_binding(Choices& choices, const Plan& plan, const Binding* previous) const;

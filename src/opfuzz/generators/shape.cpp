@@ -31,8 +31,7 @@ int64_t draw_extent(Choices& choices, int64_t max) {
   return choices.between(2, max);
 }
 
-int64_t draw_large_size(Choices& choices) {
-  const int64_t threshold = int64_t{1} << choices.pick({10, 11, 12, 12, 13, 14, 15, 15, 16, 16});
+int64_t draw_size_past(Choices& choices, int64_t threshold) {
   switch (choices.weighted({15, 35, 50})) {
     case 0: return threshold;
     case 1: return threshold + choices.log_between(1, 127);

@@ -11,8 +11,8 @@ int draw_rank(Choices& choices, int min_rank, int max_rank);
 /// in each power-of-two band.
 int64_t draw_extent(Choices& choices, int64_t max);
 
-/// A size at or just past one of the thresholds at which kernels change strategy or overflow.
-int64_t draw_large_size(Choices& choices);
+/// A size at, just past or up to twice a threshold at which kernels change strategy or overflow.
+int64_t draw_size_past(Choices& choices, int64_t threshold);
 
 /// A shape on its own, with unit and empty axes.
 Shape draw_shape(Choices& choices, int64_t max_elements, int min_rank = 0, int max_rank = kMaxRank);

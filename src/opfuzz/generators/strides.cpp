@@ -88,7 +88,7 @@ void draw_memory(Choices& choices, const Target& target, Call& call) {
   // Fast paths break too, and they need every operand dense, or every operand alike.
   const bool any_strided = limits.layouts != Layouts::dense && choices.percent(65);
   const bool all_alike = any_strided && choices.percent(12);
-  const bool may_stretch = any_strided && choices.percent(3);
+  const bool may_stretch = any_strided && choices.percent(5);
   const Operand& first = call.inputs[0];
   for (std::vector<Operand>* operands : {&call.inputs, &call.outputs}) {
     for (Operand& operand : *operands) {

@@ -43,6 +43,12 @@ void ValueWriter::put(int64_t position, long double value) {
   values_.set(position, value);
 }
 
+void ValueWriter::add_nan_payload(int64_t position, uint64_t payload) {
+  if (!std::isnan(values_.value(position))) return;
+  const uint64_t fraction = (uint64_t{1} << (format_of(dtype()).precision - 1)) - 1;
+  values_.set_bits(position, values_.bits(position) | (payload & fraction));
+}
+
 void ValueWriter::enforce_limit() {
   for (int64_t i = 0; is_limited_ && i < size(); ++i) put(i, values_.value(i));
 }

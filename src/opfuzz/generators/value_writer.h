@@ -20,6 +20,8 @@ class ValueWriter {
 
   void fill(Choices& choices, Distribution distribution);
   void put(int64_t position, long double value);
+  /// Sets these bits in the element's fraction, if it is a NaN. A quiet one stays quiet.
+  void add_nan_payload(int64_t position, uint64_t payload);
   /// Brings in range whatever was written by other means.
   void enforce_limit();
 

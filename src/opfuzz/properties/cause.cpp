@@ -11,7 +11,8 @@ enum Rare : uint8_t {
   strided_input,
   strided_output,
   far_offset,
-  shifted,
+  misaligned,
+  has_byte_offset,
   aliased,
   resized,
   repeated,
@@ -21,11 +22,10 @@ enum Rare : uint8_t {
   has_tiny,
   first_attribute,
 };
-enum Common : uint8_t { few_elements, many_elements, odd_value, odd_attribute };
 
 constexpr uint64_t bit(unsigned position) { return uint64_t{1} << (position % 64); }
 
-void add_values(const Elements& values, uint64_t& rare, uint64_t& common) {
+void add_values(const Elements& values, uint64_t& rare) {
   const Format& format = format_of(values.dtype());
   const long double huge = std::sqrt(format.max);
   const long double tiny = std::sqrt(format.min_normal);
@@ -34,12 +34,10 @@ void add_values(const Elements& values, uint64_t& rare, uint64_t& common) {
     if (std::isnan(size)) rare |= bit(has_nan);
     if (size > huge && format.max > 1000) rare |= bit(has_huge);
     if (size != 0 && size < tiny) rare |= bit(has_tiny);
-    if (size != 0 && values.value(i) != 1) common |= bit(odd_value);
   }
 }
 
-void add_attributes(const Signature& signature, const Call& call, uint64_t& rare,
-                    uint64_t& common) {
+void add_attributes(const Signature& signature, const Call& call, uint64_t& rare) {
   unsigned next = first_attribute;
   for (size_t i = 0; i < call.attributes.size(); ++i) {
     const AttributeSpec& spec = signature.attributes[i];
@@ -50,7 +48,6 @@ void add_attributes(const Signature& signature, const Call& call, uint64_t& rare
         usual == 0 && std::ranges::count(value.ints, spec.plain) == value.ints.rank();
     const bool is_negative =
         std::ranges::any_of(value.ints, [](int64_t entry) { return entry < 0; });
-    if (!is_plain) common |= bit(odd_attribute);
     if (!is_plain &&
         (spec.kind == AttributeKind::text || spec.kind == AttributeKind::flag || is_negative)) {
       rare |= bit(next + usual);
@@ -62,11 +59,10 @@ void add_attributes(const Signature& signature, const Call& call, uint64_t& rare
 }  // namespace
 
 Traits::Traits(const Operator& op, const Case& c) : elements_(c.input_elements()) {
-  constexpr int64_t kMany = 256;
   if (c.calls.size() > 1) rare_ |= bit(resized);
   if (c.runs > 3) rare_ |= bit(repeated);
   for (const Call& call : c.calls) {
-    add_attributes(op.signature, call, rare_, common_);
+    add_attributes(op.signature, call, rare_);
     for (size_t slot = 0; slot < call.slots(); ++slot) {
       const Operand& operand = call.at(slot);
       if (!operand.present) continue;
@@ -75,24 +71,27 @@ Traits::Traits(const Operator& op, const Case& c) : elements_(c.input_elements()
       } else if (operand.strides != dense_strides(operand.shape)) {
         rare_ |= bit(slot < call.inputs.size() ? strided_input : strided_output);
       }
-      if (operand.placement.distance != 0 || operand.placement.byte_offset != 0)
-        rare_ |= bit(shifted);
+      if (operand.placement.distance != 0) rare_ |= bit(misaligned);
+      if (operand.placement.byte_offset != 0) rare_ |= bit(has_byte_offset);
+      largest_ = std::max(largest_, operand.size());
       if (operand.alias >= 0) rare_ |= bit(aliased);
       if (operand.size() == 0) rare_ |= bit(empty);
-      if (operand.size() > 1) common_ |= bit(operand.size() > kMany ? many_elements : few_elements);
-      add_values(operand.values, rare_, common_);
+      add_values(operand.values, rare_);
     }
   }
 }
 
 bool same_cause(const Traits& a, FailureKind a_kind, const Traits& b, FailureKind b_kind) {
-  if (a.rare_ != 0 || b.rare_ != 0) return (a.rare_ & b.rare_) != 0;
-  const uint64_t sizes = bit(few_elements) | bit(many_elements);
-  if (((a.common_ ^ b.common_) & bit(many_elements)) != 0) return false;
+  constexpr int64_t kTellingSize = 8;
+  const bool is_same_size = a.elements_ == b.elements_;
+  // Two bugs seldom need the very same size, unless it is tiny.
+  if (is_same_size && a_kind == b_kind && a.largest_ >= kTellingSize) return true;
+  // Away from its guard page, an operand shows a stray read as a wrong value.
+  const uint64_t counted = is_same_size ? ~bit(misaligned) : ~uint64_t{0};
+  if (((a.rare_ | b.rare_) & counted) != 0) return (a.rare_ & b.rare_) != 0;
   // One stray access can crash, corrupt a gap or give a wrong value, but at much the same size.
   const auto [fewer, more] = std::minmax(a.elements_, b.elements_);
-  if (a_kind != b_kind) return more <= 2 * fewer;
-  return (a.common_ & sizes) == (b.common_ & sizes) || more <= 4 * fewer;
+  return more <= (a_kind == b_kind ? 4 : 2) * fewer;
 }
 
 }  // namespace opfuzz

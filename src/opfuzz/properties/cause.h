@@ -13,15 +13,16 @@ class Traits {
 
   /// Whether this has every rare trait of `other`, and `other` has some.
   bool covers(const Traits& other) const { return other.rare_ != 0 && (other.rare_ & ~rare_) == 0; }
+  bool is_ordinary() const { return rare_ == 0; }
   bool adds_to(const Traits& other) const { return (rare_ & ~other.rare_) != 0; }
 
   /// Whether two shrunk failures look like one bug.
   friend bool same_cause(const Traits& a, FailureKind a_kind, const Traits& b, FailureKind b_kind);
 
  private:
-  uint64_t rare_ = 0;    ///< Strides, aliasing, specials, modes and the like.
-  uint64_t common_ = 0;  ///< Sizes and ordinary values, which count only where nothing is rare.
+  uint64_t rare_ = 0;  ///< Strides, aliasing, specials, modes and the like.
   int64_t elements_ = 0;
+  int64_t largest_ = 0;  ///< Of the operands.
 };
 
 }  // namespace opfuzz

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <opfuzz/generators/case.h>
 #include <opfuzz/properties/reduction.h>
 #include <opfuzz/properties/shrinker.h>
 
@@ -11,6 +12,14 @@ namespace {
 bool is_same_kind(FailureKind a, FailureKind b) {
   return a == b || (is_wrong_value(a) && is_wrong_value(b));
 }
+
+/// A flaky case is saved with enough runs to fail 20 times on average. A shrinking step can afford
+/// to miss now and then, and gets a quarter of them.
+constexpr int64_t kExpectedFailures = 20;
+constexpr int64_t kShrinkingShare = 4;
+constexpr std::string_view kFlaky = "It is flaky";
+constexpr std::string_view kRanOut =
+    "Shrinking ran out of its budget, so a smaller case may fail too.";
 
 /// How many runs of this case fit a number of elements.
 int64_t runs_within(const Case& c, int64_t elements, int64_t least, int64_t most) {
@@ -32,13 +41,15 @@ std::optional<Sighting> Reducer::run_afresh(const Target& target, const Case& c)
 
 Sighting Reducer::with_enough_runs(const Target& target, Sighting sighting) {
   Case& c = sighting.evidence.c;
+  std::erase_if(sighting.remarks,
+                [](const std::string& remark) { return remark.starts_with(kFlaky); });
   // Each run has its own poison, so a failure may need just the second.
   Case once = c;
   once.runs = 1;
   Case flipped = once;
   for (Call& call : flipped.calls) call.poison = poison_of(call, 1);
   const int64_t trials =
-      sighting.failure.kind == FailureKind::crash ? 2 : runs_within(c, 100'000, 2, 6);
+      sighting.failure.kind == FailureKind::crash ? 2 : runs_within(c, 100'000, 2, 12);
   for (const Case& single : {once, flipped}) {
     int64_t failures = 0;
     while (failures < trials && run(target, single)) ++failures;
@@ -46,14 +57,13 @@ Sighting Reducer::with_enough_runs(const Target& target, Sighting sighting) {
     c = single;
     return sighting;
   }
-  const int64_t samples = runs_within(c, 4'000'000, 8, 200);
+  const int64_t samples = runs_within(c, 4'000'000, 8, kMaxRuns / kExpectedFailures);
   int64_t failures = 0;
   int64_t taken = 0;
   for (; taken < samples && failures < 12; ++taken) failures += run(target, once) ? 1 : 0;
-  // Enough runs that a case as flaky as this one passes about once in 3,000 tries.
-  c.runs = std::clamp(8 * taken / std::max<int64_t>(failures, 1), int64_t{16}, kMaxRuns);
+  c.runs = std::min(kExpectedFailures * taken / std::max<int64_t>(failures, 1), kMaxRuns);
   sighting.remarks.push_back(
-      fmt::format("It is flaky: it failed {} of {} runs, so the case is run {} times.", failures,
+      fmt::format("{}: it failed {} of {} runs, so the case is run {} times.", kFlaky, failures,
                   taken, c.runs));
   return sighting;
 }
@@ -92,21 +102,60 @@ Sighting Reducer::minimise(const Target& target, const Sighting& start, const Gu
     best = {std::move(seen->evidence), seen->failure, start.remarks};
     return seen->failure;
   };
+  Case c = start.evidence.c;
+  if (c.runs >= kExpectedFailures) c.runs /= kShrinkingShare;
   ShrinkBudget budget;
-  budget.attempts = std::max<int64_t>(afresh ? 600 : budget.attempts / start.evidence.c.runs, 600);
-  if (shrink_case(target, start.evidence.c, start.failure, fails, budget).ran_out) {
-    best.remarks.emplace_back("Shrinking ran out of its budget, so a smaller case may fail too.");
+  budget.attempts = afresh ? 600 : std::max<int64_t>(budget.attempts / c.runs, 120);
+  const bool ran_out = shrink_case(target, std::move(c), start.failure, fails, budget).ran_out;
+  best.evidence.c.runs = start.evidence.c.runs;
+  if (ran_out && std::ranges::count(best.remarks, kRanOut) == 0) {
+    best.remarks.emplace_back(kRanOut);
   }
   return best;
 }
 
 Sighting Reducer::shrink(const Target& target, const Sighting& start, const Guard& guard) {
-  // A kernel with state of its own can make a case fail only because of the attempts before it.
-  for (const bool afresh : {false, true}) {
-    Sighting best = minimise(target, start, guard, afresh);
-    if (best.evidence.c == start.evidence.c || run_afresh(target, best.evidence.c)) return best;
+  constexpr int kMostRounds = 4;
+  Sighting best = minimise(target, start, guard, false);
+  if (best.evidence.c == start.evidence.c) return best;
+  // A race grows rarer as its case shrinks, so its runs are counted again, and it shrinks on.
+  for (int round = 0; round < kMostRounds; ++round) {
+    const int64_t runs = best.evidence.c.runs;
+    Sighting counted = with_enough_runs(target, best);
+    if (!run_afresh(target, counted.evidence.c)) break;
+    if (counted.evidence.c.runs <= 2 * runs || round + 1 == kMostRounds) return counted;
+    best = minimise(target, counted, guard, false);
   }
-  return start;
+  if (run_afresh(target, best.evidence.c)) return best;
+  // A kernel with state of its own can make a case fail only because of the attempts before it.
+  best = minimise(target, start, guard, true);
+  return run_afresh(target, best.evidence.c) ? best : start;
+}
+
+std::optional<Sighting> Reducer::shrink_apart(const Target& target, const Sighting& start,
+                                              const Case& known) {
+  constexpr int64_t kWidestVector = 64;
+  if (start.evidence.c.runs > 1 || known.runs > 1) return std::nullopt;
+  const auto period = static_cast<int64_t>(
+      std::bit_ceil(static_cast<uint64_t>(std::max(known.input_elements(), kWidestVector))));
+  const Guard needs_length = [&](const Case& c, const Execution& /*execution*/) {
+    const std::optional<Case> shorter = with_short_axes(target, c, period);
+    return shorter && !run(target, *shorter);
+  };
+  if (!needs_length(start.evidence.c, {})) return std::nullopt;
+  CaseGenerator generator(target);
+  Choices choices(0);
+  for (const ValueClass ordinary : {ValueClass::moderate, ValueClass::exact_sums}) {
+    Case c = start.evidence.c;
+    generator.redraw_values(choices, c, ordinary);
+    const std::optional<Sighting> seen = run(target, c);
+    if (!seen || !needs_length(c, {})) continue;
+    // A failure that only grows likelier with size shrinks until the guard stops it.
+    Sighting shrunk = shrink(target, *seen, needs_length);
+    if (shrunk.evidence.c.input_elements() < 16 * period) break;
+    return shrunk;
+  }
+  return std::nullopt;
 }
 
 std::optional<Sighting> Reducer::shrink_hang(const Target& target, const Sighting& seen) {

@@ -32,6 +32,11 @@ class Reducer {
   /// The result has failed in a fresh worker, or is `start`.
   Sighting shrink(const Target& target, const Sighting& start, const Guard& guard);
 
+  /// Shrinks a failure that needs a long axis, and keeps it from sliding into a known bug that
+  /// shows at `known`'s size. Nothing if the failure may be that bug, or depends on its values.
+  std::optional<Sighting> shrink_apart(const Target& target, const Sighting& start,
+                                       const Case& known);
+
   /// Shrinks first, with a short timeout, and then confirms with the full one.
   std::optional<Sighting> shrink_hang(const Target& target, const Sighting& seen);
 

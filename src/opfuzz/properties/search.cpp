@@ -59,18 +59,12 @@ std::optional<Failure> search(Checker& checker, const Target& target, const Sear
 
 int64_t default_case_count(const Target& target, const SearchRequest& request) {
   constexpr int64_t kWork = 32'000'000;
-  constexpr int64_t kSample = 96;
   // Enough for every permutation of ranks 1 to 6.
   constexpr int64_t kLeastCases = 1000;
-  CaseGenerator generator(target, request.elements);
-  int64_t work = 0;
-  int64_t sampled = 0;
-  while (sampled < kSample && work < kWork) {
-    generator.generate(0, sampled++);
-    work += generator.work();
-  }
-  const int64_t cases = std::max(sampled, kWork * sampled / work);
-  return request.elements.min > 1 ? cases : std::max(cases, kLeastCases);
+  // Many dimensions make many combinations of sizes.
+  const int64_t work = target.op->signature.dimensions.size() >= 4 ? 2 * kWork : kWork;
+  const int64_t cases = work / CaseGenerator(target, request.elements).mean_work();
+  return std::max<int64_t>(cases, request.elements.min > 1 ? 1 : kLeastCases);
 }
 
 }  // namespace opfuzz

@@ -1,13 +1,13 @@
 #include <opfuzz/core/validation.h>
-#include <opfuzz/generators/case.h>
 #include <opfuzz/properties/cause.h>
 #include <opfuzz/properties/shrink/complexity.h>
-#include <opfuzz/properties/shrink/passes.h>
+#include <opfuzz/properties/shrink/fresh_calls.h>
 #include <opfuzz/properties/shrink/reshaping.h>
 #include <opfuzz/properties/shrinker.h>
 
 #include <algorithm>
 #include <memory>
+#include <unordered_set>
 
 namespace opfuzz {
 namespace {
@@ -15,9 +15,12 @@ namespace {
 using namespace shrink;
 
 /// Cheap cuts come first, so that the costly passes work on a small case.
-constexpr std::array<Pass, 11> kPasses{
-    drop_calls,   focus_on_failure,   drop_inputs,     crop_axes,      plain_layouts, remove_axes,
-    regroup_axes, simpler_attributes, try_small_sizes, uniform_values, simpler_values};
+constexpr std::array<Pass, 12> kPasses{drop_calls,      focus_on_failure,   drop_inputs,
+                                       crop_axes,       plain_layouts,      remove_axes,
+                                       regroup_axes,    simpler_attributes, try_small_sizes,
+                                       crop_and_adjust, uniform_values,     simpler_values};
+/// Those before the passes over values.
+constexpr size_t kStructurePasses = kPasses.size() - 2;
 
 /// The edited case, if it is valid, admitted and simpler.
 std::optional<Case> apply(const Target& target, const Case& current, const Edit& edit) {
@@ -37,6 +40,32 @@ std::optional<Case> apply(const Target& target, const Case& current, const Edit&
   return c;
 }
 
+uint64_t fingerprint(const Case& c) {
+  uint64_t hash = 0;
+  const auto add = [&](const void* data, size_t size) {
+    hash =
+        Choices::mix(hash + std::hash<std::string_view>()({static_cast<const char*>(data), size}));
+  };
+  const auto add_dims = [&](const Dims& dims) { add(dims.data(), dims.size() * sizeof(int64_t)); };
+  for (const Call& call : c.calls) {
+    add(&call.poison, sizeof call.poison);
+    for (const Attribute& value : call.attributes) {
+      add_dims(value.ints);
+      add(&value.real, sizeof value.real);
+      add(value.text.data(), value.text.size());
+    }
+    for (size_t slot = 0; slot < call.slots(); ++slot) {
+      const Operand& operand = call.at(slot);
+      const auto [guard, distance, byte_offset] = operand.placement;
+      add_dims(operand.shape + operand.strides);
+      add_dims({operand.present ? 1 : 0, operand.alias, static_cast<int64_t>(guard), distance,
+                byte_offset});
+      add(operand.values.data(), operand.values.size_bytes());
+    }
+  }
+  return hash;
+}
+
 class Shrinker {
  public:
   Shrinker(const Target& target, Shrunk start, const FailureTest& fails, ShrinkBudget budget)
@@ -44,19 +73,31 @@ class Shrinker {
 
   Shrunk run() && {
     do {
-      // Stops once every pass in turn has had no effect.
-      for (size_t pass = 0, idle = 0; idle < kPasses.size() && !best_.ran_out; ++pass) {
-        idle = run_pass(kPasses[pass % kPasses.size()]) ? 1 : idle + 1;
-      }
-    } while (!best_.ran_out && try_fresh_cases());
+      // Values go last: plain ones hide most wrong indices, and the time spent on a value is lost
+      // when it is cropped.
+      settle(kStructurePasses);
+    } while (try_fresh_cases(true));
+    do {
+      settle(kPasses.size());
+    } while (try_fresh_cases(false));
     return std::move(best_);
   }
 
  private:
+  /// Runs the first passes until each in turn has had no effect.
+  void settle(size_t passes) {
+    for (size_t pass = 0, idle = 0; idle < passes && !best_.ran_out; ++pass)
+      idle = run_pass(kPasses[pass % passes]) ? 1 : idle + 1;
+  }
+
   bool attempt(Case candidate) {
-    budget_.elements -= candidate.input_elements() * candidate.runs;
+    // The passes come round again, and mostly list what they listed before.
+    const uint64_t key = fingerprint(candidate);
+    if (passed_.contains(key)) return false;
     best_.ran_out = --budget_.attempts < 0 || budget_.elements < 0;
     std::optional<Failure> failure = best_.ran_out ? std::nullopt : fails_(candidate);
+    budget_.elements -= candidate.input_elements() * (failure ? 1 : candidate.runs);
+    if (!failure) passed_.insert(key);
     if (failure) best_ = {std::move(candidate), std::move(*failure)};
     return failure.has_value();
   }
@@ -79,50 +120,29 @@ class Shrinker {
     return improved;
   }
 
-  /// Edits change one thing at a time, and so get stuck where shapes and attributes must change
-  /// together. Fresh, smaller cases get past that. They may not bring in what could be another bug.
-  bool try_fresh_cases() {
-    constexpr int64_t kFreshCases = 250;
-    constexpr int64_t kLargestOperand = 48;
-    int64_t largest = 0;
-    for (const Call& call : best_.c.calls) {
-      for (const Operand& input : call.inputs) largest = std::max(largest, input.size());
-    }
-    if (largest <= 1 || largest > 16 * kLargestOperand) return false;
+  /// Edits change one thing at a time, and so get stuck where shapes, attributes and values must
+  /// change together. Fresh, smaller calls get past that, but may not bring in another bug's
+  /// traits.
+  bool try_fresh_cases(bool is_early) {
+    const int64_t elements = best_.c.input_elements();
+    if (!is_early && elements == elements_when_stuck_) return false;
+    elements_when_stuck_ = elements;
     const Traits traits(*target_.op, best_.c);
-    CaseGenerator generator(target_, {.max = std::min(4 * largest, kLargestOperand)});
-    for (int64_t index = 0; index < kFreshCases && !best_.ran_out; ++index) {
-      Choices choices(static_cast<uint64_t>(++fresh_seed_));
-      Case c;
-      try {
-        c = generator.generate(choices);
-      } catch (const Error&) {
-        return false;  // The kernel takes nothing this small.
-      }
-      c.runs = best_.c.runs;
-      if (c.calls.size() > best_.c.calls.size()) c.calls.resize(best_.c.calls.size());
-      if (c.input_elements() >= best_.c.input_elements()) continue;
-      if (Traits(*target_.op, c).adds_to(traits)) tame(generator, choices, c);
-      if (!Traits(*target_.op, c).adds_to(traits) && attempt(std::move(c))) return true;
+    FreshCalls fresh(target_, best_.c, ++fresh_seed_);
+    while (const std::optional<Edit> edit = best_.ran_out ? std::nullopt : fresh.next()) {
+      std::optional<Case> c = apply(target_, best_.c, *edit);
+      if (c && !Traits(*target_.op, *c).adds_to(traits) && attempt(std::move(*c))) return true;
     }
     return false;
-  }
-
-  static void tame(CaseGenerator& generator, Choices& choices, Case& c) {
-    for (Call& call : c.calls) {
-      for (size_t slot = 0; slot < call.slots(); ++slot) {
-        Placement& placement = call.at(slot).placement;
-        placement = {.guard = placement.guard};
-      }
-    }
-    generator.redraw_values(choices, c, ValueClass::distinct);
   }
 
   const Target& target_;
   Shrunk best_;
   const FailureTest& fails_;
   ShrinkBudget budget_;
-  int64_t fresh_seed_ = 0;
+  std::unordered_set<uint64_t> passed_;
+  uint64_t fresh_seed_ = 0;
+  int64_t elements_when_stuck_ = -1;
 };
 
 }  // namespace
@@ -130,6 +150,18 @@ class Shrinker {
 Shrunk shrink_case(const Target& target, Case c, Failure failure, const FailureTest& fails,
                    ShrinkBudget budget) {
   return Shrinker(target, {std::move(c), std::move(failure)}, fails, budget).run();
+}
+
+std::optional<Case> with_short_axes(const Target& target, const Case& c, int64_t period) {
+  return apply(target, c, [&](Case& edited) {
+    for (Call& call : edited.calls) {
+      const Binding binding(target.op->signature, call);
+      for (const Variable variable : binding.variables()) {
+        if (binding[variable] >= 2 * period)
+          crop(target, call, variable, {{0, period + binding[variable] % period}});
+      }
+    }
+  });
 }
 
 std::function<std::optional<Case>()> shrink_candidates(const Target& target, const Case& c) {

@@ -23,6 +23,10 @@ struct ShrinkBudget {
 Shrunk shrink_case(const Target& target, Case c, Failure failure, const FailureTest& fails,
                    ShrinkBudget budget = {});
 
+/// The case with its long axes cut short, to extents that leave the same remainders by `period`.
+/// Nothing if no axis is twice that long, or the target would refuse the result.
+std::optional<Case> with_short_axes(const Target& target, const Case& c, int64_t period);
+
 /// The simpler cases that the shrinker would try next, made one at a time on demand. Each call of
 /// the result gives the next, until there is none.
 std::function<std::optional<Case>()> shrink_candidates(const Target& target, const Case& c);

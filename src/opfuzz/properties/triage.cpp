@@ -9,8 +9,9 @@ namespace {
 
 // What a failure that turns out to be known costs, against the patience of one run.
 constexpr int64_t kPatience = 2000;
-constexpr int64_t kShrinkEffort = 250;
-constexpr int64_t kCrashShrinkEffort = 700;
+constexpr int64_t kShrinkEffort = 80;
+constexpr int64_t kCrashShrinkEffort = 200;
+constexpr int64_t kFalseHangEffort = 250;
 constexpr int64_t kSkipEffort = 2;
 constexpr int64_t kCrashSkipEffort = 40;
 constexpr size_t kMostFindings = 8;
@@ -60,15 +61,27 @@ std::optional<Mismatch> Triage::mismatch_of(const Sighting& sighting) const {
                        execution.outputs[failure.call][failure.output]);
 }
 
+Sighting Triage::shrink_unexplained(const Sighting& start) {
+  const auto known = std::ranges::find_if(entries_, [](const Entry& entry) {
+    return !entry.explained && entry.finding.traits.is_ordinary();
+  });
+  if (known != entries_.end()) {
+    if (std::optional<Sighting> other = reducer_.shrink_apart(current_, start, known->finding.c))
+      return *other;
+  }
+  if (!is_wrong_value(start.failure.kind)) return reducer_.shrink(current_, start, nullptr);
+  // What no arithmetic explains must stay so while it shrinks.
+  return reducer_.shrink(current_, start, [&](const Case& c, const Execution& e) {
+    return !diagnosis_.is_plausible(c, e);
+  });
+}
+
 bool Triage::diagnose(const Sighting& original, Sighting& shrunk) {
   if (original.failure.kind != FailureKind::mismatch || shrunk.evidence.c.runs > 3) return false;
   const Diagnosis::Result result = diagnosis_.explain(original.evidence, shrunk.evidence);
   if (!result.counterexample || !options_.shrinks) return result.is_explained;
-  if (const std::optional<Sighting> plain = reducer_.run(current_, *result.counterexample)) {
-    shrunk = reducer_.shrink(current_, *plain, [&](const Case& c, const Execution& e) {
-      return !diagnosis_.is_plausible(c, e);
-    });
-  }
+  if (const std::optional<Sighting> plain = reducer_.run(current_, *result.counterexample))
+    shrunk = shrink_unexplained(*plain);
   return false;
 }
 
@@ -124,7 +137,7 @@ bool Triage::add_generated(const Sighting& seen, Discovery discovery,
   std::optional<Sighting> confirmed = kind == FailureKind::hang
                                           ? reducer_.shrink_hang(current_, seen)
                                           : reducer_.confirm(current_, seen, earlier);
-  if (kind == FailureKind::hang) wasted_effort_ += confirmed ? kPatience : kShrinkEffort;
+  if (kind == FailureKind::hang) wasted_effort_ += confirmed ? kPatience : kFalseHangEffort;
   if (!confirmed && kind == FailureKind::hang) {
     notes_.push_back(fmt::format("{} {} timed out once, on {}, but not when run again",
                                  declared_.kernel, declared_.type_label(), discovery.source));
@@ -138,23 +151,21 @@ bool Triage::add_generated(const Sighting& seen, Discovery discovery,
     shrunk.remarks.emplace_back(
         "It is flaky: it did not fail again in a fresh process, so it is not shrunk.");
   } else if (kind != FailureKind::hang) {
-    // What no arithmetic explains must stay so while it shrinks.
-    const auto is_inexplicable = [&](const Case& c, const Execution& e) {
-      return !diagnosis_.is_plausible(c, e);
-    };
-    const bool stays_so = is_wrong_value(confirmed->failure.kind) &&
-                          is_inexplicable(confirmed->evidence.c, confirmed->evidence.execution);
+    const bool is_plausible =
+        is_wrong_value(confirmed->failure.kind) &&
+        diagnosis_.is_plausible(confirmed->evidence.c, confirmed->evidence.execution);
     if (options_.shrinks)
-      shrunk = reducer_.shrink(current_, *confirmed,
-                               stays_so ? Reducer::Guard(is_inexplicable) : nullptr);
-    is_explained = !stays_so && diagnose(*confirmed, shrunk);
+      shrunk = is_plausible ? reducer_.shrink(current_, *confirmed, nullptr)
+                            : shrink_unexplained(*confirmed);
+    is_explained = is_plausible && diagnose(*confirmed, shrunk);
   }
 
   if (Entry* twin = find_twin(shrunk, is_explained)) {
     ++twin->finding.occurrences;
-    wasted_effort_ += is_explained
-                          ? kCrashSkipEffort
-                          : (kind == FailureKind::crash ? kCrashShrinkEffort : kShrinkEffort);
+    const int64_t effort = kind == FailureKind::crash ? kCrashShrinkEffort : kShrinkEffort;
+    // A large or flaky case takes far longer to shrink.
+    const bool is_slow = shrunk.evidence.c.input_elements() * shrunk.evidence.c.runs > 1000;
+    wasted_effort_ += is_explained ? kCrashSkipEffort : (is_slow ? kPatience / 4 : effort);
     drop_unshrunk();
   } else {
     const double shrink_seconds = stopwatch.seconds();

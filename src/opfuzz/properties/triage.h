@@ -36,6 +36,8 @@ class Triage {
     std::optional<Evidence> explained;
   };
 
+  /// For a failure that no arithmetic explains.
+  Sighting shrink_unexplained(const Sighting& start);
   bool diagnose(const Sighting& original, Sighting& shrunk);
   Entry* find_twin(const Sighting& shrunk, bool is_explained);
   Entry& record(const Sighting& shrunk, bool is_explained, Discovery discovery);

@@ -65,6 +65,10 @@ std::vector<int64_t> simpler_integers(int64_t value, int64_t plain) {
 std::vector<long double> simpler_numbers(long double value) {
   std::vector<long double> options{0, 1, -1, 2, -value};
   if (std::isnan(value)) options.push_back(NAN);
+  if (std::isinf(value)) {
+    for (const long double large : {0x1p15L, 0x1p127L, 0x1p1023L})
+      options.push_back(std::copysign(large, value));
+  }
   if (!std::isfinite(value) || value == 0) return options;
   const int exponent = std::ilogb(value);
   for (int cut = exponent; cut != 0; cut /= 2) options.push_back(std::ldexp(value, -cut));
@@ -131,6 +135,13 @@ void for_each_input(const Edits& edits, const Visitor& visit) {
   }
 }
 
+/// Wrong indices show only on values that differ.
+void fill_with_count(Elements& values) {
+  constexpr int64_t kLongestCount = 64;
+  for (int64_t i = 0; i < values.size(); ++i)
+    values.set(i, static_cast<long double>(i % kLongestCount + 1));
+}
+
 void add_fill(Edits& edits, size_t call, size_t input, int64_t begin, int64_t end, uint64_t bits) {
   edits.add(call, [=](Call& edited) {
     for (int64_t i = begin; i < end; ++i) edited.inputs[input].values.set_bits(i, bits);
@@ -176,17 +187,20 @@ void simpler_attributes(Edits& edits) {
 }
 
 void uniform_values(Edits& edits) {
-  constexpr int64_t kLongestCount = 64;
+  for (size_t call = 0; call < edits.current.calls.size(); ++call) {
+    // A zero in one input can leave only a NaN in another to show the failure.
+    edits.add(call, [](Call& edited) {
+      for (Operand& input : edited.inputs) {
+        if (is_float(input.dtype)) fill_with_count(input.values);
+      }
+    });
+  }
   for_each_input(edits, [&](size_t call, size_t input, const Elements& values) {
     const DType dtype = values.dtype();
     const int64_t size = values.size();
     add_fill(edits, call, input, 0, size, encode(dtype, 1));
     add_fill(edits, call, input, 0, size, encode(dtype, 0));
-    // Wrong indices show only on values that differ.
-    edits.add(call, [=](Call& edited) {
-      for (int64_t i = 0; i < size; ++i)
-        edited.inputs[input].values.set(i, static_cast<long double>(i % kLongestCount + 1));
-    });
+    edits.add(call, [=](Call& edited) { fill_with_count(edited.inputs[input].values); });
     const int64_t suspect = edits.suspects(call)[input];
     for (const int rest : {0, 1}) {
       if (suspect < 0 || size == 1) break;

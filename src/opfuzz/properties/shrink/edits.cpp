@@ -36,6 +36,13 @@ void Edits::add_here_and_everywhere(size_t call, const CallEdit& edit) {
       for (Call& each : c.calls) edit(each);
     });
   }
+  if (current.calls.size() > 2) {
+    list.emplace_back([edit, shape = current.calls[call].inputs[0].shape](Case& c) {
+      for (Call& each : c.calls) {
+        if (each.inputs[0].shape == shape) edit(each);
+      }
+    });
+  }
   add(call, edit);
 }
 

@@ -34,6 +34,9 @@ class Edits {
 
 using Pass = void (*)(Edits&);
 
+/// Whether an attribute's entries count elements, and so must often change with the shapes.
+constexpr bool holds_lengths(AttributeKind kind) { return kind >= AttributeKind::per_axis; }
+
 void drop_calls(Edits& edits);
 void drop_inputs(Edits& edits);
 /// Crops each axis to the failing element.
@@ -44,6 +47,8 @@ void remove_axes(Edits& edits);
 void regroup_axes(Edits& edits);
 /// Failure is not monotonic in size: a kernel may fail at 23, 31 and 39 alone.
 void try_small_sizes(Edits& edits);
+/// Crops an axis, and moves a pad, a bound, a size or the indices to make up for it.
+void crop_and_adjust(Edits& edits);
 void plain_layouts(Edits& edits);
 void simpler_attributes(Edits& edits);
 void uniform_values(Edits& edits);

@@ -34,6 +34,39 @@ CallEdit deletion(const Target& target, Variable variable, int64_t begin, int64_
   };
 }
 
+/// The edits that may undo the effect of cropping an axis by `count`.
+std::vector<CallEdit> adjustments(const Signature& signature, const Call& call, int64_t count) {
+  std::vector<CallEdit> edits;
+  for (size_t i = 0; i < call.attributes.size(); ++i) {
+    if (!holds_lengths(signature.attributes[i].kind)) continue;
+    for (int entry = 0; entry < call.attributes[i].ints.rank(); ++entry) {
+      const int64_t value = call.attributes[i].ints[entry];
+      if (value > kMaxCaseElements || value < -kMaxCaseElements) continue;
+      for (const int64_t change : {-count, count})
+        edits.emplace_back([=](Call& edited) { edited.attributes[i].ints[entry] += change; });
+    }
+  }
+  for (size_t slot = 0; slot < call.slots(); ++slot) {
+    // Against a guard at the back, an operand's alignment changes with its size.
+    if (call.at(slot).placement.guard != Guard::back) continue;
+    edits.emplace_back([slot](Call& edited) {
+      edited.at(slot).placement = {.distance = size_of(edited.at(slot).dtype)};
+    });
+  }
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (signature.input(i).text.fixed_type != DType::i64 || call.inputs[i].size() == 0) continue;
+    edits.emplace_back([=](Call& edited) {
+      Elements& indices = edited.inputs[i].values;
+      for (int64_t at = 0; at < indices.size(); ++at) {
+        const auto index = static_cast<int64_t>(indices.bits(at));
+        indices.set_bits(at, index < 0 ? std::min<int64_t>(index + count, -1)
+                                       : std::max<int64_t>(index - count, 0));
+      }
+    });
+  }
+  return edits;
+}
+
 /// The sizes worth trying outright below `limit`: all small ones, then those around powers of two.
 std::vector<int64_t> sizes_below(int64_t limit) {
   constexpr int64_t kAllUpTo = 140;
@@ -100,7 +133,8 @@ void focus_on_failure(Edits& edits) {
 }
 
 void crop_axes(Edits& edits) {
-  constexpr int64_t kMostPlaces = 24;
+  // Each attempt on a large case is slow, and its ends usually suffice until it is small.
+  const int64_t most_places = edits.current.input_elements() > 1000 ? 2 : 24;
   const Target& target = edits.target;
   for_each_call(edits, [&](size_t call, const Binding& binding) {
     for (const Variable variable : binding.variables()) {
@@ -117,8 +151,27 @@ void crop_axes(Edits& edits) {
         edits.add_here_and_everywhere(call, deletion(target, variable, -1, count));
         edits.add_here_and_everywhere(call, deletion(target, variable, 0, count));
         for (int64_t begin = std::max<int64_t>(count / 2, 1);
-             begin + count < extent && extent / count <= kMostPlaces; begin += count) {
+             begin + count < extent && extent / count <= most_places; begin += count) {
           edits.add(call, deletion(target, variable, begin, count));
+        }
+      }
+    }
+  });
+}
+
+void crop_and_adjust(Edits& edits) {
+  for_each_call(edits, [&](size_t call, const Binding& binding) {
+    for (const Variable variable : binding.variables()) {
+      for (int64_t count = binding[variable] - 1; count > 0; count /= 2) {
+        for (const CallEdit& adjust :
+             adjustments(binding.signature(), edits.current.calls[call], count)) {
+          for (const int64_t begin : {-1, 0}) {
+            edits.add(call,
+                      [adjust, cut = deletion(edits.target, variable, begin, count)](Call& edited) {
+                        cut(edited);
+                        adjust(edited);
+                      });
+          }
         }
       }
     }
@@ -172,6 +225,12 @@ void regroup_axes(Edits& edits) {
         Binding changed = binding;
         changed.forms[i].collapsed |= 1U << full;
         if (axis.term->broadcasts) add_binding(edits, call, changed, edits.suspects(call));
+        // Some inputs come in pairs that must be alike.
+        if (axis.term->broadcasts && i + 1 < binding.forms.size() &&
+            binding.input_shape(i) == binding.input_shape(i + 1)) {
+          changed.forms[i + 1] = changed.forms[i];
+          add_binding(edits, call, changed, edits.suspects(call));
+        }
         changed = binding;
         ++changed.forms[i].omitted;
         if (binding.extent(axis) == 1) add_binding(edits, call, changed);
