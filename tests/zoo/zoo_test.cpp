@@ -26,10 +26,19 @@ std::string correct_kernels() {
   return names;
 }
 
+/// The zoo's cases lie in the operators' folders. The others belong to real libraries.
+std::vector<std::string> corpus_files() {
+  std::vector<std::string> files;
+  for (const std::filesystem::path& file : case_files(kCorpus)) {
+    if (file.parent_path().parent_path() == kCorpus) files.push_back(file);
+  }
+  return files;
+}
+
 /// Each file's note lists the faults that shrank to it.
 std::map<std::string, std::string> corpus_by_fault() {
   std::map<std::string, std::string> files;
-  for (const std::filesystem::path& file : case_files(kCorpus)) {
+  for (const std::string& file : corpus_files()) {
     std::istringstream note(nlohmann::json::parse(test::read_text(file)).value("note", ""));
     for (std::string name; note >> name;) files[name] = file;
   }
@@ -47,9 +56,11 @@ TEST(Corpus, HasACaseThatFailsOnEachFault) {
 }
 
 TEST(Corpus, PassesOnTheCorrectKernels) {
-  const test::Result result = run(correct_kernels(), {"replay", kCorpus});
+  std::vector<std::string> arguments = corpus_files();
+  arguments.insert(arguments.begin(), "replay");
+  const test::Result result = run(correct_kernels(), arguments);
   EXPECT_EQ(result.status, 0) << result.output;
-  EXPECT_EQ(result.report["cases"], case_files(kCorpus).size());
+  EXPECT_EQ(result.report["cases"], corpus_files().size());
 }
 
 TEST(Corpus, HasNoCaseBelowItsFaultsMinimum) {
@@ -61,7 +72,7 @@ TEST(Corpus, HasNoCaseBelowItsFaultsMinimum) {
 }
 
 TEST(Corpus, IsNamedAsTheStoreNamesIt) {
-  for (const std::filesystem::path& file : case_files(kCorpus))
+  for (const std::filesystem::path file : corpus_files())
     EXPECT_EQ(file, kCorpus / case_name(read_case(file)));
 }
 
