@@ -27,15 +27,29 @@ Action set_up_replay(CLI::App& command) {
 
 Action set_up_sweep(CLI::App& command) {
   const auto session = std::make_shared<RunSession>(command);
+  session->add_shard_option(command);
   return [session] { return session->run(sweep); };
+}
+
+Action set_up_shrink(CLI::App& command) {
+  const auto session = std::make_shared<RunSession>(command);
+  const auto path = std::make_shared<std::string>();
+  command.add_option("case", *path, "A case file, which is left as it is")
+      ->required()
+      ->type_name("");
+  return [session, path] {
+    return session->run([&](const Host& host, const RunOptions& options) {
+      return shrink_saved(host, *path, options);
+    });
+  };
 }
 
 Action set_up_calibrate(CLI::App& command) {
   const auto session = std::make_shared<RunSession>(command);
   const auto output = std::make_shared<std::string>("opfuzz-profile.toml");
   session->add_search_options(command);
-  command.remove_option(command.get_option("--numerics"));
-  command.remove_option(command.get_option("--profile"));
+  for (const char* name : {"--numerics", "--profile", "--shard", "--expected"})
+    command.remove_option(command.get_option(name));
   command
       .add_option("--output,-o", *output,
                   "Where to write the profile (default opfuzz-profile.toml)")
@@ -62,6 +76,10 @@ const bool kHasCheck = add_subcommand(
 
 const bool kHasReplay = add_subcommand(
     {"replay", "Run saved cases", "opfuzz replay ./my_plugin.so opfuzz-corpus", set_up_replay});
+
+const bool kHasShrink =
+    add_subcommand({"shrink", "Shrink a saved case that fails, and save the result",
+                    "opfuzz shrink ./my_plugin.so large.json", set_up_shrink});
 
 const bool kHasSweep = add_subcommand(
     {"sweep", "Run every input value of a unary operator or cast, or every pair of 16-bit values",

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <opfuzz/core/files.h>
 #include <opfuzz/properties/durations.h>
+#include <opfuzz/properties/expectations.h>
 #include <sched.h>
 
 #include <charconv>
@@ -36,6 +37,16 @@ ElementRange parse_elements(std::string_view text) {
   return {min, parse_whole(text.substr(colon + 1), std::max<int64_t>(min, 1), kMaxCaseElements)};
 }
 
+Shard parse_shard(std::string_view text) {
+  constexpr int64_t kMostShards = 1'000'000;
+  const size_t slash = text.find('/');
+  if (slash == std::string_view::npos) throw Error("expected I/N, such as 1/4");
+  const auto count = parse_whole<int64_t>(text.substr(slash + 1), 1, kMostShards);
+  return {parse_whole<int64_t>(text.substr(0, slash), 1, count) - 1, count};
+}
+
+}  // namespace
+
 void add_parsed(CLI::App& command, const std::string& name, const char* placeholder,
                 const char* help, const std::function<void(const std::string&)>& parse) {
   const auto blame = [=](const std::string& text) {
@@ -48,9 +59,45 @@ void add_parsed(CLI::App& command, const std::string& name, const char* placehol
   command.add_option_function<std::string>(name, blame, help)->type_name(placeholder);
 }
 
-}  // namespace
+uint64_t parse_unsigned(std::string_view text, uint64_t min, uint64_t max) {
+  return parse_whole(text, min, max);
+}
 
-RunSession::RunSession(CLI::App& command) {
+void print_messages(std::string_view prefix, const std::vector<std::string>& messages) {
+  std::fflush(stdout);
+  for (const std::string& message : messages)
+    fmt::print(stderr, "{}: {}\n", prefix, printable(message));
+}
+
+void ReportOutput::add_options(CLI::App& command) {
+  command.add_option("--json", json_path_, "Also write the report here")->type_name("FILE");
+  command.add_option("--junit", junit_path_, "Also write it as JUnit XML")->type_name("FILE");
+  command.add_option("--html", html_path_, "Also write it as one web page")->type_name("FILE");
+  command.add_flag("--coverage", shows_coverage_, "Show the classes of case that never ran");
+}
+
+int ReportOutput::deliver(Report& report) const {
+  const auto write = [&](const std::string& path, std::string (Report::*form)() const) {
+    try {
+      if (!path.empty()) write_file(path, (report.*form)());
+    } catch (const Error& error) {
+      report.errors.emplace_back(error.what());
+    }
+  };
+  write(html_path_, &Report::html);
+  write(junit_path_, &Report::junit);
+  write(json_path_, &Report::json);
+  for (const Finding& finding : report.findings) print_finding(finding.text());
+  for (const Finding& finding : report.expected) fmt::print("{}\n", finding.text());
+  for (const SweepSummary& sweep : report.sweeps) fmt::print("{}\n", printable(sweep.text()));
+  if (shows_coverage_) fmt::print("{}\n", printable(report.coverage_table()));
+  if (!report.targets.empty()) fmt::print("{}", printable(report.summary_table()));
+  print_messages("note", report.notes);
+  print_messages("opfuzz", report.all_errors());
+  return report.exit_status();
+}
+
+RunSession::RunSession(CLI::App& command) : command_name_(command.get_name()) {
   constexpr int kMostJobs = 4096;
   options.jobs = usable_cores();
   selection.add_plugin_options(command);
@@ -62,8 +109,9 @@ RunSession::RunSession(CLI::App& command) {
              [this](const std::string& text) { options.jobs = parse_whole(text, 1, kMostJobs); });
   add_parsed(command, "--corpus", "DIR", "Where cases are kept (default opfuzz-corpus)",
              [this](const std::string& text) { options.corpus = text; });
-  command.add_option("--json", json_path_, "Also write the report here")->type_name("FILE");
-  command.add_flag("--coverage", shows_coverage_, "Show the classes of case that never ran");
+  command.add_option("--expected", expected_path_, "Known findings, which do not fail the run")
+      ->type_name("FILE");
+  output_.add_options(command);
   command.add_flag("--in-process", selection.in_process,
                    "Run kernels in this process, for a debugger");
 }
@@ -84,6 +132,23 @@ void RunSession::add_search_options(CLI::App& command) {
              [this](const std::string& text) { options.seconds = parse_duration(text); });
   add_parsed(command, "--elements", "MIN:MAX", "The size of a case's largest operand",
              [this](const std::string& text) { options.elements = parse_elements(text); });
+  add_shard_option(command);
+}
+
+void RunSession::add_shard_option(CLI::App& command) {
+  add_parsed(command, "--shard", "I/N", "Run only the Ith of N equal parts, counted from 1",
+             [this](const std::string& text) { options.shard = parse_shard(text); });
+}
+
+std::string RunSession::settings(const Host& host) const {
+  std::string kernels;
+  for (const Target& target : host.manifest.targets) {
+    kernels += target.kernel + " " + target.type_label();
+    for (const NumericsLine& line : changed_lines(target.numerics)) kernels += line.text();
+  }
+  return fmt::format("{}, cases {}, elements {}:{}, kernels and arithmetic {:x}", command_name_,
+                     options.cases ? std::to_string(*options.cases) : "not given",
+                     options.elements.min, options.elements.max, stable_hash(kernels));
 }
 
 int RunSession::run(const std::function<Report(const Host&, const RunOptions&)>& make) {
@@ -92,25 +157,26 @@ int RunSession::run(const std::function<Report(const Host&, const RunOptions&)>&
   options.replay_command = [this](const Target& target, const std::filesystem::path& path) {
     return selection.replay_command(target, path);
   };
+  const std::vector<Expectation> expectations =
+      expected_path_.empty() ? std::vector<Expectation>{}
+                             : read_expectations(expected_path_, host.manifest.name);
   Report report = [&] {
     ProgressLine line;
     options.progress = &line.progress();
-    return make(host, options);
+    Report made = make(host, options);
+    options.progress = nullptr;
+    made.timeline = line.finish();
+    return made;
   }();
+  report.timeline.push_back({report.seconds, report.total().cases, std::ssize(report.findings)});
+  report.shard = options.shard;
+  report.settings = settings(host);
   try {
-    if (!json_path_.empty()) write_file(json_path_, report.json());
+    apply_expectations(expectations, host, options, report);
   } catch (const Error& error) {
     report.errors.emplace_back(error.what());
   }
-  for (const Finding& finding : report.findings) print_finding(finding.text());
-  for (const SweepSummary& sweep : report.sweeps) fmt::print("{}\n", sweep.text());
-  if (shows_coverage_) fmt::print("{}\n", report.coverage_table());
-  if (!report.targets.empty()) fmt::print("{}", report.summary_table());
-  std::fflush(stdout);
-  for (const std::string& note : report.notes) fmt::print(stderr, "note: {}\n", printable(note));
-  for (const std::string& error : report.all_errors())
-    fmt::print(stderr, "opfuzz: {}\n", printable(error));
-  return report.exit_status();
+  return output_.deliver(report);
 }
 
 }  // namespace opfuzz::cli

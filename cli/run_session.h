@@ -6,12 +6,35 @@
 
 namespace opfuzz::cli {
 
+/// Adds an option whose `parse` may throw Error.
+void add_parsed(CLI::App& command, const std::string& name, const char* placeholder,
+                const char* help, const std::function<void(const std::string&)>& parse);
+uint64_t parse_unsigned(std::string_view text, uint64_t min, uint64_t max);
+
+/// On standard error, after all that went to standard output.
+void print_messages(std::string_view prefix, const std::vector<std::string>& messages);
+
+/// Where a report goes.
+class ReportOutput {
+ public:
+  void add_options(CLI::App& command);
+  /// Writes the files, prints the report, and returns the exit status.
+  int deliver(Report& report) const;
+
+ private:
+  std::string json_path_;
+  std::string junit_path_;
+  std::string html_path_;
+  bool shows_coverage_ = false;
+};
+
 /// What the commands that run kernels share: their options, the progress line and the output.
 class RunSession {
  public:
   explicit RunSession(CLI::App& command);
-  /// Adds --seed, --cases, --time and --elements.
+  /// Adds --seed, --cases, --time, --elements and --shard.
   void add_search_options(CLI::App& command);
+  void add_shard_option(CLI::App& command);
 
   /// Makes the run, prints its report, and returns the exit status.
   int run(const std::function<Report(const Host&, const RunOptions&)>& make);
@@ -20,8 +43,11 @@ class RunSession {
   RunOptions options;
 
  private:
-  std::string json_path_;
-  bool shows_coverage_ = false;
+  std::string settings(const Host& host) const;
+
+  std::string command_name_;
+  std::string expected_path_;
+  ReportOutput output_;
 };
 
 }  // namespace opfuzz::cli

@@ -19,13 +19,28 @@ void ask_to_stop(int signal) {
   std::signal(signal, SIG_DFL);
 }
 
-void paint(const std::stop_token& stop, const RunProgress& progress) {
+/// Halves its rate as a run goes on, so that a timeline stays short.
+void record(std::vector<Milestone>& timeline, const Milestone& now) {
+  constexpr size_t kMostMilestones = 200;
+  if (!timeline.empty() && now.seconds - timeline.back().seconds < now.seconds / kMostMilestones)
+    return;
+  timeline.push_back(now);
+  if (timeline.size() < kMostMilestones) return;
+  for (size_t i = 0; i < kMostMilestones / 2; ++i) timeline[i] = timeline[2 * i + 1];
+  timeline.resize(kMostMilestones / 2);
+}
+
+void paint(const std::stop_token& stop, const RunProgress& progress,
+           std::vector<Milestone>& timeline) {
+  const bool is_shown = isatty(STDERR_FILENO) != 0;
   const Stopwatch stopwatch;
   std::mutex mutex;
   std::condition_variable_any never;
   std::unique_lock lock(mutex);
   while (!never.wait_for(lock, stop, std::chrono::milliseconds(100),
                          [&] { return stop.stop_requested(); })) {
+    record(timeline, {stopwatch.seconds(), progress.cases, progress.findings});
+    if (!is_shown) continue;
     const int64_t planned = progress.planned_cases;
     const std::string done =
         planned > 0 ? fmt::format("{}%", 100 * progress.cases / planned)
@@ -34,7 +49,7 @@ void paint(const std::stop_token& stop, const RunProgress& progress) {
                counted(progress.findings, "finding"), stopwatch.seconds(),
                progress.stop ? ", stopping" : "");
   }
-  fmt::print(stderr, "\r\x1b[K");
+  if (is_shown) fmt::print(stderr, "\r\x1b[K");
 }
 
 }  // namespace
@@ -42,7 +57,12 @@ void paint(const std::stop_token& stop, const RunProgress& progress) {
 ProgressLine::ProgressLine() {
   interruptible = &progress_;
   std::signal(SIGINT, ask_to_stop);
-  if (isatty(STDERR_FILENO) != 0) painter_ = std::jthread(paint, std::cref(progress_));
+  painter_ = std::jthread(paint, std::cref(progress_), std::ref(timeline_));
+}
+
+std::vector<Milestone> ProgressLine::finish() {
+  painter_ = {};
+  return timeline_;
 }
 
 ProgressLine::~ProgressLine() { std::signal(SIGINT, SIG_DFL); }

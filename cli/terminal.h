@@ -17,9 +17,12 @@ class ProgressLine {
   ~ProgressLine();
 
   RunProgress& progress() { return progress_; }
+  /// Clears the line, and returns what it has seen.
+  std::vector<Milestone> finish();
 
  private:
   RunProgress progress_;
+  std::vector<Milestone> timeline_;
   std::jthread painter_;
 };
 

@@ -93,6 +93,21 @@ Operand npy_from_bytes(std::string_view bytes, const std::string& origin,
   return dense_operand(shape, values.gathered(0, shape, columns_first.strides_for(shape)));
 }
 
+std::string npy_bytes(const Shape& shape, const Elements& values) {
+  constexpr size_t kAlignment = 64;
+  constexpr size_t kPreamble = kMagic.size() + 4;
+  std::string header = fmt::format(
+      "{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+      size_of(values.dtype()) == 1 ? '|' : '<', kCodes[static_cast<size_t>(values.dtype())],
+      fmt::join(shape.begin(), shape.end(), ", "), shape.rank() == 1 ? "," : "");
+  header.append(kAlignment - 1 - (kPreamble + header.size()) % kAlignment, ' ').push_back('\n');
+  std::string bytes(kMagic);
+  bytes +=
+      {'\1', '\0', static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
+  bytes += header;
+  return bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+}
+
 Operand read_npy(const std::filesystem::path& path, std::optional<DType> dtype) {
   return npy_from_bytes(read_file(path, 8 * kMaxCaseElements + kMostHeaderBytes), path.string(),
                         dtype);

@@ -15,4 +15,7 @@ Operand npy_from_bytes(std::string_view bytes, const std::string& origin,
                        std::optional<DType> dtype = {});
 Operand read_npy(const std::filesystem::path& path, std::optional<DType> dtype = {});
 
+/// Version 1.0, in C order. bf16 and the 8-bit floats are written as unsigned words.
+std::string npy_bytes(const Shape& shape, const Elements& values);
+
 }  // namespace opfuzz

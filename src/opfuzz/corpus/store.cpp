@@ -4,6 +4,7 @@
 #include <opfuzz/corpus/store.h>
 
 #include <algorithm>
+#include <map>
 
 namespace opfuzz {
 namespace {
@@ -18,6 +19,19 @@ bool holds(const fs::path& path, const Case& c) {
   }
 }
 
+/// Where the case is, or else where it should go.
+SavedCase place_for(const fs::path& corpus, const Case& c) {
+  const fs::path name = corpus / case_name(c);
+  fs::path path = name;
+  // A file that was edited or damaged keeps its name, and the case takes the next one.
+  std::error_code unreadable;
+  for (int copy = 2; fs::exists(path, unreadable); ++copy) {
+    if (holds(path, c)) return {path, false};
+    path.replace_filename(fmt::format("{}-{}.json", name.stem().string(), copy));
+  }
+  return {path, true};
+}
+
 }  // namespace
 
 fs::path case_name(const Case& c) {
@@ -29,16 +43,9 @@ fs::path case_name(const Case& c) {
 }
 
 SavedCase save_case(const fs::path& corpus, const Case& c, std::string_view note) {
-  const fs::path name = corpus / case_name(c);
-  fs::path path = name;
-  // A file that was edited or damaged keeps its name, and the case takes the next one.
-  std::error_code unreadable;
-  for (int copy = 2; fs::exists(path, unreadable); ++copy) {
-    if (holds(path, c)) return {path, false};
-    path.replace_filename(fmt::format("{}-{}.json", name.stem().string(), copy));
-  }
-  write_file(path, case_to_text(c, note));
-  return {path, true};
+  SavedCase saved = place_for(corpus, c);
+  if (saved.is_new) write_file(saved.path, case_to_text(c, note));
+  return saved;
 }
 
 std::vector<fs::path> case_files(const fs::path& path) {
@@ -57,6 +64,61 @@ std::vector<fs::path> case_files(const fs::path& path) {
   }
   std::ranges::sort(files);
   return files;
+}
+
+void for_each_case(const fs::path& folder, std::vector<std::string>& errors,
+                   const std::function<void(const fs::path&, const Case&)>& visit) {
+  for (const fs::path& file : case_files(folder)) {
+    try {
+      visit(file, read_case(file));
+    } catch (const Error& error) {
+      errors.emplace_back(error.what());
+    }
+  }
+}
+
+int64_t merge_corpus(const fs::path& from, const fs::path& corpus,
+                     std::vector<std::string>& errors) {
+  // A case may be there already under a name that a person gave it.
+  std::map<fs::path, fs::path> present;
+  std::error_code missing;
+  if (fs::is_directory(corpus, missing)) {
+    for_each_case(corpus, errors,
+                  [&](const fs::path& file, const Case& c) { present[case_name(c)] = file; });
+  }
+  int64_t copied = 0;
+  for_each_case(from, errors, [&](const fs::path& file, const Case& c) {
+    const auto twin = present.find(case_name(c));
+    if (twin != present.end() && holds(twin->second, c)) return;
+    const SavedCase place = place_for(corpus, c);
+    if (!place.is_new) return;
+    write_file(place.path, read_file(file, kMaxCaseFileBytes));
+    ++copied;
+  });
+  return copied;
+}
+
+std::vector<Duplicate> find_duplicates(const fs::path& corpus, std::vector<std::string>& errors) {
+  std::map<fs::path, std::vector<fs::path>> by_name;
+  for_each_case(corpus, errors, [&](const fs::path& file, const Case& c) {
+    if (!fs::is_symlink(file)) by_name[case_name(c)].push_back(file);
+  });
+  std::vector<Duplicate> duplicates;
+  for (auto& entry : by_name) {
+    std::vector<fs::path>& files = entry.second;
+    if (files.size() < 2) continue;
+    // A check reads only the operator's own folder, so a file there must be the one that stays.
+    const fs::path& name = entry.first;
+    std::ranges::stable_sort(files, {}, [&](const fs::path& file) {
+      return std::pair(*file.lexically_relative(corpus).begin() != name.parent_path(),
+                       file.stem().string().starts_with(name.stem().string()));
+    });
+    const Case original = read_case(files[0]);
+    for (size_t i = 1; i < files.size(); ++i) {
+      if (holds(files[i], original)) duplicates.push_back({files[i], files[0]});
+    }
+  }
+  return duplicates;
 }
 
 }  // namespace opfuzz

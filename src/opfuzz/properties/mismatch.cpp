@@ -139,6 +139,7 @@ Mismatch find_mismatch(const Operator& op, const Call& call, const Numerics& num
   }
   if (worst >= kListed) mismatch.worst = describe(rejected[worst]);
   mismatch.pattern = describe_pattern(mismatch.shape, rejected);
+  mismatch.picture = draw_mismatch(oracle, op.signature, call, output, actual, rejected);
   return mismatch;
 }
 

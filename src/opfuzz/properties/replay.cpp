@@ -21,48 +21,96 @@ std::optional<std::string> why_unfit(const Manifest& manifest, const Case& c) {
   return reason;
 }
 
+/// Files are read a batch at a time, so that a large corpus is never in memory as a whole.
+constexpr size_t kBatch = 256;
+
+/// The files of one batch that no target takes.
+struct Unfit {
+  std::string first;
+  int64_t count = 0;
+};
+
+void replay_on(const Target& target, const std::vector<LoadedCase>& cases, Worker& worker,
+               const RunOptions& options, Report& part) {
+  if (std::ranges::none_of(cases, [&](const LoadedCase& each) { return takes(target, each.c); }))
+    return;
+  const Stopwatch stopwatch;
+  Triage triage(target, worker, options);
+  TargetSummary summary = empty_summary(target);
+  summary.is_search = false;
+  summary.tally = run_saved_cases(cases, triage, false);
+  summary.seconds = stopwatch.seconds();
+  if (options.progress != nullptr) options.progress->cases += summary.tally.cases;
+  part.targets.push_back(summary);
+  triage.finish(part);
+}
+
 }  // namespace
 
 Report replay(const Host& host, const std::vector<std::filesystem::path>& paths,
               const RunOptions& options) {
   const Stopwatch stopwatch;
-  std::vector<std::string> errors;
-  std::vector<std::string> unfit;
-  std::map<std::string, std::vector<LoadedCase>> by_op;
+  std::vector<std::string> files;
+  std::vector<bool> is_named;
   for (const std::filesystem::path& path : paths) {
-    for (LoadedCase& loaded : load_cases(path, errors)) {
-      // A folder may serve many plugins, but a file that was asked for by name must run.
-      if (const std::optional<std::string> reason = why_unfit(host.manifest, loaded.c)) {
-        (loaded.path == path ? errors : unfit)
-            .push_back(fmt::format("{} was not run: {}", loaded.path.string(), *reason));
-      } else {
-        by_op[loaded.c.op].push_back(std::move(loaded));
-      }
+    for (const std::filesystem::path& file : case_files(path)) {
+      files.push_back(file);
+      is_named.push_back(file == path);
     }
   }
-  std::vector<const Target*> targets;
-  for (const Target& target : host.manifest.targets) {
-    if (by_op.contains(target.op->name)) targets.push_back(&target);
-  }
+  std::vector<Unfit> unfit((files.size() + kBatch - 1) / kBatch);
   Report report =
-      run_tasks(host, options, targets.size(), [&](size_t task, Worker& worker, Report& part) {
-        const Stopwatch target_stopwatch;
-        Triage triage(*targets[task], worker, options);
-        TargetSummary summary = empty_summary(*targets[task]);
-        summary.is_search = false;
-        summary.tally = run_saved_cases(by_op.at(summary.op), triage, false);
-        summary.seconds = target_stopwatch.seconds();
-        if (summary.tally.cases > 0) part.targets.push_back(summary);
-        triage.finish(part);
+      run_tasks(host, options, unfit.size(), [&](size_t task, Worker& worker, Report& part) {
+        std::vector<LoadedCase> cases;
+        for (size_t i = task * kBatch; i < std::min(files.size(), (task + 1) * kBatch); ++i) {
+          if (!load_case(files[i], cases, part.errors)) continue;
+          const std::optional<std::string> reason = why_unfit(host.manifest, cases.back().c);
+          if (!reason) continue;
+          // A folder may serve many plugins, but a file that was asked for by name must run.
+          const std::string message = fmt::format("{} was not run: {}", files[i], *reason);
+          if (is_named[i]) {
+            part.errors.push_back(message);
+          } else if (unfit[task].count++ == 0) {
+            unfit[task].first = message;
+          }
+        }
+        for (const Target& target : host.manifest.targets)
+          replay_on(target, cases, worker, options, part);
       });
-  if (by_op.empty() && errors.empty()) errors.emplace_back("there was no case to run");
-  report.errors.insert(report.errors.begin(), errors.begin(), errors.end());
+  if (report.targets.empty() && report.errors.empty())
+    report.errors.emplace_back("there was no case to run");
+  std::erase_if(unfit, [](const Unfit& batch) { return batch.count == 0; });
   if (!unfit.empty()) {
-    report.notes.push_back(
-        unfit[0] + (unfit.size() == 1 ? "" : fmt::format(" (nor were {} more)", unfit.size() - 1)));
+    int64_t more = -1;
+    for (const Unfit& batch : unfit) more += batch.count;
+    report.notes.push_back(unfit[0].first +
+                           (more == 0 ? "" : fmt::format(" (nor were {} more)", more)));
   }
   report.seconds = stopwatch.seconds();
   return report;
+}
+
+Report shrink_saved(const Host& host, const std::filesystem::path& path,
+                    const RunOptions& options) {
+  const Case c = read_case(path);
+  if (const std::optional<std::string> reason = why_unfit(host.manifest, c))
+    throw Error(fmt::format("{} was not run: {}", path.string(), *reason));
+  const std::vector<Target>& targets = host.manifest.targets;
+  return run_tasks(host, options, targets.size(), [&](size_t task, Worker& worker, Report& part) {
+    const Target& target = targets[task];
+    if (!takes(target, c)) return;
+    Triage triage(target, worker, options);
+    const Outcome outcome = triage.checker().check(target, c);
+    TargetSummary& summary = part.targets.emplace_back(empty_summary(target));
+    summary.is_search = false;
+    summary.tally.cases = 1;
+    summary.tally.record(outcome, classify(*target.op, c));
+    if (outcome.failure) {
+      triage.add_generated({{c, triage.checker().execution()}, *outcome.failure},
+                           {"shrinking " + path.string(), 1}, [](int) { return std::nullopt; });
+    }
+    triage.finish(part);
+  });
 }
 
 }  // namespace opfuzz

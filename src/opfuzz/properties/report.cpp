@@ -4,7 +4,7 @@
 namespace opfuzz {
 
 std::optional<std::string> TargetSummary::shortfall() const {
-  if (findings > 0) return std::nullopt;
+  if (findings + expected > 0) return std::nullopt;
   if (tally.cases > 0 && tally.declined == tally.cases) {
     return fmt::format(
         "{} {} declined every case: {}", kernel, dtype,
@@ -32,6 +32,8 @@ Tally Report::total() const {
 std::vector<std::string> Report::all_errors() const {
   std::vector<std::string> all = errors;
   for (const TargetSummary& target : targets) {
+    // The other shards may hold all of a short search.
+    if (shard.count > 1 && target.tally.cases == 0) continue;
     if (std::optional<std::string> shortfall = target.shortfall())
       all.push_back(std::move(*shortfall));
   }

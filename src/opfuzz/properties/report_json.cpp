@@ -1,3 +1,4 @@
+#include <opfuzz/corpus/case_file.h>
 #include <opfuzz/properties/report.h>
 
 #include <nlohmann/json.hpp>
@@ -19,7 +20,8 @@ Object target_json(const TargetSummary& target) {
   Object object{{"op", target.op},
                 {"kernel", target.kernel},
                 {"dtype", target.dtype},
-                {"findings", target.findings}};
+                {"findings", target.findings},
+                {"is_search", target.is_search}};
   object.update(tally_json(target.tally, target.seconds));
   if (target.tally.declined > 0) object["decline_reason"] = target.tally.decline_reason.data();
   for (const CoverageClass& each : coverage_classes(find_operator(target.op))) {
@@ -27,6 +29,18 @@ Object target_json(const TargetSummary& target) {
         .push_back(each.name);
   }
   return object;
+}
+
+Object picture_json(const Finding& finding) {
+  if (!finding.mismatch || finding.mismatch->picture.map.empty()) return {};
+  const MismatchPicture& picture = finding.mismatch->picture;
+  Object points = Object::array();
+  for (const auto& [x, error, low, high, is_wrong] : picture.points)
+    points.push_back({x, error, low, high, is_wrong});
+  return {{"map", picture.map},
+          {"caption", picture.caption},
+          {"x_label", picture.x_label},
+          {"points", points}};
 }
 
 Object finding_json(const Finding& finding) {
@@ -62,11 +76,19 @@ Object finding_json(const Finding& finding) {
           {"seconds_to_find", discovery.seconds},
           {"seconds_to_shrink", finding.shrink_seconds},
           {"occurrences", finding.occurrences},
+          {"reason", finding.reason},
+          {"call", finding.failure.call},
+          {"kernel_message", finding.failure.message},
+          {"case", case_to_text(finding.c)},
+          {"picture", picture_json(finding)},
           {"report", finding.text()}};
 }
 
 Object sweep_json(const SweepSummary& sweep) {
   const SweepStatistics& statistics = sweep.statistics;
+  Object operands = Object::array();
+  for (const auto& [name, dtype] : sweep.inputs)
+    operands.push_back({{"name", name}, {"dtype", name_of(dtype)}});
   Object ranges = Object::array();
   for (const auto& [first, last, failing] : statistics.ranges) {
     ranges.push_back({{"first_bits", first}, {"last_bits", last}, {"failing", failing}});
@@ -79,19 +101,30 @@ Object sweep_json(const SweepSummary& sweep) {
           {"worst_ulp", statistics.worst_ulp},
           {"worst_at", sweep.input_text(statistics.worst_input)},
           {"bias_ulp", statistics.bias_ulp()},
+          {"operands", operands},
+          {"measured", statistics.measured},
+          {"worst_bits", statistics.worst_input},
           {"failing_ranges", ranges}};
 }
 
 }  // namespace
 
 std::string Report::json() const {
-  Object object{{"plugin", plugin}, {"seed", seed}};
+  Object object{{"plugin", plugin},
+                {"seed", seed},
+                {"shard", shard.index + 1},
+                {"shards", shard.count},
+                {"settings", settings}};
   object.update(tally_json(total(), seconds));
-  object["findings"] = object["targets"] = Object::array();
+  for (const char* list : {"findings", "expected", "targets", "progress"})
+    object[list] = Object::array();
   object["errors"] = all_errors();
   object["notes"] = notes;
   for (const SweepSummary& sweep : sweeps) object["sweeps"].push_back(sweep_json(sweep));
   for (const Finding& finding : findings) object["findings"].push_back(finding_json(finding));
+  for (const Finding& finding : expected) object["expected"].push_back(finding_json(finding));
+  for (const Milestone& at : timeline)
+    object["progress"].push_back({at.seconds, at.cases, at.findings});
   for (const TargetSummary& target : targets) object["targets"].push_back(target_json(target));
   return object.dump(1, ' ', false, Object::error_handler_t::replace) + "\n";
 }

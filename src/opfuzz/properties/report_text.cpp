@@ -53,7 +53,8 @@ std::string Finding::headline() const {
 }
 
 std::string Finding::text() const {
-  std::string body = verdict_lines(*this);
+  if (!recorded_text.empty()) return printable(recorded_text);
+  std::string body = (reason.empty() ? "" : "Reason: " + reason + "\n") + verdict_lines(*this);
   const int64_t elements = c.input_elements();
   body += discovery.input_elements > elements
               ? fmt::format("Case, shrunk from {} to {}:\n", grouped(discovery.input_elements),
@@ -69,7 +70,8 @@ std::string Finding::text() const {
   body += path.empty() ? "\nThe case could not be saved. Its file would hold:\n" +
                              indented(trimmed(case_to_text(c)))
                        : "\nReplay: " + replay;
-  return printable(fmt::format("FAIL {} {}: {}\n{}\n", kernel, dtype, headline(), indented(body)));
+  return printable(fmt::format("{} {} {}: {}\n{}\n", reason.empty() ? "FAIL" : "EXPECTED", kernel,
+                               dtype, headline(), indented(body)));
 }
 
 std::string Report::summary_table() const {
@@ -77,7 +79,8 @@ std::string Report::summary_table() const {
                              "layouts not tried"}};
   for (const TargetSummary& target : targets) {
     const Tally& tally = target.tally;
-    const std::string passed = target.shortfall() ? "NOT CHECKED" : "ok";
+    std::string passed = target.shortfall() ? "NOT CHECKED" : "ok";
+    if (target.expected > 0) passed = fmt::format("{} expected", target.expected);
     rows.push_back({target.kernel, target.dtype,
                     target.findings > 0 ? counted(target.findings, "FINDING") : passed,
                     grouped(tally.cases), grouped(tally.declined), grouped(tally.elements),
@@ -86,9 +89,10 @@ std::string Report::summary_table() const {
   }
   const Tally all = total();
   return text_table(rows, "lllrrrrl") +
-         fmt::format("\n{} in {} cases and {} elements ({} bounded), {:.1f} s, seed {}\n",
-                     counted(std::ssize(findings), "finding"), grouped(all.cases),
-                     grouped(all.elements), bounded_share(all), seconds, seed);
+         fmt::format("\n{}{} in {} cases and {} elements ({} bounded), {:.1f} s, seed {}\n",
+                     counted(std::ssize(findings), "finding"),
+                     expected.empty() ? "" : fmt::format(" and {} expected", expected.size()),
+                     grouped(all.cases), grouped(all.elements), bounded_share(all), seconds, seed);
 }
 
 std::string Report::coverage_table() const {

@@ -52,4 +52,7 @@ Report sweep(const Host& host, const RunOptions& options);
 Report replay(const Host& host, const std::vector<std::filesystem::path>& paths,
               const RunOptions& options);
 
+/// Shrinks the case on each target that fails it, and saves the results in the corpus.
+Report shrink_saved(const Host& host, const std::filesystem::path& path, const RunOptions& options);
+
 }  // namespace opfuzz

@@ -2,16 +2,22 @@
 
 namespace opfuzz {
 
+bool load_case(const std::filesystem::path& file, std::vector<LoadedCase>& cases,
+               std::vector<std::string>& errors) {
+  try {
+    Case c = read_case(file);
+    cases.push_back({file, std::move(c)});
+    return true;
+  } catch (const Error& error) {
+    errors.emplace_back(error.what());
+    return false;
+  }
+}
+
 std::vector<LoadedCase> load_cases(const std::filesystem::path& path,
                                    std::vector<std::string>& errors) {
   std::vector<LoadedCase> cases;
-  for (const std::filesystem::path& file : case_files(path)) {
-    try {
-      cases.push_back({file, read_case(file)});
-    } catch (const Error& error) {
-      errors.emplace_back(error.what());
-    }
-  }
+  for (const std::filesystem::path& file : case_files(path)) load_case(file, cases, errors);
   return cases;
 }
 
@@ -19,7 +25,7 @@ Tally run_saved_cases(const std::vector<LoadedCase>& cases, Triage& triage, bool
   Tally tally;
   for (const auto& [path, c] : cases) {
     const Target& target = triage.current();
-    if (c.op != target.op->name || target.refuses(c) != nullptr) continue;
+    if (!takes(target, c)) continue;
     ++tally.cases;
     Outcome outcome = triage.checker().check(target, c);
     if (outcome.failure && outcome.failure->kind == FailureKind::hang)

@@ -11,6 +11,14 @@ struct LoadedCase {
   Case c;
 };
 
+inline bool takes(const Target& target, const Case& c) {
+  return c.op == target.op->name && target.refuses(c) == nullptr;
+}
+
+/// Adds the file to `cases`, or its fault to `errors`. Returns whether it was read.
+bool load_case(const std::filesystem::path& file, std::vector<LoadedCase>& cases,
+               std::vector<std::string>& errors);
+
 /// Reads the cases in a file or below a folder. A bad file is an error, and the others are read.
 std::vector<LoadedCase> load_cases(const std::filesystem::path& path,
                                    std::vector<std::string>& errors);
