@@ -43,7 +43,8 @@ Action set_up_show(CLI::App& command) {
 Action set_up_prune(CLI::App& command) {
   const auto folder = std::make_shared<std::string>();
   command.add_option("corpus", *folder, "A folder of cases")->required()->type_name("");
-  const CLI::Option* dry_run = command.add_flag("--dry-run", "Only list the duplicates");
+  const CLI::Option* dry_run =
+      command.add_flag("--dry-run")->description("Only list the duplicates");
   add_operators_option(command);
   return [folder, dry_run] {
     Texts errors;

@@ -23,7 +23,8 @@ inline std::string relu_case(int size, std::string_view value) {
 inline constexpr std::string_view kOne = "0x3f800000";
 
 inline Result check_relu(const Scratch& folder, std::vector<std::string> more = {}) {
-  more.insert(more.begin(), {"check", FAULTY_RELU, "--cases", "300", "--jobs", "1"});
+  more.insert(more.begin(),
+              {"check", FAULTY_RELU, "--dtype", "f32", "--cases", "300", "--jobs", "1"});
   return opfuzz_report(more, folder);
 }
 

@@ -111,8 +111,7 @@ TEST(Shards, OfASweepMergeToTheWholeSweep) {
   const Scratch folder;
 
   const auto sweep = [&](const char* shard) {
-    return opfuzz_report({"sweep", kernels("naive"), "--op", "exp", "--dtype", "f16", "--jobs", "1",
-                          "--shard", shard})
+    return opfuzz_report({"sweep", FAULTY_RELU, "--dtype", "f16", "--jobs", "1", "--shard", shard})
         .report;
   };
   const Result merged = opfuzz_report({"merge", folder.write("1.json", sweep("1/2").dump()),

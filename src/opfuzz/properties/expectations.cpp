@@ -5,6 +5,9 @@
 #include <opfuzz/properties/report_merge.h>
 #include <opfuzz/properties/saved_cases.h>
 
+#include <algorithm>
+#include <utility>
+
 namespace opfuzz {
 namespace {
 

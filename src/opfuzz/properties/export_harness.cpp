@@ -9,6 +9,7 @@ std::string_view gtest_harness() {
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <cstring>

@@ -3,6 +3,8 @@
 #include <opfuzz/properties/stopwatch.h>
 #include <opfuzz/properties/task_pool.h>
 
+#include <algorithm>
+
 namespace opfuzz {
 namespace {
 

@@ -4,6 +4,9 @@
 #include <opfuzz/corpus/case_file.h>
 #include <opfuzz/properties/report.h>
 
+#include <algorithm>
+#include <cmath>
+
 namespace opfuzz {
 namespace {
 
