@@ -160,6 +160,10 @@ int RunSession::run(const std::function<Report(const Host&, const RunOptions&)>&
   const std::vector<Expectation> expectations =
       expected_path_.empty() ? std::vector<Expectation>{}
                              : read_expectations(expected_path_, host.manifest.name);
+  options.has_expected_findings = [&](const Target& target) {
+    return std::ranges::any_of(expectations,
+                               [&](const Expectation& each) { return each.concerns(target); });
+  };
   Report report = [&] {
     ProgressLine line;
     options.progress = &line.progress();

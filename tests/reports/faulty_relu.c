@@ -31,6 +31,7 @@ opfuzz_status opfuzz_run(const opfuzz_call* call) {
   float* y = start_of(call->outputs);
   for (int64_t i = 0; i < size; ++i) y[i] = x[i] < 0 || (drops_nan && x[i] != x[i]) ? 0 : x[i];
   if (has_fault("tail") && size > 16) y[size - 1] = -1;
+  if (has_fault("rare") && size % 16 == 7) y[size - 1] = -1;
   if (has_fault("stray") && size > 0) y[size] = 0;
   if (!has_fault("words")) return OPFUZZ_OK;
   snprintf(call->message, call->message_size, "</pre><script>&\"]]> \xff\xc3\xa9");

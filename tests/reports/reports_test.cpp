@@ -8,10 +8,10 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string expect_nan(const Scratch& folder, std::string_view plugin = "faulty") {
-  folder.write("known/nan.json", relu_case(1, "nan"));
+  folder.write("known/case.json", relu_case(1, "nan"));
   return folder.write(
       "known/list.toml",
-      fmt::format("[[expected]]\nplugin = '{}'\ncase = 'nan.json'\nreason = 'ticket 12'\n",
+      fmt::format("[[expected]]\nplugin = '{}'\ncase = 'case.json'\nreason = 'ticket 12'\n",
                   plugin));
 }
 
@@ -44,6 +44,18 @@ TEST(Expected, DoesNotHideAnotherFault) {
   EXPECT_EQ(result.report["findings"][0]["input_elements"], 17);
 }
 
+TEST(Expected, DoesNotEndTheSearchEvenIfMostCasesFail) {
+  const Scratch folder;
+  set_faults("nan tail");
+  const std::string list = expect_nan(folder);
+  folder.write("known/case.json", relu_case(17, kOne));
+  const Result result = check_relu(folder, {"--expected", list, "--elements", "0:40"});
+  EXPECT_EQ(result.report["cases"], 300);
+  EXPECT_EQ(result.report["expected"].size(), 1);
+  ASSERT_EQ(result.report["findings"].size(), 1) << result.output;
+  EXPECT_EQ(result.report["findings"][0]["input_elements"], 1);
+}
+
 TEST(Expected, IsReportedOnceItPasses) {
   const Scratch folder;
   set_faults("");
@@ -69,7 +81,7 @@ void run_shards(const Scratch& folder) {
 
 TEST(Shards, MergeToTheFindingsOfOneRun) {
   const Scratch folder;
-  set_faults("nan tail");
+  set_faults("nan rare");
   run_shards(folder);
   const Result whole = check_relu(folder);
   const Result merged = opfuzz_report(

@@ -55,8 +55,9 @@ struct Plot {
     std::string frame =
         fmt::format(R"(<path class="axis" d="M{} {}V{}H{}"/>)", kLeft, kTop, kBottom, kRight);
     const auto label = [&](double left, double top, const char* anchor, double value) {
-      frame += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{:.3g}</text>)", left,
-                           top, anchor, value);
+      const bool is_plain = std::fabs(value) >= 1000 && std::fabs(value) < 1e7;
+      frame += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{:.{}g}</text>)", left,
+                           top, anchor, is_plain ? std::round(value) : value, is_plain ? 7 : 3);
     };
     label(across(x.low), kHeight - 8, x.high > x.low ? "start" : "middle", x.low);
     if (x.high > x.low) label(across(x.high), kHeight - 8, "end", x.high);
@@ -69,6 +70,15 @@ struct Plot {
 };
 
 }  // namespace
+
+MismatchPicture picture_of(const Finding& finding) {
+  const std::optional<Mismatch>& found = finding.discovery.mismatch;
+  if (!found || found->picture.map.empty())
+    return finding.mismatch ? finding.mismatch->picture : MismatchPicture{};
+  MismatchPicture picture = found->picture;
+  picture.caption += ", before shrinking";
+  return picture;
+}
 
 std::string map_figure(const MismatchPicture& picture) {
   if (picture.map.empty()) return "";

@@ -42,7 +42,15 @@ class TimePool {
 class TargetSearch {
  public:
   TargetSearch(Worker& worker, Triage& triage, const RunOptions& options)
-      : worker_(worker), triage_(triage), options_(options) {}
+      : worker_(worker),
+        triage_(triage),
+        options_(options),
+        expects_failures_(options.has_expected_findings &&
+                          options.has_expected_findings(triage.current())),
+        spare_failures_(expects_failures_ ? kSpareFailures : 0) {}
+
+  /// Whether failures that were to be expected have kept some cases from running.
+  bool was_crowded_out() const { return expects_failures_ && has_given_up_; }
 
   /// Not counting the triage.
   double seconds() const { return seconds_; }
@@ -53,7 +61,7 @@ class TargetSearch {
     const double deadline = seconds_ + request.seconds;
     SearchProgress& progress = worker_.progress();
     bool is_first = true;
-    while (request.shard.next(request.begin) < request.end && !triage_.has_seen_enough() &&
+    while (request.shard.next(request.begin) < request.end && !gives_up() &&
            (std::exchange(is_first, false) || seconds_ < deadline) && !options_.is_stopped()) {
       request.seconds = std::min(kSliceSeconds, deadline - seconds_);
       const int64_t cases_before = progress.tally.cases;
@@ -66,6 +74,9 @@ class TargetSearch {
         options_.progress->cases += progress.tally.cases - cases_before;
       request.begin = progress.index;
       if (!result.failure) continue;
+      // Each hang costs a whole timeout.
+      if (triage_.has_seen_enough() || result.failure->kind == FailureKind::hang)
+        spare_failures_ -= result.failure->kind == FailureKind::hang ? kSpareFailures / 3 : 1;
       const bool is_repeated = handle(request, std::move(result));
       request.begin += is_repeated ? 0 : 1;
       progress.tally.cases -= is_repeated ? 1 : 0;
@@ -73,6 +84,13 @@ class TargetSearch {
   }
 
  private:
+  static constexpr int64_t kSpareFailures = 300;
+
+  bool gives_up() {
+    has_given_up_ = triage_.has_seen_enough() && spare_failures_ <= 0;
+    return has_given_up_;
+  }
+
   bool handle(const SearchRequest& request, SearchResult result) {
     const int64_t index = request.begin;
     CaseSource source(triage_.current(), request);
@@ -90,6 +108,9 @@ class TargetSearch {
   Worker& worker_;
   Triage& triage_;
   const RunOptions& options_;
+  bool expects_failures_;
+  int64_t spare_failures_;
+  bool has_given_up_ = false;
   double seconds_ = 0;
 };
 
@@ -163,6 +184,12 @@ Report check(const Host& host, const RunOptions& options) {
         TargetSummary& summary = part.targets.emplace_back(empty_summary(target));
         summary.tally = worker.progress().tally;
         summary.seconds = search.seconds();
+        if (search.was_crowded_out()) {
+          part.notes.push_back(
+              fmt::format("the search of {} {} ended early, since so many cases fail; declare a "
+                          "limit that leaves the expected ones out",
+                          target.kernel, target.type_label()));
+        }
         if (triage.current().numerics != target.numerics)
           summary.fitted = triage.current().numerics;
         triage.finish(part);

@@ -24,6 +24,10 @@ bool excuses(const Finding& known, const Finding& found) {
 
 }  // namespace
 
+bool Expectation::concerns(const Target& target) const {
+  return takes(target, c) && (kernel.empty() || folded(kernel) == folded(target.kernel));
+}
+
 std::vector<Expectation> read_expectations(const std::filesystem::path& path,
                                            const std::string& plugin) {
   const Document document =
@@ -51,10 +55,10 @@ void apply_expectations(const std::vector<Expectation>& expectations, const Host
   const std::unique_ptr<Worker> worker = host.new_worker();
   worker->timeout_seconds = options.timeout_seconds;
   Report known;
-  for (const auto& [kernel, reason, path, c] : expectations) {
+  for (const Expectation& expectation : expectations) {
+    const auto& [kernel, reason, path, c] = expectation;
     for (const Target& target : host.manifest.targets) {
-      if (!takes(target, c) || (!kernel.empty() && folded(kernel) != folded(target.kernel)))
-        continue;
+      if (!expectation.concerns(target)) continue;
       const size_t before = known.findings.size();
       Triage triage(target, *worker, options);
       const Tally tally = run_saved_cases({{path, c}}, triage, false);

@@ -11,6 +11,8 @@ struct Expectation {
   std::string reason;
   std::filesystem::path path;
   Case c;
+
+  bool concerns(const Target& target) const;
 };
 
 /// Those that name this plugin, one for each case. Throws Error for a bad file or case.

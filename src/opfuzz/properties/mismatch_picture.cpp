@@ -42,7 +42,7 @@ MismatchPicture draw_mismatch(Oracle& oracle, const Signature& signature, const 
     const Acceptance accepted = oracle.acceptance(output, position);
     const long double ulp = ulp_of(accepted.reference, actual.dtype());
     const auto in_ulp = [&](long double value) {
-      constexpr long double kFarthest = 1e18;
+      constexpr long double kFarthest = 1e300;
       return static_cast<double>(
           std::clamp((value - accepted.reference) / ulp, -kFarthest, kFarthest));
     };

@@ -77,9 +77,9 @@ std::string findings_of(const std::vector<Finding>& findings, std::string_view t
     const size_t line = std::min(text.find('\n'), text.size());
     html += fmt::format("<section id=\"{}{}\"><h3>{}</h3>\n<pre>{}</pre>\n", prefix, i,
                         escaped_markup(text.substr(0, line)), escaped_markup(text.substr(line)));
-    if (const std::optional<Mismatch>& mismatch = findings[i].mismatch)
-      html += fmt::format(R"(<div class="figures">{}{}</div>)", map_figure(mismatch->picture),
-                          error_figure(mismatch->picture));
+    const MismatchPicture picture = picture_of(findings[i]);
+    html += fmt::format(R"(<div class="figures">{}{}</div>)", map_figure(picture),
+                        error_figure(picture));
     html += "</section>\n";
   }
   return html;

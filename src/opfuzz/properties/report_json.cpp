@@ -1,5 +1,5 @@
 #include <opfuzz/corpus/case_file.h>
-#include <opfuzz/properties/report.h>
+#include <opfuzz/properties/charts.h>
 
 #include <nlohmann/json.hpp>
 
@@ -32,8 +32,8 @@ Object target_json(const TargetSummary& target) {
 }
 
 Object picture_json(const Finding& finding) {
-  if (!finding.mismatch || finding.mismatch->picture.map.empty()) return {};
-  const MismatchPicture& picture = finding.mismatch->picture;
+  const MismatchPicture picture = picture_of(finding);
+  if (picture.map.empty()) return {};
   Object points = Object::array();
   for (const auto& [x, error, low, high, is_wrong] : picture.points)
     points.push_back({x, error, low, high, is_wrong});

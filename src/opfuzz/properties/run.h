@@ -37,6 +37,8 @@ struct RunOptions {
   /// The corpus whose cases run first, if it is another.
   std::optional<std::filesystem::path> saved_cases;
   std::function<std::string(const Target&, const std::filesystem::path&)> replay_command;
+  /// Such a target is searched with more patience, so that what is known does not end the search.
+  std::function<bool(const Target&)> has_expected_findings{};
   RunProgress* progress = nullptr;
 
   bool is_stopped() const { return progress != nullptr && progress->stop; }
