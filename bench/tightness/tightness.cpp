@@ -68,6 +68,7 @@ void print_table(const std::vector<std::string>& names) {
       const Target target(name, dtype);
       const std::vector<Call> calls = ordinary_calls(target);
       std::vector<std::string> cells;
+      cells.reserve(profiles.size());
       for (const Profile& profile : profiles)
         cells.push_back(figure(median_width(target, calls, profile)));
       fmt::print(" {} |", fmt::join(cells, " / "));

@@ -118,7 +118,7 @@ std::optional<Diagnosis::Degrees> Diagnosis::find_fit(const Presentation& seen) 
       is_imprecise_ || either(&Symptoms::is_imprecise) ? Reach::precision : Reach::last_bits;
   for (const Degrees& start : starting_points(reach)) {
     if (!all_pass(start)) continue;
-    const Degrees degrees = tightened(start);
+    Degrees degrees = tightened(start);
     // On short rows a narrow accumulator and narrow steps look alike, but not on long ones.
     if (const std::optional<Degrees> other = with_wide_sums(degrees); other && all_pass(*other)) {
       if (!long_sums_) long_sums_ = survey(kLongSum);
