@@ -224,6 +224,13 @@ Distribution draw_distribution(Choices& choices, ValueClass value_class, const V
             .whole = is_whole || value_class == ValueClass::small_integers};
   }
   Distribution rule = draw_unhinted(choices, value_class, use, writer);
+  // A norm divides a row of one by the root of epsilon alone, and so magnifies its mean's error.
+  const bool is_narrow_norm =
+      use.compute.max < kNarrowRange && use.adds && !use.can_be_exact && !use.exponentiates;
+  if (use.stays_tame && is_narrow_norm && use.length == 1 && !is_whole) {
+    rule.scale /= 16;
+    rule.offset /= 16;
+  }
   if (range.low >= 0 || (follows_hint && hint.low >= 0)) {
     if (rule.kind == Kind::log_uniform || rule.whole) rule.negated = 0;
     rule.low = std::max(rule.low, 0.0);
