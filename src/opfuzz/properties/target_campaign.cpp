@@ -5,6 +5,7 @@
 #include <opfuzz/properties/target_campaign.h>
 #include <opfuzz/properties/task_pool.h>
 
+#include <fstream>
 #include <random>
 
 namespace opfuzz {
@@ -42,7 +43,10 @@ void TargetCampaign::begin() {
   // A campaign that resumes must not make the same mutations again.
   if (is_directory(inputs_, error)) seeds_ = Choices(seeds_.bits() + std::random_device()());
   fs::create_directories(inputs_, error);
-  if (!error) return;
+  if (!error) {
+    std::ofstream(inputs_.parent_path() / ".gitignore") << "*\n";
+    return;
+  }
   errors_.push_back(fmt::format("cannot keep the campaign's progress in {}: {}",
                                 inputs_.parent_path().string(), error.message()));
   inputs_.clear();
