@@ -8,6 +8,7 @@
 #include <opfuzz/properties/recent_inputs.h>
 
 #include <cstring>
+#include <utility>
 
 extern "C" {
 [[gnu::weak]] int LLVMFuzzerRunDriver(int* argc, char*** argv, int (*test)(const uint8_t*, size_t));
@@ -24,11 +25,17 @@ const FuzzEngine::Test* current_test = nullptr;
 std::array<uint64_t, 256> constants;
 /// Those of them that a value has equalled.
 decltype(constants) met_constants;
-/// The inputs that were the first to meet a comparison. They are one step from the next, but look
-/// like any other to libFuzzer.
-std::vector<std::vector<uint8_t>> frontier;
-std::array<bool, FuzzSignals().size()> was_met;
+/// An input that met a comparison which none had met before. It is one step from the next, but
+/// looks like any other to libFuzzer.
+struct Foothold {
+  std::vector<uint8_t> input;
+  std::optional<size_t> counter;  ///< The comparison's, if it is with a large constant.
+};
+std::vector<Foothold> frontier;
 bool has_met_another = false;
+std::optional<size_t> newly_met_counter;
+uint64_t runs = 0;
+std::array<uint64_t, FuzzSignals().size()> last_run_to_meet;
 
 // NOLINTNEXTLINE(bugprone-easily-swappable-parameters)
 [[gnu::no_sanitize("thread")]] void note_comparison(uint64_t constant, uint64_t value,
@@ -40,7 +47,10 @@ bool has_met_another = false;
     const uintptr_t place = reinterpret_cast<uintptr_t>(site) % kPageSize;
     const size_t counter = Choices::mix(constant * kPageSize + place) % signals.size();
     signals[counter] = 1;
-    if (!was_met[counter]) was_met[counter] = has_met_another = true;
+    if (std::exchange(last_run_to_meet[counter], runs) == 0) {
+      has_met_another = true;
+      if (constant > kLargestCommon) newly_met_counter = counter;
+    }
   }
   if (constant <= kLargestCommon) return;
   const size_t slot = Choices::mix(constant) % constants.size();
@@ -89,7 +99,7 @@ void write_constant(Choices& choices, uint64_t constant, std::span<uint8_t> inpu
 void mutate(Choices& choices, std::span<uint8_t> input) {
   if (!frontier.empty() && choices.percent(60)) {
     const auto age = choices.log_between(1, std::ssize(frontier));
-    const std::vector<uint8_t>& start = frontier.end()[-age];
+    const std::vector<uint8_t>& start = frontier.end()[-age].input;
     std::copy_n(start.begin(), std::min(start.size(), input.size()), input.begin());
   }
   const int64_t reach = std::min(draw_reach(choices), std::ssize(input));
@@ -107,6 +117,22 @@ void mutate(Choices& choices, std::span<uint8_t> input) {
   }
 }
 
+int test_input(const uint8_t* data, size_t size) {
+  ++runs;
+  has_met_another = false;
+  newly_met_counter.reset();
+  const FuzzEngine::Trial trial = (*current_test)({data, size}, signals);
+  if (trial == FuzzEngine::Trial::failed) return -1;
+  // A foothold drifts, since the first way to meet a comparison may rule the next one out.
+  for (Foothold& foothold : frontier) {
+    if (trial == FuzzEngine::Trial::cheap && foothold.counter &&
+        last_run_to_meet[*foothold.counter] == runs)
+      foothold.input.assign(data, data + size);
+  }
+  if (has_met_another) frontier.push_back({{data, data + size}, newly_met_counter});
+  return 0;
+}
+
 void run(std::vector<std::string> flags, const FuzzEngine::Test& test) {
   // The supervisor sees to crashes, hangs and saved cases.
   for (const char* signal :
@@ -121,12 +147,7 @@ void run(std::vector<std::string> flags, const FuzzEngine::Test& test) {
   int argc = static_cast<int>(flags.size());
   char** argv = pointers.data();
   current_test = &test;
-  LLVMFuzzerRunDriver(&argc, &argv, [](const uint8_t* data, size_t size) {
-    has_met_another = false;
-    if (!(*current_test)({data, size}, signals)) return -1;
-    if (has_met_another) frontier.emplace_back(data, data + size);
-    return 0;
-  });
+  LLVMFuzzerRunDriver(&argc, &argv, test_input);
 }
 
 }  // namespace

@@ -46,6 +46,7 @@ void serve_fuzzing(FuzzEngine engine, std::vector<std::string> flags, const Targ
   Stopwatch stopwatch;
   engine.run(std::move(flags), [&](std::span<const uint8_t> input, FuzzSignals& signals) {
     SearchResult result;
+    bool is_cheap = false;
     try {
       Choices choices(recent.add(input));
       const Case& c = generator.generate(choices);
@@ -53,8 +54,8 @@ void serve_fuzzing(FuzzEngine engine, std::vector<std::string> flags, const Targ
       Outcome outcome = checker.check(target, c);
       const Coverage classes = classify(*target.op, c, generator.drawn_values());
       tally.record(outcome, classes);
-      // A costly case is kept only for the kernel's own coverage, since its mutants are costly too.
-      const bool is_cheap = generator.work() < kCostlyWork || request.elements.min > 1;
+      // A costly case is kept only for the kernel's own coverage.
+      is_cheap = generator.work() < kCostlyWork || request.elements.min > 1;
       signal_classes(is_cheap && !outcome.declined ? classes : Coverage{}, signals);
       result.failure = std::move(outcome.failure);
     } catch (const Error& error) {
@@ -67,8 +68,8 @@ void serve_fuzzing(FuzzEngine engine, std::vector<std::string> flags, const Targ
       request = next_request();
       stopwatch = {};
     }
-    // The neighbours of a failure would mostly show the same one.
-    return !result.failure;
+    if (result.failure) return FuzzEngine::Trial::failed;
+    return is_cheap ? FuzzEngine::Trial::cheap : FuzzEngine::Trial::costly;
   });
   _exit(0);
 }
