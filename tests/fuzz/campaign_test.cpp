@@ -28,12 +28,14 @@ struct PlantedFault {
 
 TEST(Campaign, FindsMagicNumbersThatCheckMisses) {
   const auto run = [](const char* command) {
-    return opfuzz_report({command, built("magic.so"), "--kernel", "one_value.relu,two_extents.relu",
-                          "--cases", "60000", "--elements", "0:4200", "--jobs", "1"});
+    return opfuzz_report({command, built("magic.so"), "--kernel",
+                          "crash_at_shape.relu,one_value.relu", "--cases", "100000", "--elements",
+                          "0:4200", "--jobs", "1"});
   };
   const Result fuzzed = run("fuzz");
   EXPECT_EQ(fuzzed.status, 1) << fuzzed.output;
-  EXPECT_THAT(failed_kernels(fuzzed), testing::ElementsAre("one_value.relu", "two_extents.relu"));
+  EXPECT_THAT(failed_kernels(fuzzed),
+              testing::ElementsAre("crash_at_shape.relu", "one_value.relu"));
   const Result checked = run("check");
   EXPECT_EQ(checked.status, 0) << checked.output;
 }

@@ -37,7 +37,7 @@ void serve_fuzzing(FuzzEngine engine, std::vector<std::string> flags, const Targ
                    SearchRequest request, Worker& worker, RecentInputs& recent) {
   if (engine.run == nullptr) {
     throw Error(
-        "fuzzing needs libFuzzer, which was not found at build time. Install Clang 16 or later "
+        "fuzzing needs libFuzzer, which was not found at build time. Install Clang 15 or later "
         "and its runtime (on Debian: apt install clang-19 libclang-rt-19-dev), and build again");
   }
   CaseGenerator generator(target, request.elements);
