@@ -77,6 +77,7 @@ TEST(Registry, NamesThePlaceAndTheCauseOfAMistake) {
   expect_error("profile = 'p.toml'", "in a circle");
   expect_error("profile = 'vulcan'", "did you mean 'vulkan'?");
   expect_error("[numerics", "p.toml:1:");
+  expect_error("", "the profile is empty");
   expect_error(std::string(2 << 20, '#'), "the limit is");
   std::string long_key;
   for (int i = 0; i < 100000; ++i) long_key += "a.";

@@ -24,7 +24,10 @@ bool Field::flag() const {
 }
 
 int64_t Field::integer(int64_t min, int64_t max) const {
-  if (!value_->is_number_integer()) fail("expected an integer");
+  // Some tools write every number with a point.
+  const bool is_whole =
+      value_->is_number_float() && std::fabs(real()) < 0x1p53 && real() == std::trunc(real());
+  if (!value_->is_number_integer() && !is_whole) fail("expected an integer");
   const auto value = value_->get<int64_t>();
   if ((value_->is_number_unsigned() && value < 0) || value < min || value > max) {
     fail(fmt::format("{} is outside the range {} to {}", value_->dump(), min, max));

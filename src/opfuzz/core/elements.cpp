@@ -135,12 +135,21 @@ void Elements::reset(DType dtype, int64_t count) {
   capacity_ = size_bytes();
 }
 
-void Elements::fill_bits(uint64_t bits) {
-  visit_word(dtype_, [&](auto word) {
+void fill_elements(DType dtype, std::span<std::byte> bytes, uint64_t bits) {
+  constexpr size_t kFirstBytes = 256;
+  const size_t first = std::min(bytes.size(), kFirstBytes);
+  visit_word(dtype, [&](auto word) {
     using Word = decltype(word);
-    std::fill_n(reinterpret_cast<Word*>(data()), size_, static_cast<Word>(bits));
+    std::fill_n(reinterpret_cast<Word*>(bytes.data()), first / sizeof word,
+                static_cast<Word>(bits));
   });
+  // memcpy uses the widest vectors that the processor has, which this file is not built for.
+  for (size_t done = first; done < bytes.size(); done *= 2) {
+    std::memcpy(bytes.data() + done, bytes.data(), std::min(done, bytes.size() - done));
+  }
 }
+
+void Elements::fill_bits(uint64_t bits) { fill_elements(dtype_, {data(), size_bytes()}, bits); }
 
 Elements Elements::gathered(int64_t offset, const Shape& shape, const Strides& strides) const {
   Elements result(dtype_, shape.product());

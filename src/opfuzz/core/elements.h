@@ -81,6 +81,9 @@ class Elements {
   DType dtype_ = DType::f32;
 };
 
+/// Fills whole elements with these bits.
+void fill_elements(DType dtype, std::span<std::byte> bytes, uint64_t bits);
+
 /// Copies between two strided views of one shape. Strides count elements.
 void copy_strided(DType dtype, const Shape& shape, const std::byte* from,
                   const Strides& from_strides, std::byte* to, const Strides& to_strides);

@@ -42,9 +42,9 @@ bool Formula::is_integer() const {
 }
 
 bool Formula::computes() const {
-  return find({Step::add, Step::subtract, Step::multiply, Step::square, Step::reciprocal,
-               Step::function, Step::pow, Step::sum, Step::mean, Step::cumsum, Step::contract}) !=
-         nullptr;
+  return find({Step::add, Step::subtract, Step::multiply, Step::product, Step::square,
+               Step::reciprocal, Step::function, Step::pow, Step::sum, Step::mean, Step::cumsum,
+               Step::contract}) != nullptr;
 }
 
 const Node* Formula::find(std::initializer_list<Step> steps) const {

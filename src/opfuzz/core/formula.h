@@ -21,6 +21,7 @@ enum class Step : uint8_t {
   add,
   subtract,
   multiply,
+  product,  ///< Of three, in any order.
   square,
   reciprocal,
   quotient,

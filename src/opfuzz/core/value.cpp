@@ -99,7 +99,7 @@ Value lone_quotient(const Value& a, const Value& b) {
 }
 
 Value product(const Value& a, const Value& b, const Value& c) {
-  return any_of(a * b * c, any_of(a * c * b, a * (b * c)));
+  return a.formula().is_integer() ? a * b * c : elementwise({.step = Step::product}, a, b, c);
 }
 
 Value square(const Value& x) { return elementwise({.step = Step::square}, x); }

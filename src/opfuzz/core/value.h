@@ -58,7 +58,7 @@ Value operator*(const Value& a, const Value& b);
 Value operator/(const Value& a, const Value& b);
 /// The same, but exact where dividing by a power of two is. For a quotient that stands alone.
 Value lone_quotient(const Value& a, const Value& b);
-/// In any order.
+/// In any order. The first must not be a constant.
 Value product(const Value& a, const Value& b, const Value& c);
 Value square(const Value& x);
 Value reciprocal(const Value& x);

@@ -37,6 +37,23 @@ OPFUZZ_INLINE Estimate multiply(Estimate a, Estimate b) {
   return {a.middle * b.middle, greater(Doubles{}, radius)};
 }
 
+/// The product of three before its last rounding. Whichever pair goes first is rounded, and an
+/// underflow there is multiplied by the third.
+OPFUZZ_INLINE Estimate product(Estimate a, Estimate b, Estimate c, const Rounding& rounding) {
+  const Doubles x = magnitude(a.middle);
+  const Doubles y = magnitude(b.middle);
+  const Doubles z = magnitude(c.middle);
+  const Doubles low = lesser(x, y);
+  const Doubles high = greater(x, y);
+  Error<Doubles> error = rounding_error<Doubles>(rounding);
+  error.absolute *= greater(x - a.radius, greater(y - b.radius, greater(z - c.radius, Doubles{})));
+  const Estimate result = with_error(multiply(multiply(a, b), c), error);
+  const Doubles smallest_pair = low * lesser(high, z);
+  const Estimate in_range = only_if(high * greater(low, z) <= rounding.format.max / 2, result);
+  if (rounding.flush_below == 0) return in_range;
+  return only_if(smallest_pair >= 2 * rounding.flush_below || smallest_pair == 0, in_range);
+}
+
 OPFUZZ_INLINE Estimate square(Estimate x) {
   const Doubles size = magnitude(x.middle);
   const Doubles inward = lesser(size, x.radius);

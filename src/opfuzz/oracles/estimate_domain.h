@@ -150,6 +150,11 @@ class EstimateDomain {
           return Estimate{a(i).middle - b(i).middle, a(i).radius + b(i).radius};
         });
       case Step::multiply: return rounding([=](int64_t i) { return multiply(a(i), b(i)); });
+      case Step::product:
+        return !arithmetic_.exact &&
+               rounding([=, third = operands[2], compute = arithmetic_.compute](int64_t i) {
+                 return product(a(i), b(i), at(third, i), compute);
+               });
       case Step::square: return rounding([=](int64_t i) { return square(a(i)); });
       case Step::reciprocal:
         return !arithmetic_.declared_accuracy("div") &&

@@ -48,6 +48,7 @@ Profile Profile::load(std::string_view name_or_path, const std::filesystem::path
 Profile Profile::parse(std::string_view toml, const std::string& origin,
                        const std::filesystem::path& folder) {
   const Document document = Document::from_toml(toml, origin);
+  if (document.root().json().empty()) document.root().fail("the profile is empty");
   const Table top(document.root(), {"name", "profile", "source", "numerics", "ops", "kernels"});
   Profile profile;
   if (const auto parent = top.find("profile")) profile.inherit(*parent, folder, "");

@@ -13,14 +13,6 @@ constexpr int64_t kGuardBytes = int64_t{64} << 20;
 /// An offset that wraps at 32 bits must land in a guard, not in another mapping.
 constexpr int64_t kSparseGuardBytes = int64_t{32} << 30;
 
-void fill(DType dtype, std::span<std::byte> bytes, uint64_t bits) {
-  visit_word(dtype, [&](auto word) {
-    using Word = decltype(word);
-    std::fill_n(reinterpret_cast<Word*>(bytes.data()), bytes.size() / sizeof word,
-                static_cast<Word>(bits));
-  });
-}
-
 const std::byte* find_other(DType dtype, std::span<const std::byte> bytes, uint64_t bits) {
   const auto size = static_cast<size_t>(size_of(dtype));
   // All elements are equal if the bytes equal themselves one element on.
@@ -86,11 +78,11 @@ void Arena::place(const Operand& operand, bool is_input, uint64_t poison, int64_
               first + std::min(capacity_, begin + bytes + over_read + kMarginBytes)};
 
   if (is_sparse_ || (is_dense_ && is_input)) {
-    fill(operand.dtype, {watched_.begin(), watched_.begin() + (span_.data() - watched_.data())},
-         poison);
-    fill(operand.dtype, {span_.data() + bytes, watched_.data() + watched_.size()}, poison);
+    fill_elements(operand.dtype,
+                  {watched_.begin(), watched_.begin() + (span_.data() - watched_.data())}, poison);
+    fill_elements(operand.dtype, {span_.data() + bytes, watched_.data() + watched_.size()}, poison);
   } else {
-    fill(operand.dtype, watched_, poison);
+    fill_elements(operand.dtype, watched_, poison);
   }
   if (is_input) {
     copy_strided(operand.dtype, operand.shape, operand.values.data(), dense_strides(operand.shape),
