@@ -41,8 +41,6 @@ TEST_P(LinearAlgebra, CatchesAndNamesHiddenTf32) {
   ASSERT_EQ(result.report["findings"].size(), 1) << result.output;
   const auto& finding = result.report["findings"][0];
   EXPECT_LE(finding["input_elements"], 12) << result.output;
-  // Diagnosis looks at one output at a time, and each property of eig reads two.
-  if (GetParam() == "eig") return;
   EXPECT_EQ(finding["declare"], nlohmann::json({R"(matmul_inputs = "tf32")"})) << result.output;
 }
 

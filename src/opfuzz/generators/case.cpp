@@ -29,7 +29,8 @@ int64_t work_of(const Formula& formula, const Target& target) {
     if (is_reduction(node.step)) work += node.size;
   }
   const bool is_scalar =
-      target.has(DType::f64) && !formula.is_movement(formula.outputs[0].node, target.result_dtype);
+      formula.is_checked || (target.has(DType::f64) &&
+                             !formula.is_movement(formula.outputs[0].node, target.result_dtype));
   return kWorkPerCall + (is_scalar ? work * kScalarSlowdown : work);
 }
 

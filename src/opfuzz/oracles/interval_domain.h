@@ -117,6 +117,16 @@ class IntervalDomain {
         if (gives_points) return exactly([=](int64_t i) { return point(a(i).lo * b(i).lo); });
         return rounding([=](int64_t i) { return multiply(a(i), b(i)); });
       case Step::square: return rounding([=](int64_t i) { return square(a(i)); });
+      case Step::product:
+        return rounding(
+            [=, compute = arithmetic_.compute, is_exact = arithmetic_.exact](int64_t i) {
+              if (is_exact) return multiply(multiply(a(i), b(i)), c(i));
+              const auto pair_first = [&](Set x, Set y, Set z) {
+                return multiply(rounded(multiply(x, y), compute), z);
+              };
+              return hull(pair_first(a(i), b(i), c(i)),
+                          hull(pair_first(a(i), c(i), b(i)), pair_first(b(i), c(i), a(i))));
+            });
       case Step::reciprocal:
       case Step::function:
       case Step::pow: return apply_function(node, role, operands, count, to);
@@ -169,7 +179,9 @@ class IntervalDomain {
       case Step::argmax: {
         const Lanes rows = source.kept(node.operands[0], start * length, count * length);
         for (int64_t i = 0; i < count; ++i)
-          put_interval(to, i, possible_argmax(rows + i * length, length));
+          put_interval(
+              to, i,
+              possible_argmax(rows + i * length, length, arithmetic_.numerics.nan_unspecified));
         return;
       }
       default:

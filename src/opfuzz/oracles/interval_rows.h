@@ -50,11 +50,12 @@ void reduce_rows(int64_t length, int64_t count, int64_t block, const Read& read,
 
 /// The positions that can be the first of a row's largest. The first NaN wins.
 template <class Real>
-Interval<Real> possible_argmax(const Block<Real>& row, int64_t length) {
+Interval<Real> possible_argmax(const Block<Real>& row, int64_t length, bool nan_unspecified) {
   Real surely_reached = -kInfinity<Real>;
   for (int64_t i = 0; i < length; ++i) {
     const Interval<Real> x = interval_at<Real>(row, i);
-    if (x.nan != 0) return {0, static_cast<Real>(length - 1), 0};
+    if (x.nan != 0 || (nan_unspecified && is_nan(x.lo)))
+      return {0, static_cast<Real>(length - 1), 0};
     if (is_nan(x.lo)) return point(static_cast<Real>(i));
     surely_reached = greater(x.lo, surely_reached);
   }

@@ -20,7 +20,12 @@ struct OutputJob {
   bool is_exact;
   bool checks_zero_sign;
 
-  Arithmetic arithmetic(Purpose purpose) const { return {numerics, *formula.call, dtype, purpose}; }
+  Arithmetic arithmetic(Purpose purpose) const {
+    Arithmetic resolved(numerics, *formula.call, dtype, purpose);
+    // A double cannot tell large integers from their neighbours, but an index is never that large.
+    resolved.needs_wide |= dtype == DType::i64 && formula.find({Step::argmax}) == nullptr;
+    return resolved;
+  }
   /// Whether the last step may have run in f32 before the store rounds again.
   bool rounds_through_f32(const Arithmetic& arithmetic) const;
 };

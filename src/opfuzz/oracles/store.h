@@ -104,7 +104,10 @@ OPFUZZ_INLINE Accepted<V> accepted(Interval<V> x, const Store& store) {
   if (numerics.has_fixed_tolerance()) {
     x = choose(x.nan != 0, x, within_tolerance(x.lo, numerics, dtype));
   }
-  if (numerics.nan_unspecified) x = choose(is_nan(x.lo), anything<V>(), x);
+  if (numerics.nan_unspecified) {
+    // The kernel's own overflow or flush can make the NaN that it then loses.
+    x = choose(Accepted<V>{x.lo, x.hi, x.nan}.may_be_nan(), anything<V>(), x);
+  }
   if (numerics.infinity_unspecified) {
     x = choose(holds_infinity(x) || x.nan >= kMayOverflowUp, anything<V>(), x);
   }

@@ -36,7 +36,10 @@ bool Diagnosis::leaves_bounded(const Numerics& numerics, bool needs_looser) {
     const Elements& actual = execution.outputs[failure.call][failure.output];
     Oracle oracle(*declared_.op, call, declared_.numerics);
     Oracle relaxed(*declared_.op, call, numerics);
-    for (const int64_t position : oracle.judge(failure.output, actual, kSampled).rejected) {
+    const std::vector<int64_t> rejected =
+        oracle.is_checked() ? std::vector{failure.position}
+                            : oracle.judge(failure.output, actual, kSampled).rejected;
+    for (const int64_t position : rejected) {
       if (!std::isnan(oracle.reference(failure.output, position))) {
         ++sampled;
         bounded += relaxed.is_bounded(failure.output, position) ? 1 : 0;

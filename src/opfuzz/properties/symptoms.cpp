@@ -35,6 +35,17 @@ void Symptoms::add(const Target& target, const Case& c, const Execution& executi
                          static_cast<double>(beyond / std::fabs(range.reference))});
     };
     ulp_ = 2 * format_of(actual.dtype()).unit_roundoff();
+    if (oracle.is_checked()) {
+      // There is no reference, so each result is a sample that is either right or wholly wrong.
+      const InspectionResult result = oracle.inspect(execution.outputs[call]);
+      const auto items = std::ssize(result.bounded);
+      const int64_t taken = std::min(items, kSamplesPerCall);
+      for (int64_t i = 0; i < taken; ++i) {
+        const double error = i * items < result.failed_items * taken ? 1 : 0;
+        evenly_spread_.push_back({1, error, error});
+      }
+      continue;
+    }
     const int64_t count = std::min(actual.size(), kSamplesPerCall);
     for (int64_t i = 1; i <= count; ++i) take(i * actual.size() / count - 1, evenly_spread_);
     if (!has_failed) continue;

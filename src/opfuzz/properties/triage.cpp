@@ -58,7 +58,7 @@ std::optional<Mismatch> Triage::mismatch_of(const Sighting& sighting) const {
   const Failure& failure = sighting.failure;
   if (!is_wrong_value(failure.kind)) return std::nullopt;
   return find_mismatch(*declared_.op, c.calls[failure.call], current_.numerics, failure.output,
-                       execution.outputs[failure.call][failure.output]);
+                       execution.outputs[failure.call]);
 }
 
 Sighting Triage::shrink_unexplained(const Sighting& start) {
