@@ -1,5 +1,5 @@
 #include <opfuzz/core/isa.h>
-#include <opfuzz/core/text.h>
+#include <opfuzz/corpus/store.h>
 
 #include "planted.h"
 #include "support/npy_files.h"
@@ -48,6 +48,19 @@ TEST_F(SavedFinding, IsAnErrorWhereNoKernelTakesIt) {
   const Result result = opfuzz_in(folder, {"replay", "demo", file});
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(result.output, HasSubstr("was not run: no kernel offers neg on f32"));
+}
+
+TEST(Check, ShrinksWhatAKilledRunLeftUnshrunk) {
+  const Scratch folder;
+  Elements values(DType::f32, 39);
+  values.fill_bits(0);
+  const Case large{
+      "neg",
+      {{.inputs = {dense_operand({39}, values)}, .outputs = {dense_operand(DType::f32, {39})}}}};
+  const SavedCase left = save_case(folder / "opfuzz-corpus", large, "not yet shrunk");
+  const Result result = check_planted("wrong_at_23.neg", {"--cases", "1"}, folder);
+  EXPECT_EQ(result.report["findings"][0]["input_elements"], 23) << result.output;
+  EXPECT_FALSE(std::filesystem::exists(left.path));
 }
 
 TEST(Check, PrintsACaseThatItCannotSave) {

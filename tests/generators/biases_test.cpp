@@ -33,7 +33,8 @@ TEST(Cases, DependOnlyOnTheSeedAndTheIndex) {
                 CaseGenerator(Target("pad", DType::f16)).generate(9, index))
         << index;
   }
-  EXPECT_FALSE(Case(in_order.generate(9, 3)) == in_order.generate(10, 3));
+  const Case under_one_seed = in_order.generate(9, 3);
+  EXPECT_FALSE(under_one_seed == in_order.generate(10, 3));
 }
 
 TEST(Cases, ReachEveryShapeAndLayoutClass) {

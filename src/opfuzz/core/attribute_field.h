@@ -1,6 +1,6 @@
 #pragma once
 
-// Elements and attributes, as case files and manifests spell them. Not installed.
+// Elements and attributes, as case files and manifests spell them.
 
 #include <opfuzz/core/attribute.h>
 #include <opfuzz/core/document.h>

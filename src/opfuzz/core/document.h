@@ -1,8 +1,6 @@
 #pragma once
 
 // Reads JSON and TOML through one interface, whose errors name the file, the place and the cause.
-// Not installed.
-
 #include <opfuzz/core/dtype.h>
 #include <opfuzz/core/error.h>
 #include <opfuzz/core/shape.h>

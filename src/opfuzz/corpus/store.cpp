@@ -4,6 +4,7 @@
 #include <opfuzz/corpus/store.h>
 
 #include <algorithm>
+#include <fstream>
 #include <map>
 
 namespace opfuzz {
@@ -46,6 +47,13 @@ SavedCase save_case(const fs::path& corpus, const Case& c, std::string_view note
   SavedCase saved = place_for(corpus, c);
   if (saved.is_new) write_file(saved.path, case_to_text(c, note));
   return saved;
+}
+
+bool has_note(const fs::path& path, std::string_view note) {
+  // The note stands in the first lines, and the file may be large.
+  std::string head(256, '\0');
+  std::ifstream(path).read(head.data(), std::ssize(head));
+  return head.find(fmt::format(R"("note": "{}")", note)) != std::string::npos;
 }
 
 std::vector<fs::path> case_files(const fs::path& path) {

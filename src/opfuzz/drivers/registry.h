@@ -1,6 +1,6 @@
 #pragma once
 
-// The kernels that OPFUZZ_TEST has registered in this program or plugin. Not installed.
+// The kernels that OPFUZZ_TEST has registered in this program or plugin.
 
 #include <opfuzz/drivers/project.h>
 #include <opfuzz/gtest.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-// The figures of the HTML report, as inline SVG. Not installed.
+// The figures of the HTML report, as inline SVG.
 
 #include <opfuzz/properties/report.h>
 

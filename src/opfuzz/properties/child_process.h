@@ -1,7 +1,5 @@
 #pragma once
 
-// Not installed.
-
 #include <sys/types.h>
 
 #include <optional>

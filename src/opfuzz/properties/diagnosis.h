@@ -1,7 +1,5 @@
 #pragma once
 
-// Not installed.
-
 #include <opfuzz/oracles/numerics_keys.h>
 #include <opfuzz/properties/checker.h>
 #include <opfuzz/properties/relaxations.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-// A worker's side of a campaign. Not installed.
+// A worker's side of a campaign.
 
 #include <opfuzz/properties/fuzz_engine.h>
 #include <opfuzz/properties/wire.h>

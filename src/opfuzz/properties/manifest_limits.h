@@ -1,6 +1,6 @@
 #pragma once
 
-// The keys with which a manifest states a kernel's preconditions. Not installed.
+// The keys with which a manifest states a kernel's preconditions.
 
 #include <opfuzz/core/document.h>
 #include <opfuzz/core/target.h>

@@ -1,7 +1,5 @@
 #pragma once
 
-// Not installed.
-
 #include <string>
 #include <string_view>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// From a failure that a search has seen to the smallest case that shows it again. Not installed.
+// From a failure that a search has seen to the smallest case that shows it again.
 
 #include <opfuzz/properties/diagnosis.h>
 #include <opfuzz/properties/worker.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-// The weaker arithmetic that diagnosis may put forward. Not installed.
+// The weaker arithmetic that diagnosis may put forward.
 
 #include <opfuzz/core/target.h>
 

@@ -1,7 +1,5 @@
 #pragma once
 
-// Not installed.
-
 #include <opfuzz/core/target.h>
 #include <opfuzz/properties/execution.h>
 

@@ -1,7 +1,5 @@
 #pragma once
 
-// Not installed.
-
 #include <opfuzz/properties/triage.h>
 #include <opfuzz/properties/worker_process.h>
 

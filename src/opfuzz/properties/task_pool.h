@@ -1,7 +1,5 @@
 #pragma once
 
-// Not installed.
-
 #include <opfuzz/properties/run.h>
 
 namespace opfuzz {

@@ -15,6 +15,7 @@ constexpr int64_t kFalseHangEffort = 250;
 constexpr int64_t kSkipEffort = 2;
 constexpr int64_t kCrashSkipEffort = 40;
 constexpr size_t kMostFindings = 8;
+constexpr std::string_view kUnshrunkNote = "not yet shrunk";
 
 bool has_keys_of(const std::vector<NumericsLine>& known, const std::vector<NumericsLine>& lines) {
   return std::ranges::all_of(lines, [&](const NumericsLine& line) {
@@ -128,10 +129,11 @@ bool Triage::add_generated(const Sighting& seen, Discovery discovery,
                           : (kind == FailureKind::crash ? kCrashSkipEffort : kSkipEffort);
     return false;
   }
-  const std::optional<SavedCase> unshrunk = save(seen.evidence.c, "not yet shrunk");
+  const std::optional<SavedCase> unshrunk = save(seen.evidence.c, kUnshrunkNote);
   const auto drop_unshrunk = [&] {
     std::error_code ignored;
-    if (unshrunk && unshrunk->is_new) std::filesystem::remove(unshrunk->path, ignored);
+    if (unshrunk && (unshrunk->is_new || has_note(unshrunk->path, kUnshrunkNote)))
+      std::filesystem::remove(unshrunk->path, ignored);
   };
 
   std::optional<Sighting> confirmed = kind == FailureKind::hang
@@ -183,6 +185,11 @@ bool Triage::add_generated(const Sighting& seen, Discovery discovery,
 }
 
 void Triage::add_saved(const Sighting& seen, const std::filesystem::path& path, bool group) {
+  // A run that was killed while it shrank leaves this.
+  if (group && has_note(path, kUnshrunkNote)) {
+    add_generated(seen, {.source = "a saved case"}, [](int) { return std::nullopt; });
+    return;
+  }
   const bool is_explained = seen.failure.kind == FailureKind::mismatch &&
                             diagnosis_.explain(seen.evidence, seen.evidence).is_explained;
   if (Entry* twin = group ? find_twin(seen, is_explained) : nullptr) {

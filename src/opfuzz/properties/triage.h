@@ -1,7 +1,5 @@
 #pragma once
 
-// Not installed.
-
 #include <opfuzz/corpus/store.h>
 #include <opfuzz/properties/reduction.h>
 #include <opfuzz/properties/run.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Messages between a supervisor and its worker, which are the same build. Not installed.
+// Messages between a supervisor and its worker, which are the same build.
 
 #include <opfuzz/properties/in_process_worker.h>
 #include <opfuzz/properties/recent_inputs.h>

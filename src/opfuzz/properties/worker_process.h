@@ -1,7 +1,5 @@
 #pragma once
 
-// Not installed.
-
 #include <opfuzz/properties/child_process.h>
 #include <opfuzz/properties/wire.h>
 

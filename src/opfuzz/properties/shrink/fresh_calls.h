@@ -1,7 +1,5 @@
 #pragma once
 
-// Not installed.
-
 #include <opfuzz/generators/case.h>
 #include <opfuzz/properties/shrink/passes.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Each pass lists edits that may make a case simpler, boldest first. Not installed.
+// Each pass lists edits that may make a case simpler, boldest first.
 
 #include <opfuzz/core/binding.h>
 #include <opfuzz/properties/execution.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 // Changes to a call's shapes, in the terms of its signature. They keep what they can of its values,
-// layout and attributes. Each throws InvalidCase where it makes no sense. Not installed.
+// layout and attributes. Each throws InvalidCase where it makes no sense.
 
 #include <opfuzz/core/binding.h>
 #include <opfuzz/core/target.h>
