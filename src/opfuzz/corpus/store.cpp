@@ -4,13 +4,14 @@
 #include <opfuzz/corpus/store.h>
 
 #include <algorithm>
-#include <fstream>
 #include <map>
 
 namespace opfuzz {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::string_view kUnshrunk = "unshrunk-";
 
 bool holds(const fs::path& path, const Case& c) {
   try {
@@ -49,12 +50,13 @@ SavedCase save_case(const fs::path& corpus, const Case& c, std::string_view note
   return saved;
 }
 
-bool has_note(const fs::path& path, std::string_view note) {
-  // The note stands in the first lines, and the file may be large.
-  std::string head(256, '\0');
-  std::ifstream(path).read(head.data(), std::ssize(head));
-  return head.find(fmt::format(R"("note": "{}")", note)) != std::string::npos;
+fs::path unshrunk_path(const fs::path& corpus, const Case& c, std::string_view kernel) {
+  const fs::path name = case_name(c);
+  return corpus / name.parent_path() /
+         fmt::format("{}{:08x}-{}", kUnshrunk, stable_hash(kernel) >> 32, name.filename().string());
 }
+
+bool is_unshrunk(const fs::path& path) { return path.filename().string().starts_with(kUnshrunk); }
 
 std::vector<fs::path> case_files(const fs::path& path) {
   std::vector<fs::path> files;

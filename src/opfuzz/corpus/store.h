@@ -17,8 +17,11 @@ struct SavedCase {
 /// Writes a case into a corpus folder, atomically, unless it is there already.
 SavedCase save_case(const std::filesystem::path& corpus, const Case& c, std::string_view note);
 
-/// Whether a case file was saved with this note. False if it cannot be read.
-bool has_note(const std::filesystem::path& path, std::string_view note);
+/// Where a kernel's failing case waits while it is shrunk. No finding has such a name, so removing
+/// the file loses nothing that another kernel or run relies on.
+std::filesystem::path unshrunk_path(const std::filesystem::path& corpus, const Case& c,
+                                    std::string_view kernel);
+bool is_unshrunk(const std::filesystem::path& path);
 
 /// The file itself, or the `.json` files below a folder, in order of path.
 std::vector<std::filesystem::path> case_files(const std::filesystem::path& path);

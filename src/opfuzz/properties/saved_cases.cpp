@@ -9,7 +9,9 @@ bool load_case(const std::filesystem::path& file, std::vector<LoadedCase>& cases
     cases.push_back({file, std::move(c)});
     return true;
   } catch (const Error& error) {
-    errors.emplace_back(error.what());
+    // Another run may have finished shrinking it since the folder was listed.
+    std::error_code missing;
+    if (!is_unshrunk(file) || exists(file, missing)) errors.emplace_back(error.what());
     return false;
   }
 }

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <opfuzz/core/files.h>
 #include <opfuzz/properties/stopwatch.h>
 #include <opfuzz/properties/triage.h>
 
@@ -37,9 +38,12 @@ bool Triage::has_seen_enough() const {
   return wasted_effort_ >= kPatience || entries_.size() >= kMostFindings;
 }
 
-std::optional<SavedCase> Triage::save(const Case& c, std::string_view note) {
+std::optional<std::filesystem::path> Triage::save(const Case& c, std::string_view note) {
   try {
-    return save_case(options_.corpus, c, note);
+    if (note != kUnshrunkNote) return save_case(options_.corpus, c, note).path;
+    const std::filesystem::path path = unshrunk_path(options_.corpus, c, declared_.kernel);
+    write_file(path, case_to_text(c, note));
+    return path;
   } catch (const Error& error) {
     if (errors_.empty()) errors_.emplace_back(error.what());
     return std::nullopt;
@@ -129,11 +133,10 @@ bool Triage::add_generated(const Sighting& seen, Discovery discovery,
                           : (kind == FailureKind::crash ? kCrashSkipEffort : kSkipEffort);
     return false;
   }
-  const std::optional<SavedCase> unshrunk = save(seen.evidence.c, kUnshrunkNote);
+  const std::optional<std::filesystem::path> unshrunk = save(seen.evidence.c, kUnshrunkNote);
   const auto drop_unshrunk = [&] {
     std::error_code ignored;
-    if (unshrunk && (unshrunk->is_new || has_note(unshrunk->path, kUnshrunkNote)))
-      std::filesystem::remove(unshrunk->path, ignored);
+    if (unshrunk) std::filesystem::remove(*unshrunk, ignored);
   };
 
   std::optional<Sighting> confirmed = kind == FailureKind::hang
@@ -175,10 +178,10 @@ bool Triage::add_generated(const Sighting& seen, Discovery discovery,
     if (seen.evidence.c != shrunk.evidence.c) discovery.mismatch = mismatch_of(seen);
     Finding& finding = record(shrunk, is_explained, std::move(discovery)).finding;
     finding.shrink_seconds = shrink_seconds;
-    const std::optional<SavedCase> saved =
+    const std::optional<std::filesystem::path> saved =
         save(finding.c, fmt::format("{}: {}", finding.kernel, finding.headline()));
-    if (saved || unshrunk) set_path(finding, saved ? saved->path : unshrunk->path);
-    if (saved && seen.evidence.c != finding.c) drop_unshrunk();
+    if (saved || unshrunk) set_path(finding, saved ? *saved : *unshrunk);
+    if (saved) drop_unshrunk();
   }
   if (is_explained) current_.numerics = diagnosis_.relaxed();
   return is_explained;
@@ -186,7 +189,7 @@ bool Triage::add_generated(const Sighting& seen, Discovery discovery,
 
 void Triage::add_saved(const Sighting& seen, const std::filesystem::path& path, bool group) {
   // A run that was killed while it shrank leaves this.
-  if (group && has_note(path, kUnshrunkNote)) {
+  if (group && is_unshrunk(path)) {
     add_generated(seen, {.source = "a saved case"}, [](int) { return std::nullopt; });
     return;
   }

@@ -39,7 +39,7 @@ class Triage {
   bool diagnose(const Sighting& original, Sighting& shrunk);
   Entry* find_twin(const Sighting& shrunk, bool is_explained);
   Entry& record(const Sighting& shrunk, bool is_explained, Discovery discovery);
-  std::optional<SavedCase> save(const Case& c, std::string_view note);
+  std::optional<std::filesystem::path> save(const Case& c, std::string_view note);
   void set_path(Finding& finding, const std::filesystem::path& path) const;
   std::optional<Mismatch> mismatch_of(const Sighting& sighting) const;
 
