@@ -14,7 +14,7 @@ function(opfuzz_add_test_folder)
   target_link_libraries(${folder}_tests PRIVATE opfuzz_test_support ${ARGN})
   target_precompile_headers(${folder}_tests REUSE_FROM opfuzz_test_support)
   add_dependencies(${folder}_tests ${OPFUZZ_ISA_TARGETS})
-  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST TEST_PREFIX ${folder}.
+  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_PREFIX ${folder}.
                        PROPERTIES ENVIRONMENT "RC_PARAMS=seed=0" TIMEOUT 600)
 endfunction()
 

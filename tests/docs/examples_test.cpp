@@ -47,7 +47,7 @@ TEST(Docs, ShowOnlyCodeThatTheTestsCompileAndRun) {
 }
 
 TEST(Docs, LinkOnlyToFilesThatExist) {
-  const std::regex link(R"(\]\(([^):#]+)[#)])");
+  const std::regex link(R"(\]\(([^):#, ]+)[#)])");
   for (const fs::path& page : pages()) {
     const std::string text = read_text(page);
     for (std::sregex_iterator match(text.begin(), text.end(), link), end; match != end; ++match) {

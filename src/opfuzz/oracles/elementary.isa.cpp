@@ -1,4 +1,4 @@
-// Eigen's vectorised functions, with the ranges where they go wrong handled around them.
+// Vectorised functions and matrix products: Eigen's where it has them right, and series elsewhere.
 
 #include <opfuzz/oracles/elementary.h>
 #include <opfuzz/oracles/lanes.h>
@@ -14,14 +14,6 @@ namespace {
 using V = Doubles;
 using Array = Eigen::Array<double, kWidth<V>, 1>;
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-
-template <class Function>
-OPFUZZ_INLINE V through_eigen(V x, const Function& function) {
-  Array array;
-  store(array.data(), x);
-  array = function(array);
-  return load<V>(array.data());
-}
 
 template <size_t Size>
 OPFUZZ_INLINE V polynomial(V x, const std::array<double, Size>& coefficients) {
@@ -44,20 +36,32 @@ constexpr std::array<double, Size> taylor(int first, int step, int sign) {
   return coefficients;
 }
 
+/// Eigen's is wrong at both ends of its range, and spends a division on bits that are not needed.
 OPFUZZ_INLINE V exp_of(V x) {
+  // Adding this leaves a whole number in the low bits of the sum.
+  constexpr double kShifter = 0x1.8p52;
+  constexpr std::array<double, 2> kLn2{0x1.62e42feep-1, 0x1.a39ef35793c76p-33};
+  constexpr auto kSeries = taylor<12>(0, 1, 1);
   const V limit = splat<V>(kExpLimit<double>);
-  const V y =
-      through_eigen(greater(-limit, lesser(limit, x)), [](const Array& a) { return a.exp(); });
+  const V clamped = greater(-limit, lesser(limit, x));
+  const V shifted = clamped * std::numbers::log2e + kShifter;
+  const V twos = shifted - kShifter;
+  const V rest = clamped - twos * kLn2[0] - twos * kLn2[1];
+  const V y = polynomial(rest, kSeries) * std::bit_cast<V>((bits_of(shifted) + 1023) << 52);
   return magnitude(x) < kInfinity<V> ? y : greater(V{}, x);
 }
 
 OPFUZZ_INLINE V expm1_of(V x) {
-  return magnitude(x) < 0x1p-6 ? x * polynomial(x, taylor<7>(1, 1, 1)) : exp_of(x) - 1;
+  constexpr auto kSeries = taylor<7>(1, 1, 1);
+  return magnitude(x) < 0x1p-6 ? x * polynomial(x, kSeries) : exp_of(x) - 1;
 }
 
 // Formulas on narrower types never reach double's subnormals, where Eigen's log is wrong.
 OPFUZZ_INLINE V log_of(V x) {
-  return through_eigen(x, [](const Array& a) { return a.log(); });
+  Array array;
+  store(array.data(), x);
+  array = array.log();
+  return load<V>(array.data());
 }
 
 OPFUZZ_INLINE V log1p_of(V x) {
@@ -118,7 +122,8 @@ OPFUZZ_INLINE V sine_of(V x, double quarter_turns) {
   const V whole = nearest_multiple(x * std::numbers::inv_pi + quarter_turns / 2, splat<V>(1));
   const V turns = whole - quarter_turns / 2;
   const V rest = x - turns * kPi[0] - turns * kPi[1] - turns * kPi[2];
-  const V sine = rest * polynomial(rest * rest, taylor<10>(1, 2, -1));
+  constexpr auto kSeries = taylor<10>(1, 2, -1);
+  const V sine = rest * polynomial(rest * rest, kSeries);
   return nearest_multiple(whole, splat<V>(2)) == whole ? sine : -sine;
 }
 

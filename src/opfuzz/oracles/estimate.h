@@ -66,6 +66,14 @@ OPFUZZ_INLINE Estimate reciprocal(Estimate x) {
   return only_if(share <= 0.25, {middle, magnitude(middle) * share * (1 - share)});
 }
 
+/// A positive value that has overflowed has an interval that runs on to infinity. Its estimate
+/// takes a radius too wide to pass as bounded, unless a reciprocal then makes all of it tiny.
+OPFUZZ_INLINE Estimate past_overflow(Estimate x, double max) {
+  const auto overflows = x.middle + x.radius > max;
+  const Doubles floor = greater(x.middle, splat<Doubles>(max));
+  return {overflows ? floor * 1.25 : x.middle, overflows ? floor / 4 : x.radius};
+}
+
 /// Gives up where the two forms disagree, since the interval then spans the gap.
 OPFUZZ_INLINE Estimate either(Estimate a, Estimate b) {
   const Doubles gap = magnitude(a.middle - b.middle);

@@ -17,7 +17,7 @@ class EstimateDomain {
   static constexpr int64_t kMatrixRows = 1;
 
   EstimateDomain(const Formula& formula, const Arithmetic& arithmetic, Workspace& workspace)
-      : arithmetic_(arithmetic), intervals_(formula, arithmetic, workspace) {}
+      : formula_(formula), arithmetic_(arithmetic), intervals_(formula, arithmetic, workspace) {}
 
   /// Whether estimating first saves time. Other formulas are cheap as intervals, or are not
   /// made of blocks.
@@ -84,6 +84,14 @@ class EstimateDomain {
   }
 
  private:
+  /// Sigmoids overflow on a good share of hostile inputs, so 1 + e^x carries on past that.
+  enum class Overflow : uint8_t { gives_up, widens, is_known };
+
+  bool is_exp(int id) const {
+    return formula_.nodes[id].step == Step::function &&
+           formula_.nodes[id].function == Function::exp;
+  }
+
   template <class Source>
   struct IntervalSource {
     EstimateDomain& domain;
@@ -109,10 +117,17 @@ class EstimateDomain {
   /// Adds an error, which for a mere rounding the last step leaves to the store.
   template <class Rule>
   void each_with(const Error<V>& error, bool errs, const Role& role, int64_t count, const Lanes& to,
-                 const Rule& rule) const {
+                 const Rule& rule, Overflow overflow = Overflow::gives_up) const {
     const bool is_interior = !role.is_last && !arithmetic_.exact;
     const Rounding& compute = arithmetic_.compute;
     if (!is_interior && (!errs || arithmetic_.exact)) return each(count, to, rule);
+    if (is_interior && overflow != Overflow::gives_up) {
+      return each(
+          count, to, [=, flush_below = compute.flush_below, max = compute.format.max](int64_t i) {
+            const Estimate x = only_in_range(with_error(rule(i), error), flush_below, kHuge<V>);
+            return overflow == Overflow::widens ? past_overflow(x, max) : x;
+          });
+    }
     each(count, to,
          [=, flush_below = is_interior ? compute.flush_below : 0,
           max = is_interior ? compute.format.max : kInfinity<V>](int64_t i) {
@@ -133,8 +148,12 @@ class EstimateDomain {
       each(count, to, rule);
       return true;
     };
+    const bool adds_to_exp = node.step == Step::add &&
+                             formula_.nodes[node.operands[0]].step == Step::constant &&
+                             is_exp(node.operands[1]);
     const auto rounding = [&](const auto& rule) {
-      each_with(rounding_error<V>(arithmetic_.compute), false, role, count, to, rule);
+      each_with(rounding_error<V>(arithmetic_.compute), false, role, count, to, rule,
+                adds_to_exp ? Overflow::is_known : Overflow::gives_up);
       return true;
     };
     if (node.keeps_exact) return false;
@@ -185,14 +204,17 @@ class EstimateDomain {
     // The last step is measured in true ULP, which can be half the relative bound.
     if (role.is_last) error = {error.relative / 2, V{}, V{}};
     evaluate(function, x.lanes[0], count, to.lanes[0]);
-    each_with(error, !rounds_correctly, role, count, to, [=](int64_t i) {
-      const V value = oracle::load<V>(to.lanes[0] + i);
-      const Estimate argument = at(x, i);
-      if (function != Function::exp)
-        return only_if(argument.radius <= magnitude(argument.middle) / 64, {value, V{}});
-      const V reach = lesser(splat<V>(1), argument.radius);
-      return Estimate{value, value * reach * (1 - reach / 2)};
-    });
+    each_with(
+        error, !rounds_correctly, role, count, to,
+        [=](int64_t i) {
+          const V value = oracle::load<V>(to.lanes[0] + i);
+          const Estimate argument = at(x, i);
+          if (function != Function::exp)
+            return only_if(argument.radius <= magnitude(argument.middle) / 64, {value, V{}});
+          const V reach = lesser(splat<V>(1), argument.radius);
+          return Estimate{value, value * reach * (1 - reach / 2)};
+        },
+        function == Function::exp ? Overflow::widens : Overflow::gives_up);
     return true;
   }
 
@@ -227,6 +249,7 @@ class EstimateDomain {
     return {{scratch_[slot][0].data(), scratch_[slot][1].data(), scratch_[slot][2].data()}};
   }
 
+  const Formula& formula_;
   const Arithmetic& arithmetic_;
   IntervalDomain<V> intervals_;
   alignas(64) std::array<std::array<std::array<double, kBlock + kPadding>, 3>, 4> scratch_;

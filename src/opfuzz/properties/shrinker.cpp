@@ -22,8 +22,9 @@ constexpr std::array<Pass, 12> kPasses{drop_calls,      focus_on_failure,   drop
 /// Those before the passes over values.
 constexpr size_t kStructurePasses = kPasses.size() - 2;
 
-/// The edited case, if it is valid, admitted and simpler.
-std::optional<Case> apply(const Target& target, const Case& current, const Edit& edit) {
+/// The edited case, if it is valid, admitted and, unless that is waived, simpler.
+std::optional<Case> apply(const Target& target, const Case& current, const Edit& edit,
+                          bool may_grow = false) {
   Case c = current;
   try {
     edit(c);
@@ -32,7 +33,8 @@ std::optional<Case> apply(const Target& target, const Case& current, const Edit&
       refit_outputs(target, call);
       settle_shared_memory(call);
     }
-    if (!is_simpler(*target.op, c, current) || target.refuses(c) != nullptr) return std::nullopt;
+    if (!(may_grow || is_simpler(*target.op, c, current)) || target.refuses(c) != nullptr)
+      return std::nullopt;
     validate(c);
   } catch (const InvalidCase&) {
     return std::nullopt;
@@ -72,6 +74,7 @@ class Shrinker {
       : target_(target), best_(std::move(start)), fails_(fails), budget_(budget) {}
 
   Shrunk run() && {
+    try_without_empty_axes();
     do {
       // Values go last: plain ones hide most wrong indices, and the time spent on a value is lost
       // when it is cropped.
@@ -84,6 +87,19 @@ class Shrinker {
   }
 
  private:
+  /// An empty case cannot shrink, and would pass for a bug of its own where any size fails.
+  void try_without_empty_axes() {
+    const auto fill = [&](Case& c) {
+      for (Call& call : c.calls) {
+        Binding binding(target_.op->signature, call);
+        for (Dims& extents : binding.extents) std::ranges::replace(extents, 0, 1);
+        rebind(target_, call, binding);
+      }
+    };
+    if (std::optional<Case> filled = apply(target_, best_.c, fill, true))
+      attempt(std::move(*filled));
+  }
+
   /// Runs the first passes until each in turn has had no effect.
   void settle(size_t passes) {
     for (size_t pass = 0, idle = 0; idle < passes && !best_.ran_out; ++pass)
