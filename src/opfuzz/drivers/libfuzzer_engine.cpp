@@ -38,8 +38,8 @@ uint64_t runs = 0;
 std::array<uint64_t, FuzzSignals().size()> last_run_to_meet;
 
 // NOLINTNEXTLINE(bugprone-easily-swappable-parameters)
-[[gnu::no_sanitize("thread")]] void note_comparison(uint64_t constant, uint64_t value,
-                                                    const void* site) {
+__attribute__((no_sanitize("thread"))) void note_comparison(uint64_t constant, uint64_t value,
+                                                            const void* site) {
   constexpr uint64_t kLargestCommon = 8;
   constexpr uintptr_t kPageSize = 4096;
   // Meeting one of several conditions is progress, even if no branch depends on it alone.

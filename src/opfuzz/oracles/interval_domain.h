@@ -285,8 +285,9 @@ class IntervalDomain {
 
   void apply_allowance(const Allowance& allowance, const Role& role, const Lanes& x, int64_t count,
                        const Lanes& to) const {
-    const auto [error, slack] = allowed_error<V>(allowance, arithmetic_);
-    each(count, to, [=, compute = arithmetic_.compute, error = error, slack = slack](int64_t i) {
+    const auto allowed = allowed_error<V>(allowance, arithmetic_);
+    each(count, to, [=, compute = arithmetic_.compute](int64_t i) {
+      const auto& [error, slack] = allowed;
       Set result = widened(interval_at<V>(x, i), error);
       result = {result.lo - slack, result.hi + slack, result.nan};
       return role.is_last ? result : in_range(result, compute);
