@@ -11,6 +11,7 @@ void decode_all(DType dtype, const std::byte* from, int64_t count, Number* __res
   visit_dtype(dtype == DType::boolean ? DType::u8 : dtype, [&](auto zero) {
     using Element = decltype(zero);
     const auto* elements = reinterpret_cast<const Element*>(from);
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an i8 element is a number.
     for (int64_t i = 0; i < count; ++i) to[i] = static_cast<Number>(elements[i]);
   });
 }

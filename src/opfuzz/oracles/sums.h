@@ -129,6 +129,7 @@ OPFUZZ_INLINE Interval<V> summed(const Totals<V>& totals, const Node& node,
 
   // The difference that a running mean takes can overflow where neither sign's terms do.
   const V max = splat<V>(accumulate.format.max);
+  // NOLINTNEXTLINE(misc-redundant-expression): a mask that is false in every lane.
   auto excess = is_mean ? highest - lowest > max : max < max;
   if (node.step == Step::contract) excess = totals.largest > compute.format.max;
   const auto up = highest > max || (excess && totals.positive > 0);

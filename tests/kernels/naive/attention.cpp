@@ -5,7 +5,7 @@ using namespace naive_rows;
 OPFUZZ_DECLARE(naive, attention, kAnyStrides);
 OPFUZZ_TEST(naive, attention, f64, f32, f16, bf16)
 (auto q, auto k, auto v, auto mask, auto bias, auto key_lengths, auto y, auto attrs) {
-  using Real = WideOf<decltype(y)>;
+  using Work = WideOf<decltype(y)>;
   const Shape rows = q.shape().range(0, 3);
   if (mask.present()) mask = mask.broadcast_to(rows + Shape{k.shape(2)});
   if (bias.present()) bias = bias.broadcast_to(rows + Shape{k.shape(2)});
@@ -19,19 +19,19 @@ OPFUZZ_TEST(naive, attention, f64, f32, f16, bf16)
     if (attrs.causal == "top_left") last_seen = query;
     if (attrs.causal == "bottom_right") last_seen = query + keys - q.shape(2);
 
-    std::vector<Real> scores(keys, -INFINITY);
+    std::vector<Work> scores(keys, -INFINITY);
     for (int64_t key = 0; key < keys && key <= last_seen; ++key) {
       if (mask.present() && !mask(batch, head, query, key)) continue;
-      Real dot = 0;
+      Work dot = 0;
       for (int64_t i = 0; i < q.shape(3); ++i)
         dot += q(batch, head, query, i) * k(batch, key_head, key, i);
-      scores[key] = dot * static_cast<Real>(attrs.scale);
+      scores[key] = dot * static_cast<Work>(attrs.scale);
       if (bias.present()) scores[key] += bias(batch, head, query, key);
     }
     const auto [peak, total] = peak_and_total(scores);
-    for (Real& score : scores) score = std::exp(score - peak) / total;
+    for (Work& score : scores) score = std::exp(score - peak) / total;
     for (int64_t i = 0; i < v.shape(3); ++i) {
-      Real result = 0;
+      Work result = 0;
       for (int64_t key = 0; key < keys; ++key) result += scores[key] * v(batch, key_head, key, i);
       if (peak == -INFINITY) result = attrs.masked_rows == "zero" ? 0 : NAN;
       y(batch, head, query, i) = result;
