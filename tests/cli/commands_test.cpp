@@ -57,8 +57,8 @@ TEST(Check, ShrinksWhatAKilledRunLeftUnshrunk) {
   const Case large{
       "neg",
       {{.inputs = {dense_operand({39}, values)}, .outputs = {dense_operand(DType::f32, {39})}}}};
-  const std::string left = folder.write(
-      unshrunk_path("opfuzz-corpus", large, "wrong_at_23.neg").string(), case_to_text(large));
+  const std::filesystem::path left =
+      save_unshrunk(folder / "opfuzz-corpus", large, "wrong_at_23.neg");
   const Result result = check_planted("wrong_at_23.neg", {"--cases", "1"}, folder);
   EXPECT_EQ(result.report["findings"][0]["input_elements"], 23) << result.output;
   EXPECT_FALSE(std::filesystem::exists(left));

@@ -111,4 +111,8 @@ Field Table::operator[](std::string_view key) const {
   return *std::move(value);
 }
 
+std::string json_text(std::string_view text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 }  // namespace opfuzz

@@ -12,6 +12,9 @@ namespace opfuzz {
 
 using Json = nlohmann::json;
 
+/// A quoted string, which TOML reads too.
+std::string json_text(std::string_view text);
+
 class Document;
 
 /// A value, and where it stands.

@@ -10,10 +10,6 @@ namespace {
 
 constexpr int64_t kMostSpelledOut = 1024;
 
-std::string json_text(std::string_view text) {
-  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 std::string element_json(DType dtype, uint64_t bits, bool spelled_out) {
   if (!is_float(dtype)) return element_text(dtype, bits);
   if (!spelled_out) return fmt::format("\"{}\"", bits_text(dtype, bits));

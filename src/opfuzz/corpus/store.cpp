@@ -50,10 +50,12 @@ SavedCase save_case(const fs::path& corpus, const Case& c, std::string_view note
   return saved;
 }
 
-fs::path unshrunk_path(const fs::path& corpus, const Case& c, std::string_view kernel) {
-  const fs::path name = case_name(c);
-  return corpus / name.parent_path() /
-         fmt::format("{}{:08x}-{}", kUnshrunk, stable_hash(kernel) >> 32, name.filename().string());
+fs::path save_unshrunk(const fs::path& corpus, const Case& c, std::string_view kernel) {
+  fs::path path = corpus / case_name(c);
+  path.replace_filename(
+      fmt::format("{}{:08x}-{}", kUnshrunk, stable_hash(kernel) >> 32, path.filename().string()));
+  write_file(path, case_to_text(c, "not yet shrunk"));
+  return path;
 }
 
 bool is_unshrunk(const fs::path& path) { return path.filename().string().starts_with(kUnshrunk); }

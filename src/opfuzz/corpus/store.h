@@ -17,9 +17,9 @@ struct SavedCase {
 /// Writes a case into a corpus folder, atomically, unless it is there already.
 SavedCase save_case(const std::filesystem::path& corpus, const Case& c, std::string_view note);
 
-/// Where a kernel's failing case waits while it is shrunk. No finding has such a name, so removing
+/// Keeps a kernel's failing case while it is shrunk. No finding has such a name, so removing
 /// the file loses nothing that another kernel or run relies on.
-std::filesystem::path unshrunk_path(const std::filesystem::path& corpus, const Case& c,
+std::filesystem::path save_unshrunk(const std::filesystem::path& corpus, const Case& c,
                                     std::string_view kernel);
 bool is_unshrunk(const std::filesystem::path& path);
 

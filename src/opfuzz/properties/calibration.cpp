@@ -9,14 +9,10 @@ namespace {
 
 constexpr int kMostRounds = 6;
 
-std::string toml_string(const std::string& text) {
-  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 std::string table_name(const Target& target) {
   const std::string owner = target.kernel == target.op->name
                                 ? "ops." + target.kernel
-                                : "kernels." + toml_string(target.kernel);
+                                : "kernels." + json_text(target.kernel);
   return fmt::format("[{}.numerics.{}]", owner, target.type_label());
 }
 
@@ -24,7 +20,7 @@ std::string profile_text(const Manifest& manifest) {
   std::string text = fmt::format(
       "# Measured by opfuzz calibrate. Kernels and types that are not listed fit ieee.\nname = "
       "{}\nprofile = \"ieee\"\n",
-      toml_string(manifest.name));
+      json_text(manifest.name));
   for (const Target& target : manifest.targets) {
     const std::vector<NumericsLine> lines = changed_lines(
         target.numerics, Target(target.op->name, target.dtype, target.result_dtype).numerics);

@@ -2,6 +2,7 @@
 #include <opfuzz/core/files.h>
 #include <opfuzz/properties/campaign.h>
 #include <opfuzz/properties/fuzz_target.h>
+#include <opfuzz/properties/saved_cases.h>
 #include <opfuzz/properties/stopwatch.h>
 #include <opfuzz/properties/target_campaign.h>
 #include <opfuzz/properties/task_pool.h>
@@ -105,21 +106,12 @@ Report convert_fuzzer_input(const Host& host, const std::filesystem::path& file,
                               chosen.kernel, chosen.type_label()));
     }
     const Case c = CaseGenerator(chosen).generate(choices);
-    Triage triage(*target, worker, options);
-    const Outcome outcome = triage.checker().check(*target, c);
-    TargetSummary& summary = report.targets.emplace_back(empty_summary(*target));
-    summary.is_search = false;
-    summary.tally.cases = 1;
-    summary.tally.record(outcome, classify(*target->op, c));
-    if (!outcome.failure) {
+    if (!run_and_shrink(*target, c, file.filename(), worker, options, report)) {
       throw Error(fmt::format(
           "the case in {} does not fail on {} {}. Was the plugin built from the same sources, and "
           "with the same sanitizers, as the fuzzer?",
           file.string(), chosen.kernel, chosen.type_label()));
     }
-    triage.add_generated({{c, triage.checker().execution()}, *outcome.failure},
-                         {.source = file.filename(), .cases = 1}, [](int) { return std::nullopt; });
-    triage.finish(report);
   });
 }
 

@@ -28,8 +28,7 @@ std::optional<std::string> FuzzTarget::run(std::span<const uint8_t> bytes, FuzzS
            shell_word(failed.kernel);
   };
   Triage triage(target, worker_, options);
-  triage.add_generated({{c, checker_.execution()}, *failure}, {.source = "libFuzzer", .cases = 1},
-                       [](int) { return std::nullopt; });
+  triage.add_generated({{c, checker_.execution()}, *failure}, {.source = "libFuzzer", .cases = 1});
   Report report;
   triage.finish(report);
   return report.findings.at(0).text();

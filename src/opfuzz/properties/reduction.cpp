@@ -69,7 +69,7 @@ Sighting Reducer::with_enough_runs(const Target& target, Sighting sighting) {
 }
 
 std::optional<Sighting> Reducer::confirm(const Target& target, const Sighting& seen,
-                                         const std::function<std::optional<Case>(int)>& earlier) {
+                                         const EarlierCases& earlier) {
   constexpr int kMostEarlierCases = 15;
   Case c = seen.evidence.c;
   if (std::optional<Sighting> again = run_afresh(target, c))

@@ -14,6 +14,9 @@ struct Sighting {
   std::vector<std::string> remarks;
 };
 
+/// Gives the nth last case that ran before a failure, if it is known.
+using EarlierCases = std::function<std::optional<Case>(int n)>;
+
 /// Confirms and shrinks failures on one worker.
 class Reducer {
  public:
@@ -25,9 +28,9 @@ class Reducer {
   std::optional<Sighting> run(const Target& target, const Case& c);
 
   /// Shows the failure again in a fresh worker: as it is, by repeating it, or after the cases
-  /// that went before it, of which `earlier(n)` gives the nth last.
+  /// that went before it.
   std::optional<Sighting> confirm(const Target& target, const Sighting& seen,
-                                  const std::function<std::optional<Case>(int)>& earlier);
+                                  const EarlierCases& earlier);
 
   /// The result has failed in a fresh worker, or is `start`.
   Sighting shrink(const Target& target, const Sighting& start, const Guard& guard);

@@ -99,19 +99,8 @@ Report shrink_saved(const Host& host, const std::filesystem::path& path,
     throw Error(fmt::format("{} was not run: {}", path.string(), *reason));
   const std::vector<Target>& targets = host.manifest.targets;
   return run_tasks(host, options, targets.size(), [&](size_t task, Worker& worker, Report& part) {
-    const Target& target = targets[task];
-    if (!takes(target, c)) return;
-    Triage triage(target, worker, options);
-    const Outcome outcome = triage.checker().check(target, c);
-    TargetSummary& summary = part.targets.emplace_back(empty_summary(target));
-    summary.is_search = false;
-    summary.tally.cases = 1;
-    summary.tally.record(outcome, classify(*target.op, c));
-    if (outcome.failure) {
-      triage.add_generated({{c, triage.checker().execution()}, *outcome.failure},
-                           {"shrinking " + path.string(), 1}, [](int) { return std::nullopt; });
-    }
-    triage.finish(part);
+    if (takes(targets[task], c))
+      run_and_shrink(targets[task], c, "shrinking " + path.string(), worker, options, part);
   });
 }
 

@@ -39,8 +39,7 @@ void sweep_part(const Target& target, const Shard& shard, const RunOptions& opti
         failure ? failure : triage.checker().check(triage.current(), c).failure;
     if (!again || triage.has_seen_enough()) return;
     triage.add_generated({{c, failure ? Execution{} : triage.checker().execution()}, *again},
-                         {"the sweep of every value", progress.tally.cases, stopwatch.seconds()},
-                         [](int) { return std::nullopt; });
+                         {"the sweep of every value", progress.tally.cases, stopwatch.seconds()});
   };
   while (shard.next(request.begin) < request.end && !options.is_stopped()) {
     const int64_t cases_before = progress.tally.cases;

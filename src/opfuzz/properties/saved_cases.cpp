@@ -1,4 +1,5 @@
 #include <opfuzz/properties/saved_cases.h>
+#include <opfuzz/properties/task_pool.h>
 
 namespace opfuzz {
 
@@ -37,6 +38,22 @@ Tally run_saved_cases(const std::vector<LoadedCase>& cases, Triage& triage, bool
       triage.add_saved({{c, triage.checker().execution()}, *outcome.failure}, path, group);
   }
   return tally;
+}
+
+bool run_and_shrink(const Target& target, const Case& c, std::string source, Worker& worker,
+                    const RunOptions& options, Report& report) {
+  Triage triage(target, worker, options);
+  const Outcome outcome = triage.checker().check(target, c);
+  TargetSummary& summary = report.targets.emplace_back(empty_summary(target));
+  summary.is_search = false;
+  summary.tally.cases = 1;
+  summary.tally.record(outcome, classify(*target.op, c));
+  if (outcome.failure) {
+    triage.add_generated({{c, triage.checker().execution()}, *outcome.failure},
+                         {.source = std::move(source), .cases = 1});
+  }
+  triage.finish(report);
+  return outcome.failure.has_value();
 }
 
 }  // namespace opfuzz

@@ -30,14 +30,7 @@ void TargetCampaign::begin() {
   std::error_code error;
   const fs::path folder = options_.saved_cases.value_or(options_.corpus) / target_.op->name;
   if (is_directory(folder, error)) {
-    std::vector<LoadedCase> cases;
-    for (const fs::path& file : case_files(folder)) {
-      std::vector<std::string> errors;
-      std::ranges::move(load_cases(file, errors), std::back_inserter(cases));
-      // Another writer removes a case once it has saved the shrunk one.
-      if (exists(file, error)) errors_.insert(errors_.end(), errors.begin(), errors.end());
-    }
-    tally_ = run_saved_cases(cases, triage_, true);
+    tally_ = run_saved_cases(load_cases(folder, errors_), triage_, true);
     if (options_.cases) most_cases_ += std::min(tally_.cases, INT64_MAX - most_cases_);
   }
   // A campaign that resumes must not make the same mutations again.

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <opfuzz/core/files.h>
 #include <opfuzz/properties/stopwatch.h>
 #include <opfuzz/properties/triage.h>
 
@@ -16,7 +15,6 @@ constexpr int64_t kFalseHangEffort = 250;
 constexpr int64_t kSkipEffort = 2;
 constexpr int64_t kCrashSkipEffort = 40;
 constexpr size_t kMostFindings = 8;
-constexpr std::string_view kUnshrunkNote = "not yet shrunk";
 
 bool has_keys_of(const std::vector<NumericsLine>& known, const std::vector<NumericsLine>& lines) {
   return std::ranges::all_of(lines, [&](const NumericsLine& line) {
@@ -38,12 +36,10 @@ bool Triage::has_seen_enough() const {
   return wasted_effort_ >= kPatience || entries_.size() >= kMostFindings;
 }
 
-std::optional<std::filesystem::path> Triage::save(const Case& c, std::string_view note) {
+std::optional<std::filesystem::path> Triage::try_saving(
+    const std::function<std::filesystem::path()>& save) {
   try {
-    if (note != kUnshrunkNote) return save_case(options_.corpus, c, note).path;
-    const std::filesystem::path path = unshrunk_path(options_.corpus, c, declared_.kernel);
-    write_file(path, case_to_text(c, note));
-    return path;
+    return save();
   } catch (const Error& error) {
     if (errors_.empty()) errors_.emplace_back(error.what());
     return std::nullopt;
@@ -119,8 +115,7 @@ Triage::Entry& Triage::record(const Sighting& shrunk, bool is_explained, Discove
   return entries_.back();
 }
 
-bool Triage::add_generated(const Sighting& seen, Discovery discovery,
-                           const std::function<std::optional<Case>(int)>& earlier) {
+bool Triage::add_generated(const Sighting& seen, Discovery discovery, const EarlierCases& earlier) {
   const Stopwatch stopwatch;
   const FailureKind kind = seen.failure.kind;
   const Traits traits(*declared_.op, seen.evidence.c);
@@ -133,7 +128,8 @@ bool Triage::add_generated(const Sighting& seen, Discovery discovery,
                           : (kind == FailureKind::crash ? kCrashSkipEffort : kSkipEffort);
     return false;
   }
-  const std::optional<std::filesystem::path> unshrunk = save(seen.evidence.c, kUnshrunkNote);
+  const std::optional<std::filesystem::path> unshrunk =
+      try_saving([&] { return save_unshrunk(options_.corpus, seen.evidence.c, declared_.kernel); });
   const auto drop_unshrunk = [&] {
     std::error_code ignored;
     if (unshrunk) std::filesystem::remove(*unshrunk, ignored);
@@ -178,8 +174,10 @@ bool Triage::add_generated(const Sighting& seen, Discovery discovery,
     if (seen.evidence.c != shrunk.evidence.c) discovery.mismatch = mismatch_of(seen);
     Finding& finding = record(shrunk, is_explained, std::move(discovery)).finding;
     finding.shrink_seconds = shrink_seconds;
-    const std::optional<std::filesystem::path> saved =
-        save(finding.c, fmt::format("{}: {}", finding.kernel, finding.headline()));
+    const std::optional<std::filesystem::path> saved = try_saving([&] {
+      const std::string note = fmt::format("{}: {}", finding.kernel, finding.headline());
+      return save_case(options_.corpus, finding.c, note).path;
+    });
     if (saved || unshrunk) set_path(finding, saved ? *saved : *unshrunk);
     if (saved) drop_unshrunk();
   }
@@ -190,7 +188,7 @@ bool Triage::add_generated(const Sighting& seen, Discovery discovery,
 void Triage::add_saved(const Sighting& seen, const std::filesystem::path& path, bool group) {
   // A run that was killed while it shrank leaves this.
   if (group && is_unshrunk(path)) {
-    add_generated(seen, {.source = "a saved case"}, [](int) { return std::nullopt; });
+    add_generated(seen, {.source = "a saved case"});
     return;
   }
   const bool is_explained = seen.failure.kind == FailureKind::mismatch &&

@@ -17,8 +17,9 @@ class Triage {
   Checker& checker() { return checker_; }
 
   /// Returns true if `current` has changed, so that the same case is worth another look.
-  bool add_generated(const Sighting& seen, Discovery discovery,
-                     const std::function<std::optional<Case>(int)>& earlier);
+  bool add_generated(
+      const Sighting& seen, Discovery discovery,
+      const EarlierCases& earlier = [](int) { return std::nullopt; });
   /// A saved case is reported as it is. Without `group`, each file is a finding.
   void add_saved(const Sighting& seen, const std::filesystem::path& path, bool group);
 
@@ -39,7 +40,8 @@ class Triage {
   bool diagnose(const Sighting& original, Sighting& shrunk);
   Entry* find_twin(const Sighting& shrunk, bool is_explained);
   Entry& record(const Sighting& shrunk, bool is_explained, Discovery discovery);
-  std::optional<std::filesystem::path> save(const Case& c, std::string_view note);
+  std::optional<std::filesystem::path> try_saving(
+      const std::function<std::filesystem::path()>& save);
   void set_path(Finding& finding, const std::filesystem::path& path) const;
   std::optional<Mismatch> mismatch_of(const Sighting& sighting) const;
 
