@@ -7,6 +7,10 @@ function(opfuzz_compile_options target)
   target_compile_options(
     ${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-fast-math -fno-math-errno
                       -ffp-contract=off $<$<OR:$<NOT:$<CONFIG:Debug>>,$<NOT:$<BOOL:${PROJECT_IS_TOP_LEVEL}>>>:-O2>)
+  # By default, g++ clears each shape with `rep stos`, whose start-up costs more than a small case's step.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    target_compile_options(${target} PRIVATE -mtune=icelake-server)
+  endif()
   # Clang reports libstdc++ 12's own use of get_temporary_buffer in std::stable_sort.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
   target_link_options(${target} PRIVATE -fno-fast-math)

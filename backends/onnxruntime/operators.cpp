@@ -38,6 +38,10 @@ void reduction(Node& node) {
   node.list_input("axes").integer("keepdims").integer("noop_with_empty_axes", 1);
 }
 void pool(Node& node) {
+  const opfuzz::Dims kernel = node.call.ints("kernel_shape");
+  const opfuzz::Dims pads = node.call.ints("pads");
+  for (int side = 0; side < pads.rank(); ++side)
+    decline_unless(pads[side] < kernel[side % 2], "a pad is smaller than the kernel");
   node.ints("kernel_shape").ints("strides").ints("pads").integer("ceil_mode");
 }
 

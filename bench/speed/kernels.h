@@ -3,7 +3,7 @@
 // Cheap kernels on dense matrices, so that the time goes to the testing. With `double` elements
 // they are the hand-written loop's scalar references.
 
-#include <opfuzz/core/tensor.h>
+#include <opfuzz/call.h>
 
 #include <algorithm>
 #include <cmath>
@@ -115,6 +115,21 @@ void rms_norm(In<T> x, In<T> scale, Out<T> y) {
 }
 
 template <class T>
+void layer_norm(In<T> x, In<T> scale, In<T> bias, Out<T> y) {
+  using R = Real<T>;
+  const int64_t n = x.shape(1);
+  for (int64_t row = 0; row < x.size(); row += n) {
+    const T* from = x.data() + row;
+    const R mean = sum<R>(n, [&](int64_t i) -> R { return from[i]; }) / n;
+    const R squares = sum<R>(n, [&](int64_t i) { return (from[i] - mean) * (from[i] - mean); });
+    const R factor = 1 / std::sqrt(squares / n + 1e-5F);
+    fill(y.data() + row, n, [&, scale = scale.data(), bias = bias.data()](int64_t i) {
+      return (from[i] - mean) * factor * scale[i] + bias[i];
+    });
+  }
+}
+
+template <class T>
 void reduce_sum(In<T> x, Out<T> y) {
   const int64_t n = x.shape(1);
   fill(y.data(), y.size(), [&](int64_t row) {
@@ -130,6 +145,29 @@ void transpose(In<T> x, Out<T> y) {
     fill(y.data() + column * rows, rows,
          [&, from = x.data() + column](int64_t row) { return from[row * columns]; });
   }
+}
+
+template <class T>
+void copy_rows(In<T> from, Out<T> to) {
+  for (int64_t row = 0; row < from.shape(0); ++row) {
+    fill(to.data() + row * to.stride(0), from.shape(1),
+         [start = from.data() + row * from.stride(0), step = from.stride(1)](int64_t i) {
+           return start[i * step];
+         });
+  }
+}
+
+template <class T>
+void slice(In<T> x, Out<T> y, const opfuzz::Attrs<"slice">& attrs) {
+  for (int i = 0; i < attrs.axes.rank(); ++i)
+    x = x.slice(attrs.axes[i], attrs.starts[i], attrs.ends[i], attrs.steps[i]);
+  copy_rows(x, y);
+}
+
+template <class T>
+void pad(In<T> x, Out<T> y, const opfuzz::Attrs<"pad">& attrs) {
+  std::fill_n(y.data(), y.size(), attrs.value);
+  copy_rows(x, {y.data() + attrs.pads[0] * y.stride(0) + attrs.pads[1], x.shape(), y.strides()});
 }
 
 template <class T>
@@ -150,6 +188,53 @@ void matmul(In<T> a, In<T> b, Out<T> y) {
       }
     }
   }
+}
+
+/// One image, with no groups, strides, dilations or padding.
+template <class T>
+void conv2d(In<T> x, In<T> weight, In<T> /*bias*/, Out<T> y) {
+  std::fill_n(y.data(), y.size(), 0);
+  const int64_t width = y.shape(3);
+  for (int64_t filter = 0; filter < y.shape(1); ++filter) {
+    for (int64_t row = 0; row < y.shape(2); ++row) {
+      T* __restrict result = &y(0, filter, row, 0);
+      const auto each_tap = [&](const auto& use) {
+        for (int64_t channel = 0; channel < x.shape(1); ++channel) {
+          for (int64_t down = 0; down < weight.shape(2); ++down) {
+            for (int64_t across = 0; across < weight.shape(3); ++across)
+              use(weight(filter, channel, down, across), &x(0, channel, row + down, across));
+          }
+        }
+      };
+      if constexpr (std::is_same_v<T, double>) {
+        fill(result, width, [&](int64_t i) {
+          T total = 0;
+          each_tap([&](T factor, const T* from) { total += factor * from[i]; });
+          return total;
+        });
+      } else {
+        each_tap([&](T factor, const T* from) {
+          for (int64_t i = 0; i < width; ++i) result[i] += factor * from[i];
+        });
+      }
+    }
+  }
+}
+
+/// One head, with no mask.
+template <class T>
+void attention(In<T> q, In<T> k, In<T> v, Out<T> y, const opfuzz::Attrs<"attention">& attrs) {
+  const auto matrix = [](auto heads) { return heads.select(0, 0).select(0, 0); };
+  thread_local std::vector<T> buffer;
+  buffer.resize(k.size() + 2 * q.shape(2) * k.shape(2));
+  const Out<T> keys(buffer.data(), {k.shape(3), k.shape(2)});
+  const Out<T> scores(keys.data() + keys.size(), {q.shape(2), k.shape(2)});
+  const Out<T> weights(scores.data() + scores.size(), scores.shape());
+  transpose<T>(matrix(k), keys);
+  matmul<T>(matrix(q), keys, scores);
+  for (int64_t i = 0; i < scores.size(); ++i) scores.data()[i] *= static_cast<T>(attrs.scale);
+  softmax<T>(scores, weights);
+  matmul<T>(weights, matrix(v), matrix(y));
 }
 
 }  // namespace speed

@@ -32,6 +32,17 @@ T convert(long double value) {
   }
 }
 
+using Pattern = std::array<uint64_t, 4>;
+
+/// One element, repeated.
+Pattern pattern_of(DType dtype, uint64_t bits) {
+  const uint64_t word = visit_word(dtype, [&](auto zero) -> uint64_t {
+    using Word = decltype(zero);
+    return static_cast<Word>(bits) * (UINT64_MAX / std::numeric_limits<Word>::max());
+  });
+  return {word, word, word, word};
+}
+
 struct CopyAxis {
   int64_t extent;
   int64_t from;
@@ -131,22 +142,40 @@ void Elements::reset(DType dtype, int64_t count) {
   dtype_ = dtype;
   size_ = count;
   if (size_bytes() <= capacity_) return;
-  storage_ = std::make_unique_for_overwrite<std::byte[]>(size_bytes());
+  storage_ = std::make_unique_for_overwrite<std::byte[]>(size_bytes() + kSpareBytes);
   capacity_ = size_bytes();
 }
 
 void fill_elements(DType dtype, std::span<std::byte> bytes, uint64_t bits) {
-  constexpr size_t kFirstBytes = 256;
+  constexpr size_t kFirstBytes = 512;
+  const Pattern pattern = pattern_of(dtype, bits);
   const size_t first = std::min(bytes.size(), kFirstBytes);
-  visit_word(dtype, [&](auto word) {
-    using Word = decltype(word);
-    std::fill_n(reinterpret_cast<Word*>(bytes.data()), first / sizeof word,
-                static_cast<Word>(bits));
-  });
+  size_t done = 0;
+  for (; done + sizeof pattern <= first; done += sizeof pattern)
+    std::memcpy(bytes.data() + done, &pattern, sizeof pattern);
+  if (done < first) std::memcpy(bytes.data() + done, &pattern, first - done);
   // memcpy uses the widest vectors that the processor has, which this file is not built for.
-  for (size_t done = first; done < bytes.size(); done *= 2) {
+  for (done = first; done < bytes.size(); done *= 2) {
     std::memcpy(bytes.data() + done, bytes.data(), std::min(done, bytes.size() - done));
   }
+}
+
+const std::byte* find_other(DType dtype, std::span<const std::byte> bytes, uint64_t bits) {
+  const Pattern pattern = pattern_of(dtype, bits);
+  const auto differs_at = [&](size_t at) {
+    Pattern found;
+    std::memcpy(&found, bytes.data() + at, sizeof found);
+    const uint64_t word = pattern[0];
+    return ((found[0] ^ word) | (found[1] ^ word) | (found[2] ^ word) | (found[3] ^ word)) != 0;
+  };
+  size_t at = 0;
+  while (at + sizeof pattern <= bytes.size() && !differs_at(at)) at += sizeof pattern;
+  const bool is_last = at > 0 && at + sizeof pattern > bytes.size();
+  if (is_last && !differs_at(bytes.size() - sizeof pattern)) return nullptr;
+  for (const auto size = static_cast<size_t>(size_of(dtype)); at < bytes.size(); at += size) {
+    if (std::memcmp(bytes.data() + at, &bits, size) != 0) return bytes.data() + at;
+  }
+  return nullptr;
 }
 
 void Elements::fill_bits(uint64_t bits) { fill_elements(dtype_, {data(), size_bytes()}, bits); }
@@ -164,7 +193,7 @@ bool operator==(const Elements& a, const Elements& b) {
 
 void copy_strided(DType dtype, const Shape& shape, const std::byte* from,
                   const Strides& from_strides, std::byte* to, const Strides& to_strides) {
-  std::array<CopyAxis, Dims::kCapacity> axes{};
+  std::array<CopyAxis, Dims::kCapacity> axes;
   size_t count = 0;
   for (int axis = 0; axis < shape.rank(); ++axis) {
     const CopyAxis next{shape[axis], from_strides[axis], to_strides[axis]};

@@ -32,6 +32,9 @@ std::string bits_text(DType dtype, uint64_t bits);
 /// A tensor's exact bits, in row-major order.
 class Elements {
  public:
+  /// This many bytes past the last element may be read, so that a loop can finish its vector.
+  static constexpr size_t kSpareBytes = 64;
+
   Elements() = default;
   /// The contents are left unset.
   Elements(DType dtype, int64_t count) { reset(dtype, count); }
@@ -83,6 +86,9 @@ class Elements {
 
 /// Fills whole elements with these bits.
 void fill_elements(DType dtype, std::span<std::byte> bytes, uint64_t bits);
+
+/// The first element that does not have these bits, or null.
+const std::byte* find_other(DType dtype, std::span<const std::byte> bytes, uint64_t bits);
 
 /// Copies between two strided views of one shape. Strides count elements.
 void copy_strided(DType dtype, const Shape& shape, const std::byte* from,

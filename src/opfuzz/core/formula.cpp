@@ -41,11 +41,7 @@ bool Formula::is_integer() const {
   });
 }
 
-bool Formula::computes() const {
-  return find({Step::add, Step::subtract, Step::multiply, Step::product, Step::square,
-               Step::reciprocal, Step::function, Step::pow, Step::sum, Step::mean, Step::cumsum,
-               Step::contract}) != nullptr;
-}
+bool Formula::computes() const { return std::ranges::any_of(nodes, rounds, &Node::step); }
 
 const Node* Formula::find(std::initializer_list<Step> steps) const {
   const auto found = std::ranges::find_first_of(nodes, steps, {}, &Node::step);

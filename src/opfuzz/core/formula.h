@@ -36,6 +36,7 @@ enum class Step : uint8_t {
   declared,
   stored_as,
   limit,
+  skippable,
   unless_overflow,
   // Along rows.
   sum,
@@ -48,6 +49,10 @@ enum class Step : uint8_t {
 };
 
 constexpr bool is_reduction(Step step) { return step >= Step::sum; }
+constexpr bool rounds(Step step) {
+  return (step >= Step::add && step <= Step::reciprocal) || step == Step::function ||
+         step == Step::pow || step == Step::sum || step == Step::mean || step >= Step::cumsum;
+}
 constexpr bool is_extreme(Step step) { return step >= Step::row_max && step <= Step::argmax; }
 
 /// Further steps that a good algorithm may spend on a value.

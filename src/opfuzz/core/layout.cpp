@@ -116,7 +116,7 @@ bool has_repeats(const Shape& shape, const Strides& strides) {
 }
 
 bool fits(Layouts layouts, const Shape& shape, const Strides& strides) {
-  if (layouts == Layouts::dense) return strides == dense_strides(shape);
+  if (layouts == Layouts::dense) return are_dense(shape, strides);
   return layouts == Layouts::any || shape.empty() || strides[-1] == 1;
 }
 

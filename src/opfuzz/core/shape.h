@@ -102,6 +102,15 @@ inline Strides dense_strides(const Shape& shape) {
   return strides;
 }
 
+inline bool are_dense(const Shape& shape, const Strides& strides) {
+  bool dense = shape.rank() == strides.rank();
+  for (int64_t axis = shape.rank() - 1, stride = 1; dense && axis >= 0; --axis) {
+    dense = strides[axis] == stride;
+    stride *= shape[axis] > 1 ? shape[axis] : 1;
+  }
+  return dense;
+}
+
 inline int64_t offset_of(const Index& index, const Strides& strides) {
   int64_t offset = 0;
   for (int axis = 0; axis < index.rank(); ++axis) offset += index[axis] * strides[axis];

@@ -37,7 +37,7 @@ bool admits_values(const ValueLimit& limit, const Elements& values) {
 }  // namespace
 
 bool ExtentLimit::admits(int64_t extent) const {
-  return extent >= min && extent <= max && extent % multiple_of == 0 &&
+  return extent >= min && extent <= max && (multiple_of == 1 || extent % multiple_of == 0) &&
          (one_of.empty() || std::ranges::find(one_of, extent) != one_of.end());
 }
 
@@ -128,7 +128,7 @@ bool Target::has_types_of(const Call& call) const {
   return true;
 }
 
-const char* Target::refuses_structure(const Call& call) const {
+const char* Target::refuses_structure(const Call& call, const Binding* binding) const {
   for (const auto* operands : {&call.inputs, &call.outputs}) {
     for (const Operand& operand : *operands) {
       if (operand.shape.rank() > limits.max_rank) return "max_rank";
@@ -153,6 +153,7 @@ const char* Target::refuses_structure(const Call& call) const {
            !limit.one_of.empty();
   };
   if (limits.broadcast && std::ranges::none_of(limits.dimensions, is_limited)) return nullptr;
+  if (binding != nullptr) return refuses_binding(limits, *binding);
   return refuses_binding(limits, Binding(op->signature, call));
 }
 

@@ -5,6 +5,8 @@
 
 namespace opfuzz {
 
+class Binding;
+
 struct ExtentLimit {
   int64_t min = 0;
   int64_t max = kMaxCaseElements;
@@ -85,7 +87,8 @@ struct Target {
 
   bool has_types_of(const Call& call) const;
   /// Which declared limit the call's shapes and attributes break, or null.
-  const char* refuses_structure(const Call& call) const;
+  /// Its binding is worked out unless it is given.
+  const char* refuses_structure(const Call& call, const Binding* binding = nullptr) const;
   /// Which declared limit a valid case breaks, or null.
   const char* refuses(const Case& c) const;
 };

@@ -22,7 +22,7 @@ class Tensor {
         strides_(strides),
         size_(shape.product()),
         present_(true),
-        dense_(strides == dense_strides(shape)) {}
+        dense_(are_dense(shape, strides)) {}
   operator Tensor<const T>() const
     requires(!std::is_const_v<T>)
   {

@@ -149,6 +149,7 @@ Value stored_as(DType dtype, const Value& x) {
   return elementwise({.step = Step::stored_as, .dtype = dtype}, x);
 }
 Value limit(const Value& x) { return elementwise({.step = Step::limit}, x); }
+Value may_be_skipped(const Value& x) { return elementwise({.step = Step::skippable}, x); }
 Value unless_overflow(const Value& result, const Value& witness) {
   return elementwise({.step = Step::unless_overflow}, result, witness);
 }

@@ -107,6 +107,9 @@ Value declared(std::string_view name, const Value& x);
 Value stored_as(DType dtype, const Value& x);
 /// Lets an infinity stand for a huge number too, so that a formula's limit passes beside its NaN.
 Value limit(const Value& x);
+/// A factor that some kernels multiply by zero and others skip. Both pass, even if it is not
+/// finite.
+Value may_be_skipped(const Value& x);
 /// `result`, or anything at all where the finite `witness` may overflow.
 Value unless_overflow(const Value& result, const Value& witness);
 /// Any result passes.

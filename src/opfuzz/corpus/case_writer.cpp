@@ -62,7 +62,7 @@ std::string operand_json(const Operand& operand, const std::string& name, bool i
   if (!operand.present) return "null";
   std::string text = fmt::format(R"({{"name": {}, "dtype": "{}", "shape": {})", json_text(name),
                                  name_of(operand.dtype), to_string(operand.shape));
-  if (operand.strides != dense_strides(operand.shape))
+  if (!are_dense(operand.shape, operand.strides))
     text += ", \"strides\": " + to_string(operand.strides);
   const Placement& placement = operand.placement;
   if (placement.guard == Guard::back) text += R"(, "guard": "back")";

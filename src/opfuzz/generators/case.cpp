@@ -20,6 +20,15 @@ int64_t largest_operand(const Call& call) {
   return largest;
 }
 
+/// Whether the call's shapes give this very binding back.
+bool shows_in_shapes(const Binding& binding, const Call& call) {
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    const Binding::Form& form = binding.forms[i];
+    if (form.omitted > 0 || form.collapsed != 0 || call.inputs[i].size() == 0) return false;
+  }
+  return true;
+}
+
 int64_t work_of(const Formula& formula, const Target& target) {
   constexpr int64_t kProductsPerElement = 16;
   constexpr int64_t kScalarSlowdown = 16;
@@ -232,10 +241,10 @@ std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Pla
   apply_binding(target_, binding, call);
   for (Operand& input : call.inputs) input.values.reset(input.dtype, 0);
   const bool keeps_attributes =
-      previous != nullptr && (plan.is_return || choices.percent(60)) && complete(call);
+      previous != nullptr && (plan.is_return || choices.percent(60)) && complete(binding, call);
   if (!keeps_attributes) {
     draw_attributes(choices, plan, binding, call);
-    if (!complete(call)) return std::nullopt;
+    if (!complete(binding, call)) return std::nullopt;
   }
   const int64_t largest = largest_operand(call);
   const bool is_forced =
@@ -250,7 +259,7 @@ std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Pla
   return binding;
 }
 
-bool CaseGenerator::complete(Call& call) {
+bool CaseGenerator::complete(const Binding& binding, Call& call) {
   const Operator& op = *target_.op;
   try {
     op.signature.validate_attributes(call);
@@ -260,7 +269,8 @@ bool CaseGenerator::complete(Call& call) {
       call.outputs[i].dtype = target_.output_dtype(i);
       call.outputs[i].shape = formula_.outputs[i].shape;
     }
-    return target_.refuses_structure(call) == nullptr;
+    return target_.refuses_structure(call, shows_in_shapes(binding, call) ? &binding : nullptr) ==
+           nullptr;
   } catch (const InvalidCase&) {
     return false;
   }

@@ -47,7 +47,7 @@ class CaseGenerator {
   Binding draw_binding(Choices& choices, const Plan& plan, const Binding* previous) const;
   void draw_attributes(Choices& choices, const Plan& plan, const Binding& binding,
                        Call& call) const;
-  bool complete(Call& call);
+  bool complete(const Binding& binding, Call& call);
   void fill(Choices& choices, Case& c, Call& call, std::optional<ValueClass> only);
 
   Target target_;

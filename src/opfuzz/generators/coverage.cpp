@@ -44,7 +44,7 @@ void classify_memory(const Operand& operand, Coverage& coverage) {
   const Placement& placement = operand.placement;
   if (placement.byte_offset != 0) coverage.set(offset);
   if (placement.distance % 16 != 0) coverage.set(unaligned);
-  if (operand.strides == dense_strides(operand.shape)) {
+  if (are_dense(operand.shape, operand.strides)) {
     coverage.set(dense);
     return;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <set>
 #include <vector>
 
 namespace opfuzz {
@@ -31,39 +32,49 @@ std::vector<long double> thresholds() {
   return values;
 }
 
-std::vector<uint64_t> edges_of(DType dtype) {
-  std::vector<uint64_t> edges;
-  for (const long double threshold : thresholds()) {
-    const uint64_t bits = encode(dtype, threshold);
-    if (std::isfinite(decode(dtype, bits))) edges.push_back(bits);
-  }
-  std::ranges::sort(edges);
-  edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
-  return edges;
+constexpr std::array<int, 9> kNudges{0, 0, 0, 1, -1, 1, -1, 2, -2};
+
+/// The value that is so many steps further from zero than `value`, which the type holds.
+long double moved(DType dtype, long double value, int steps) {
+  if (steps == 0) return value;
+  const uint64_t bits = encode(dtype, std::fabs(value));
+  const long double size = decode(dtype, bits + steps);
+  const bool stays = static_cast<int64_t>(bits) + steps >= 0 && std::isfinite(size) && size >= 0;
+  return stays ? std::copysign(size, value) : value;
 }
 
-/// `value`, which the type holds, or one of the nearest others.
 long double nudged(Choices& choices, DType dtype, long double value) {
-  const int steps = choices.pick({0, 0, 0, 1, -1, 1, -1, 2, -2});
-  const uint64_t bits = encode(dtype, std::fabs(value));
-  const long double moved = decode(dtype, bits + steps);
-  const bool stays = static_cast<int64_t>(bits) + steps >= 0 && std::isfinite(moved) && moved >= 0;
-  return stays ? std::copysign(moved, value) : value;
+  return moved(dtype, value, choices.pick_from(kNudges));
+}
+
+/// An edge after each nudge.
+using Edge = std::array<long double, kNudges.size()>;
+
+std::vector<Edge> edges_of(DType dtype) {
+  std::set<uint64_t> patterns;
+  for (const long double threshold : thresholds()) {
+    const uint64_t bits = encode(dtype, threshold);
+    if (std::isfinite(decode(dtype, bits))) patterns.insert(bits);
+  }
+  std::vector<Edge> edges;
+  for (const uint64_t bits : patterns) {
+    std::ranges::transform(kNudges, edges.emplace_back().begin(),
+                           [&](int steps) { return moved(dtype, decode(dtype, bits), steps); });
+  }
+  return edges;
 }
 
 }  // namespace
 
 long double draw_edge(Choices& choices, DType dtype) {
-  static const auto tables = [] {
-    std::array<std::vector<uint64_t>, kDTypes.size()> all;
-    for (const DType each : kAllTypes) all[static_cast<size_t>(each)] = edges_of(each);
-    return all;
-  }();
+  thread_local std::array<std::vector<Edge>, kDTypes.size()> tables;
+  std::vector<Edge>& edges = tables[static_cast<size_t>(dtype)];
+  if (edges.empty()) edges = edges_of(dtype);
   if (choices.percent(15)) return draw_special(choices, dtype);
   if (choices.is_raw() && choices.percent(50)) return decode(dtype, choices.bits(size_of(dtype)));
-  const long double edge = decode(dtype, choices.pick_from(tables[static_cast<size_t>(dtype)]));
-  const long double moved = nudged(choices, dtype, edge);
-  return moved * choices.sign();
+  const Edge& edge = edges[choices.below(std::ssize(edges))];
+  const long double value = choices.pick_from(edge);
+  return value * choices.sign();
 }
 
 long double draw_special(Choices& choices, DType dtype) {
@@ -86,9 +97,17 @@ long double draw_partner(Choices& choices, DType dtype, long double first) {
   const Format& format = format_of(choices.percent(70) || !is_float(dtype) ? dtype : DType::f16);
   const long double size = choices.pick({format.step, format.min_normal, format.max});
   const long double boundary = size * choices.sign();
-  const long double half_ulp = ulp_of(first, dtype) / 2 * choices.pick({1, -1, 3});
-  const long double partner =
-      choices.pick({first, -first, half_ulp, boundary - first, boundary / first, first / boundary});
+  const int half_ulps = choices.pick({1, -1, 3});
+  const auto partner = [&] {
+    switch (choices.below(6)) {
+      case 0: return first;
+      case 1: return -first;
+      case 2: return ulp_of(first, dtype) / 2 * half_ulps;
+      case 3: return boundary - first;
+      case 4: return boundary / first;
+      default: return first / boundary;
+    }
+  }();
   return std::isfinite(partner) ? nudged(choices, dtype, rounded_to(dtype, partner)) : first;
 }
 

@@ -18,10 +18,6 @@ Value gelu_gate(const Value& x, bool uses_tanh) {
   return 0.5 * (1 + tanh(sqrt2_v<long double> * std::numbers::inv_sqrtpi_v<long double> * cubic));
 }
 
-Value may_be_skipped(const Value& x) {
-  return any_of(x, select(is_nan(x), unspecified(x), limit(x)));
-}
-
 SoftmaxParts::SoftmaxParts(const Value& x, const Dims& axes)
     : peak(max(x, axes)),
       shifted(x - peak),

@@ -12,10 +12,6 @@ Value sigmoid(const Value& x);
 /// The factor by which GELU scales x: the normal distribution's integral, or its tanh form.
 Value gelu_gate(const Value& x, bool uses_tanh);
 
-/// A factor that some kernels multiply by zero and others skip. Both pass, even if it is not
-/// finite.
-Value may_be_skipped(const Value& x);
-
 /// The terms of a softmax over `axes`, in the stable form.
 struct SoftmaxParts {
   SoftmaxParts(const Value& x, const Dims& axes);

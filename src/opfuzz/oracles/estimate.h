@@ -1,92 +1,87 @@
 #pragma once
 
-// A cheap inner bound: arithmetic on a value and a radius, under the interval's own errors.
+// A cheap inner bound: the reference, and a radius that lies inside the element's interval.
+// Overflow, underflow and further forms only ever widen an interval, so they are left out.
 
 #include <opfuzz/oracles/error_model.h>
+#include <opfuzz/oracles/plan.h>
 
 namespace opfuzz::oracle {
 
-/// Every number within `radius` of `middle` is inside the interval, and the interval is not much
-/// wider than that. Either is NaN where the estimate has given up.
-struct Estimate {
-  Doubles middle;
-  Doubles radius;
+/// What is known of all of a node's estimates before any is computed.
+struct Spread {
+  /// The relative error. Most steps only add to this, which costs nothing per element.
+  double share = 0;
+  bool has_radius = false;  ///< Whether each element has an absolute error of its own too.
+  bool is_positive = false;
+  bool is_exponential = false;
+  bool is_scale_free = false;  ///< Zero, infinity or NaN, which no relative error moves.
+
+  bool is_exact() const { return share == 0 && !has_radius; }
 };
 
-template <class Mask>
-OPFUZZ_INLINE Estimate only_if(Mask condition, Estimate x) {
-  return {condition ? x.middle : splat<Doubles>(kNan<Doubles>), x.radius};
+/// One relative error after another, on the side where they shrink a value.
+inline double compound(double a, double b) {
+  b = lesser(b, 1.0);
+  return a + b - a * b;
 }
 
-/// Gives up on what may overflow or flush, since the interval then grows by leaps.
-OPFUZZ_INLINE Estimate only_in_range(Estimate x, double flush_below, double max) {
-  const Doubles size = magnitude(x.middle);
-  x = only_if(size + x.radius <= max, x);
-  return flush_below == 0 ? x : only_if(size - x.radius >= flush_below || size + x.radius == 0, x);
+/// A block of estimates. Each interval holds (middle +- radius) * (1 +- share), NaN included.
+/// A radius that is NaN stands for none.
+struct Estimates {
+  using V = Doubles;
+
+  Estimates(const Block<double>& block, const Spread& spread)
+      : middles(block.lanes[0]), radii(block.lanes[1]), share(spread.share) {}
+
+  OPFUZZ_INLINE V middle(int64_t i) const { return load<V>(middles + i); }
+  OPFUZZ_INLINE V radius(int64_t i) const { return load<V>(radii + i); }
+  /// How far the interval surely reaches on each side.
+  OPFUZZ_INLINE V reach(int64_t i) const {
+    const V size = lesser(magnitude(middle(i)), splat<V>(kHuge<V>));
+    return radii == nullptr ? size * share : radius(i) + greater(size - radius(i), V{}) * share;
+  }
+  OPFUZZ_INLINE Interval<V> interval(int64_t i) const {
+    const V finite = lesser(greater(reach(i), V{}), splat<V>(kHuge<V>));
+    return {middle(i) - finite, middle(i) + finite, V{}};
+  }
+
+  const double* middles;
+  const double* radii;
+  double share;
+};
+
+/// Sets a lane to `rule(i)`, a vector at a time.
+template <class Rule>
+[[gnu::flatten, gnu::noinline]] void fill_lane(double* to, int64_t count, const Rule rule) {
+#pragma GCC unroll 2
+  for (int64_t i = 0; i < count; i += kWidth<Doubles>) store(to + i, rule(i));
 }
 
-/// The end nearer to zero gets the smaller error, so that is the one that both ends are sure of.
-OPFUZZ_INLINE Estimate with_error(Estimate x, const Error<Doubles>& error) {
-  const Doubles size = greater(Doubles{}, magnitude(x.middle) - x.radius);
-  return {x.middle, x.radius + lesser(size_of_error(size, error), size)};
+/// Less than the change in 1 / x, log x and e^x, and twice that in a root, for a change of `step`.
+/// Both are relative, except at the logarithm's result and the exponential's argument.
+template <class V>
+OPFUZZ_INLINE V sure_change(V step) {
+  step = lesser(splat<V>(0.5), step);
+  return step * (1 - step);
 }
 
-OPFUZZ_INLINE Estimate multiply(Estimate a, Estimate b) {
-  const Doubles radius =
-      (magnitude(a.middle) - a.radius) * b.radius + magnitude(b.middle) * a.radius;
-  return {a.middle * b.middle, greater(Doubles{}, radius)};
-}
-
-/// The product of three before its last rounding. Whichever pair goes first is rounded, and an
-/// underflow there is multiplied by the third.
-OPFUZZ_INLINE Estimate product(Estimate a, Estimate b, Estimate c, const Rounding& rounding) {
-  const Doubles x = magnitude(a.middle);
-  const Doubles y = magnitude(b.middle);
-  const Doubles z = magnitude(c.middle);
-  const Doubles low = lesser(x, y);
-  const Doubles high = greater(x, y);
-  Error<Doubles> error = rounding_error<Doubles>(rounding);
-  error.absolute *= greater(x - a.radius, greater(y - b.radius, greater(z - c.radius, Doubles{})));
-  const Estimate result = with_error(multiply(multiply(a, b), c), error);
-  const Doubles smallest_pair = low * lesser(high, z);
-  const Estimate in_range = only_if(high * greater(low, z) <= rounding.format.max / 2, result);
-  if (rounding.flush_below == 0) return in_range;
-  return only_if(smallest_pair >= 2 * rounding.flush_below || smallest_pair == 0, in_range);
-}
-
-OPFUZZ_INLINE Estimate square(Estimate x) {
-  const Doubles size = magnitude(x.middle);
-  const Doubles inward = lesser(size, x.radius);
-  return {size * size, inward * (2 * size - inward)};
-}
-
-OPFUZZ_INLINE Estimate reciprocal(Estimate x) {
-  const Doubles middle = 1 / x.middle;
-  const Doubles share = x.radius * magnitude(middle);
-  return only_if(share <= 0.25, {middle, magnitude(middle) * share * (1 - share)});
-}
-
-/// A positive value that has overflowed has an interval that runs on to infinity. Its estimate
-/// takes a radius too wide to pass as bounded, unless a reciprocal then makes all of it tiny.
-OPFUZZ_INLINE Estimate past_overflow(Estimate x, double max) {
-  const auto overflows = x.middle + x.radius > max;
-  const Doubles floor = greater(x.middle, splat<Doubles>(max));
-  return {overflows ? floor * 1.25 : x.middle, overflows ? floor / 4 : x.radius};
-}
-
-/// Gives up where the two forms disagree, since the interval then spans the gap.
-OPFUZZ_INLINE Estimate either(Estimate a, Estimate b) {
-  const Doubles gap = magnitude(a.middle - b.middle);
-  return only_if(gap <= a.radius + b.radius, {a.middle, greater(a.radius, b.radius - gap)});
-}
-
-OPFUZZ_INLINE Interval<Doubles> as_interval(Estimate x) {
-  return {x.middle - x.radius, x.middle + x.radius, Doubles{}};
-}
-
-OPFUZZ_INLINE Estimate as_estimate(Interval<Doubles> x) {
-  const Doubles radius = (x.hi - x.lo) / 2;
-  return only_if(x.nan == 0, {x.lo + radius, radius});
+/// Whether all values are zero, or so moderate that the format holds the product of any two.
+inline bool are_moderate(const double* values, int64_t count, const Format& format) {
+  using Bits = uint64_t __attribute__((vector_size(kVectorBytes)));
+  // As integers, NaN is the largest, and subtracting one makes zero so too.
+  Bits highest{};
+  Bits lowest = ~Bits{};
+  const auto add = [&](Doubles value) {
+    const auto size = std::bit_cast<Bits>(magnitude(value));
+    highest = greater(size, highest);
+    lowest = lesser(size - 1, lowest);
+  };
+  int64_t i = 0;
+  for (; i + kWidth<Doubles> <= count; i += kWidth<Doubles>) add(load<Doubles>(values + i));
+  if (i < count) add(first_lanes(load<Doubles>(values + i), count - i, Doubles{}));
+  return !any_lane(highest > std::bit_cast<uint64_t>(std::sqrt(format.max)) ||
+                   lowest < std::bit_cast<uint64_t>(std::sqrt(format.min_normal)));
 }
 
 }  // namespace opfuzz::oracle

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <opfuzz/oracles/estimate.h>
+#include <opfuzz/oracles/estimate_plan.h>
 #include <opfuzz/oracles/interval_domain.h>
 
 namespace opfuzz::oracle {
 
-/// What each step of a formula does to estimates. Steps that have no cheap rule go through the
-/// interval's own, which never gives a wider result for a narrower operand.
+/// What each step of a formula does to estimates.
 class EstimateDomain {
  public:
   using V = Doubles;
@@ -14,45 +13,63 @@ class EstimateDomain {
   using Lanes = Block<double>;
   static constexpr size_t kLanes = 2;
   static constexpr int64_t kBlock = IntervalDomain<V>::kBlock;
-  static constexpr int64_t kMatrixRows = 1;
+  static constexpr int64_t kChunkSpan = 8 * kBlock;
+  static constexpr int64_t kMatrixRows = 192;
 
   EstimateDomain(const Formula& formula, const Arithmetic& arithmetic, Workspace& workspace)
-      : formula_(formula), arithmetic_(arithmetic), intervals_(formula, arithmetic, workspace) {}
+      : formula_(formula),
+        arithmetic_(arithmetic),
+        workspace_(workspace),
+        intervals_(formula, arithmetic, workspace),
+        plans_(workspace.make<EstimatePlan>(formula.nodes.size())),
+        is_faithful_(arithmetic.compute.format.contains(format_of(DType::f32)) &&
+                     arithmetic.accumulate.format.contains(format_of(DType::f32))) {}
 
-  /// Whether estimating first saves time. Other formulas are cheap as intervals, or are not
-  /// made of blocks.
-  static bool pays_for(const Formula& formula) {
-    return formula.find({Step::function, Step::reciprocal}) != nullptr &&
-           formula.find({Step::contract, Step::cumsum, Step::argmax, Step::pow}) == nullptr;
+  /// Whether estimating first saves time. Other formulas are as cheap as intervals, or have a
+  /// step with no estimate.
+  static bool pays_for(const Formula& formula, const Arithmetic& arithmetic) {
+    int roundings = 0;
+    for (const Node& node : formula.nodes) {
+      const Step step = node.step;
+      if (step == Step::cumsum || step == Step::argmax || step == Step::pow ||
+          (step == Step::contract && arithmetic.matmul_operands)) {
+        return false;
+      }
+      if (rounds(step)) roundings += step <= Step::multiply ? 1 : 2;
+    }
+    return roundings > 1;
   }
 
-  OPFUZZ_INLINE static Estimate at(const Lanes& block, int64_t i) {
-    return {oracle::load<V>(block.lanes[0] + i),
-            block.lanes[1] == nullptr ? V{} : oracle::load<V>(block.lanes[1] + i)};
+  const Spread& spread(int id) const { return plans_[id]; }
+  /// Whether nothing that the estimates leave out can have widened an interval so far.
+  bool is_faithful() const { return is_faithful_; }
+  /// About how many times wider the intervals are even then.
+  double understatement() const { return understatement_; }
+
+  bool is_point(int id, const Role& role, bool /*operands_are*/) {
+    const Node& node = formula_.nodes[id];
+    EstimatePlan& plan = plans_[id] = EstimatePlanner(node, role, arithmetic_, plans_).plan();
+    const auto is_exact = [&](int operand) { return operand < 0 || plans_[operand].is_exact(); };
+    if (plan.method == Method::by_intervals && std::ranges::all_of(node.operands, is_exact) &&
+        intervals_.is_point(id, role, true)) {
+      plan.has_radius = false;
+    }
+    is_faithful_ &= node.step != Step::unspecified;
+    return !plan.has_radius;
   }
 
-  bool is_point(const Node& node, const Role& role, bool operands_are) const {
-    if (arithmetic_.exact || node.step == Step::input) return true;
-    return changes_nothing(node) ? operands_are : intervals_.is_point(node, role, operands_are);
-  }
+  bool passes_on(int id) const { return plans_[id].method == Method::passed_on; }
 
   void load(const Node& node, const Role& /*role*/, const std::byte* from, int64_t count,
-            const Lanes& to) const {
+            const Lanes& to) {
     decode_all(node.dtype, from, count, to.lanes[0]);
-    const Rounding& compute = arithmetic_.compute;
-    const double flush_below = std::max(arithmetic_.flush_below(node.dtype), compute.flush_below);
-    const bool may_change = flush_below > 0 || arithmetic_.numerics.infinity_unspecified ||
-                            !compute.format.contains(format_of(node.dtype));
-    if (!may_change || arithmetic_.exact) return;
-    each(count, to, [=, max = compute.format.max](int64_t i) {
-      return only_in_range(at(to, i), flush_below, max);
-    });
+    watch(to, count);
   }
 
-  void fill_fixed(const Node& node, const Role& role, int64_t count, const Lanes& to) {
-    intervals_.fill_fixed(node, role, 1, scratch(0));
-    each(count, to,
-         [value = as_estimate(interval_at<V>(scratch(0), 0))](int64_t) { return value; });
+  static void fill_fixed(const Node& node, const Role& /*role*/, int64_t count, const Lanes& to) {
+    const auto number = static_cast<double>(node.number);
+    fill_lane(to.lanes[0], count, [=](int64_t) { return splat<V>(number); });
+    if (to.lanes[1] != nullptr) fill_lane(to.lanes[1], count, [](int64_t) { return V{}; });
   }
 
   static void copy(const Lanes& from, int64_t count, const Lanes& to) {
@@ -62,186 +79,200 @@ class EstimateDomain {
                              : std::copy_n(from.lanes[1], count, to.lanes[1]);
   }
 
-  void apply(const Node& node, const Role& role, const std::array<Lanes, 3>& operands,
-             int64_t count, const Lanes& to) {
-    if (changes_nothing(node)) return copy(operands[0], count, to);
-    if (!apply_cheaply(node, role, operands, count, to))
-      apply_to_intervals(node, role, operands, count, to);
+  void apply(int id, const Role& role, const std::array<Lanes, 3>& operands, int64_t count,
+             const Lanes& to) {
+    const Node& node = formula_.nodes[id];
+    if (plans_[id].method == Method::by_intervals) {
+      std::array<Lanes, 3> sets;
+      for (size_t slot = 0; slot < sets.size() && node.operands[slot] >= 0; ++slot)
+        sets[slot] = as_intervals(node.operands[slot], operands[slot], count, slot);
+      return through_intervals(count, to, [&](const Lanes& results) {
+        intervals_.apply(id, role, sets, count, results);
+      });
+    }
+    const auto operand = [&](size_t slot) {
+      return Estimates(operands[slot], plans_[node.operands[slot]]);
+    };
+    const Estimates a = operand(0);
+    const auto set = [&](const auto& middle, const auto& radius) {
+      fill_lane(to.lanes[0], count, middle);
+      if (to.lanes[1] != nullptr) fill_lane(to.lanes[1], count, radius);
+    };
+    const auto own_radius = [=](int64_t i) { return a.radius(i); };
+    switch (node.step) {
+      case Step::negate: return set([=](int64_t i) { return -a.middle(i); }, own_radius);
+      case Step::abs:
+        return set([=](int64_t i) { return magnitude(a.middle(i)); },
+                   [=](int64_t i) { return lesser(magnitude(a.middle(i)), a.radius(i)); });
+      case Step::add:
+      case Step::subtract: {
+        const Estimates b = operand(1);
+        const double sign = node.step == Step::add ? 1 : -1;
+        return set([=](int64_t i) { return a.middle(i) + sign * b.middle(i); },
+                   [=](int64_t i) { return a.reach(i) + b.reach(i); });
+      }
+      case Step::multiply: return multiply(a, operand(1), count, to);
+      case Step::product: {
+        Lanes pair = scratch(0);
+        if (a.radii == nullptr && operands[1].lanes[1] == nullptr) pair.lanes[1] = nullptr;
+        multiply(a, operand(1), count, pair);
+        return multiply({pair, {}}, operand(2), count, to);
+      }
+      case Step::square:
+        return set([=](int64_t i) { return a.middle(i) * a.middle(i); },
+                   [=](int64_t i) {
+                     const V size = magnitude(a.middle(i));
+                     const V inward = lesser(size, a.radius(i));
+                     return inward * (2 * size - inward);
+                   });
+      case Step::select: {
+        const Estimates b = operand(1);
+        const Estimates c = operand(2);
+        return set([=](int64_t i) { return a.middle(i) == 0 ? c.middle(i) : b.middle(i); },
+                   [=](int64_t i) { return a.middle(i) == 0 ? c.reach(i) : b.reach(i); });
+      }
+      default: return apply_function(node.function, a, count, to);
+    }
   }
 
   template <class Source>
   void reduce(int id, const Role& role, Source& source, int64_t start, int64_t count,
               const Lanes& to) {
-    IntervalSource<Source> terms{*this, source};
-    Lanes results = scratch(3);
-    results.lanes[Lanes::kScaleLane] = to.lanes[Lanes::kScaleLane];
-    intervals_.reduce(id, role, terms, start, count, results);
-    for (int64_t i = 0; i < count; i += kWidth<V>) {
-      const Estimate result = as_estimate(interval_at<V>(results, i));
-      store_some(to.lanes[0] + i, result.middle, count - i);
-      if (to.lanes[1] != nullptr) store_some(to.lanes[1] + i, result.radius, count - i);
+    const Node& node = formula_.nodes[id];
+    const Spread& terms = plans_[node.operands[0]];
+    if (plans_[id].method == Method::by_intervals) {
+      IntervalSource<Source> sets{*this, source};
+      const Lanes results = scratch(4);
+      const Lanes padded{{results.lanes[0], to.lanes[1] == nullptr ? nullptr : results.lanes[1]}};
+      through_intervals(count, padded, [&](const Lanes& extremes) {
+        intervals_.reduce_extremes(node, sets, start, count, extremes);
+      });
+      return copy(padded, count, to);
     }
+    if (node.step == Step::contract) {
+      contract(id, source, start, count, to);
+    } else if (to.lanes[1] == nullptr) {
+      add_rows<EstimatedTotals<true, false>>(node, source, start, count, to);
+    } else if (terms.has_radius) {
+      add_rows<EstimatedTotals<false, true>>(node, source, start, count, to);
+    } else {
+      add_rows<EstimatedTotals<false, false>>(node, source, start, count, to);
+    }
+    if (!role.is_last) watch(to, count);
   }
 
  private:
-  /// Sigmoids overflow on a good share of hostile inputs, so 1 + e^x carries on past that.
-  enum class Overflow : uint8_t { gives_up, widens, is_known };
-
-  bool is_exp(int id) const {
-    return formula_.nodes[id].step == Step::function &&
-           formula_.nodes[id].function == Function::exp;
-  }
-
   template <class Source>
   struct IntervalSource {
     EstimateDomain& domain;
     Source& source;
 
     Lanes read(int id, int64_t start, int64_t count) {
-      return domain.as_intervals(source.read(id, start, count), count, 0);
-    }
-    [[noreturn]] Lanes kept(int /*id*/, int64_t /*start*/, int64_t /*count*/) {
-      throw opfuzz::Error("this reduction cannot be estimated");
+      return domain.as_intervals(id, source.read(id, start, count), count, 0);
     }
   };
 
-  template <class Rule>
-  [[gnu::flatten, gnu::noinline]] static void each(int64_t count, const Lanes to, const Rule rule) {
-    for (int64_t i = 0; i < count; i += kWidth<V>) {
-      const Estimate result = rule(i);
-      store(to.lanes[0] + i, result.middle);
-      if (to.lanes[1] != nullptr) store(to.lanes[1] + i, result.radius);
-    }
+  void watch(const Lanes& block, int64_t count) {
+    is_faithful_ = is_faithful_ && are_moderate(block.lanes[0], count, arithmetic_.compute.format);
   }
 
-  /// Adds an error, which for a mere rounding the last step leaves to the store.
-  template <class Rule>
-  void each_with(const Error<V>& error, bool errs, const Role& role, int64_t count, const Lanes& to,
-                 const Rule& rule, Overflow overflow = Overflow::gives_up) const {
-    const bool is_interior = !role.is_last && !arithmetic_.exact;
-    const Rounding& compute = arithmetic_.compute;
-    if (!is_interior && (!errs || arithmetic_.exact)) return each(count, to, rule);
-    if (is_interior && overflow != Overflow::gives_up) {
-      return each(
-          count, to, [=, flush_below = compute.flush_below, max = compute.format.max](int64_t i) {
-            const Estimate x = only_in_range(with_error(rule(i), error), flush_below, kHuge<V>);
-            return overflow == Overflow::widens ? past_overflow(x, max) : x;
-          });
-    }
-    each(count, to,
-         [=, flush_below = is_interior ? compute.flush_below : 0,
-          max = is_interior ? compute.format.max : kInfinity<V>](int64_t i) {
-           return only_in_range(with_error(rule(i), error), flush_below, max);
-         });
-  }
-
-  bool changes_nothing(const Node& node) const {
-    return node.step == Step::limit ||
-           (node.step == Step::declared && !arithmetic_.declared_accuracy(node.name));
-  }
-
-  bool apply_cheaply(const Node& node, const Role& role, const std::array<Lanes, 3>& operands,
-                     int64_t count, const Lanes& to) const {
-    const auto a = [block = operands[0]](int64_t i) { return at(block, i); };
-    const auto b = [block = operands[1]](int64_t i) { return at(block, i); };
-    const auto exactly = [&](const auto& rule) {
-      each(count, to, rule);
-      return true;
-    };
-    const bool adds_to_exp = node.step == Step::add &&
-                             formula_.nodes[node.operands[0]].step == Step::constant &&
-                             is_exp(node.operands[1]);
-    const auto rounding = [&](const auto& rule) {
-      each_with(rounding_error<V>(arithmetic_.compute), false, role, count, to, rule,
-                adds_to_exp ? Overflow::is_known : Overflow::gives_up);
-      return true;
-    };
-    if (node.keeps_exact) return false;
-    switch (node.step) {
-      case Step::negate:
-        return exactly([=](int64_t i) { return Estimate{-a(i).middle, a(i).radius}; });
-      case Step::add:
-        return rounding([=](int64_t i) {
-          return Estimate{a(i).middle + b(i).middle, a(i).radius + b(i).radius};
-        });
-      case Step::subtract:
-        return rounding([=](int64_t i) {
-          return Estimate{a(i).middle - b(i).middle, a(i).radius + b(i).radius};
-        });
-      case Step::multiply: return rounding([=](int64_t i) { return multiply(a(i), b(i)); });
-      case Step::product:
-        return !arithmetic_.exact &&
-               rounding([=, third = operands[2], compute = arithmetic_.compute](int64_t i) {
-                 return product(a(i), b(i), at(third, i), compute);
-               });
-      case Step::square: return rounding([=](int64_t i) { return square(a(i)); });
-      case Step::reciprocal:
-        return !arithmetic_.declared_accuracy("div") &&
-               rounding([=](int64_t i) { return reciprocal(a(i)); });
-      case Step::any_of:
-        return !arithmetic_.exact && exactly([=](int64_t i) { return either(a(i), b(i)); });
-      case Step::function: return apply_function(node.function, role, operands[0], count, to);
-      case Step::allow: {
-        const auto [error, slack] = allowed_error<V>(node.allowance, arithmetic_);
-        if (first_lane(slack) != 0) return false;
-        each_with(error, true, role, count, to, a);
-        return true;
-      }
-      default: return false;
-    }
-  }
-
-  bool apply_function(Function function, const Role& role, const Lanes& x, int64_t count,
-                      const Lanes& to) const {
-    const Accuracy accuracy = arithmetic_.accuracy(function);
-    // These change, relatively, by no more than their argument does, so its radius can be left out.
-    const bool is_flat = function == Function::tanh || function == Function::erf;
-    const bool has_rule = x.lanes[1] == nullptr || function == Function::exp || is_flat;
-    if (!has_rule || accuracy.abs != 0 || accuracy.ulp_per_x != 0) return false;
-    const bool rounds_correctly = accuracy.ulp == 0;
-    Error<V> error = rounds_correctly ? rounding_error<V>(arithmetic_.compute)
-                                      : ulp_error(arithmetic_.compute, splat<V>(accuracy.ulp));
-    // The last step is measured in true ULP, which can be half the relative bound.
-    if (role.is_last) error = {error.relative / 2, V{}, V{}};
-    evaluate(function, x.lanes[0], count, to.lanes[0]);
-    each_with(
-        error, !rounds_correctly, role, count, to,
-        [=](int64_t i) {
-          const V value = oracle::load<V>(to.lanes[0] + i);
-          const Estimate argument = at(x, i);
-          if (function != Function::exp)
-            return only_if(argument.radius <= magnitude(argument.middle) / 64, {value, V{}});
-          const V reach = lesser(splat<V>(1), argument.radius);
-          return Estimate{value, value * reach * (1 - reach / 2)};
-        },
-        function == Function::exp ? Overflow::widens : Overflow::gives_up);
-    return true;
-  }
-
-  void apply_to_intervals(const Node& node, const Role& role, const std::array<Lanes, 3>& operands,
-                          int64_t count, const Lanes& to) {
-    std::array<Lanes, 3> sets;
-    for (size_t slot = 0; slot < sets.size() && operands[slot].lanes[0] != nullptr; ++slot) {
-      sets[slot] = as_intervals(operands[slot], count, slot);
-    }
-    const Lanes results = scratch(3);
-    intervals_.apply(node, role, sets, count, results);
-    each(count, to, [=](int64_t i) {
-      // NaN here means unknown, which a comparison or a choice must not turn into an answer.
-      V unknown{};
-      for (const Lanes& operand : operands) {
-        if (operand.lanes[0] != nullptr)
-          unknown += magnitude(at(operand, i).middle) + at(operand, i).radius;
-      }
-      return only_if(!is_nan(unknown), as_estimate(interval_at<V>(results, i)));
+  static void multiply(Estimates a, Estimates b, int64_t count, const Lanes& to) {
+    fill_lane(to.lanes[0], count, [=](int64_t i) { return a.middle(i) * b.middle(i); });
+    if (to.lanes[1] == nullptr) return;
+    if (a.radii == nullptr) std::swap(a, b);
+    const auto from_a = [=](int64_t i) { return a.radius(i) * magnitude(b.middle(i)); };
+    if (b.radii == nullptr) return fill_lane(to.lanes[1], count, from_a);
+    fill_lane(to.lanes[1], count, [=](int64_t i) {
+      return from_a(i) + greater(magnitude(a.middle(i)) - a.radius(i), V{}) * b.radius(i);
     });
   }
 
-  Lanes as_intervals(const Lanes& estimates, int64_t count, size_t slot) {
-    if (estimates.lanes[1] == nullptr) return estimates;
+  void apply_function(Function function, const Estimates& x, int64_t count, const Lanes& to) {
+    evaluate(function, x.middles, count, to.lanes[0]);
+    if (function == Function::exp || function == Function::expm1) watch(to, count);
+    if (to.lanes[1] == nullptr) return;
+    const auto set = [&, results = to.lanes[0]](const auto& rule) {
+      fill_lane(to.lanes[1], count, [=](int64_t i) {
+        return rule(x.middle(i), x.reach(i), oracle::load<V>(results + i));
+      });
+    };
+    switch (function) {
+      case Function::div:
+        return set(
+            [](V, V reach, V y) { return magnitude(y) * sure_change(reach * magnitude(y)); });
+      case Function::exp: return set([](V, V reach, V y) { return y * sure_change(reach); });
+      case Function::expm1:
+        return set([](V, V reach, V y) { return (y + 1) * sure_change(reach); });
+      case Function::log:
+      case Function::log1p:
+        return set([shift = function == Function::log ? 0.0 : 1.0](V at, V reach, V) {
+          return sure_change(reach / magnitude(at + shift));
+        });
+      default:
+        return set([](V at, V reach, V y) {
+          return magnitude(y) / 2 * sure_change(reach / magnitude(at));
+        });
+    }
+  }
+
+  template <class Totals, class Source>
+  void add_rows(const Node& node, Source& source, int64_t start, int64_t count, const Lanes& to) {
+    const SumError error(node, arithmetic_, plans_[node.operands[0]].share);
+    const double per_term = 1 / static_cast<double>(node.length);
+    const double factor = node.step == Step::mean ? per_term : 1;
+    reduce_rows<V, Totals>(
+        node.length, count, kBlock, terms_of(node, source, start),
+        [=](const Totals& totals, int64_t row, int64_t rows) {
+          const V size = to.lanes[1] == nullptr ? totals.sum : totals.size;
+          store_some(to.lanes[0] + row, totals.sum * factor, rows);
+          store_some(to.lanes[Lanes::kScaleLane] + row, size * (per_term * factor), rows);
+          if (to.lanes[1] == nullptr) return;
+          store_some(to.lanes[1] + row,
+                     error.radius(totals.sum, size, totals.count, totals.radius) * factor, rows);
+        });
+  }
+
+  template <class Source>
+  void contract(int id, Source& source, int64_t start, int64_t count, const Lanes& to) {
+    const Node& node = formula_.nodes[id];
+    if (contractions_.empty())
+      contractions_ = workspace_.make<std::optional<EstimatedContraction>>(plans_.size());
+    std::optional<EstimatedContraction>& contraction = contractions_[id];
+    if (!contraction) {
+      contraction.emplace(node, rows_at_once<EstimateDomain>(node), workspace_);
+      understatement_ *= contraction->understatement();
+    }
+    const SumError error(node, arithmetic_,
+                         compound(plans_[node.operands[0]].share, plans_[node.operands[1]].share));
+    for_each_matrix(node, start, count, [&](int64_t row, int64_t rows) {
+      contraction->run(source, row, rows, error, to + (row * node.columns - start));
+    });
+  }
+
+  /// `step` gives intervals. Of one that is endless, the member nearest to zero is kept.
+  template <class Rule>
+  void through_intervals(int64_t count, const Lanes& to, const Rule& step) {
+    if (to.lanes[1] == nullptr && !arithmetic_.exact) return step(to);
+    const Lanes sets = scratch(3);
+    step(sets);
+    V lost{};
+    for (int64_t i = 0; i < count; i += kWidth<V>) {
+      const Interval<V> x = interval_at<V>(sets, i);
+      const V radius = (x.hi - x.lo) / 2;
+      const auto is_finite = radius < kInfinity<V>;
+      const V member = greater(lesser(V{}, x.hi), x.lo);
+      store(to.lanes[0] + i, radius > 0 && is_finite ? x.lo + radius : member);
+      if (to.lanes[1] != nullptr) store(to.lanes[1] + i, is_finite ? radius * (1 - 0x1p-30) : V{});
+      lost += first_lanes(x.nan + flag<V>(radius == kInfinity<V>), count - i, V{});
+    }
+    is_faithful_ &= !any_lane(lost != 0);
+  }
+
+  Lanes as_intervals(int id, const Lanes& block, int64_t count, size_t slot) {
+    if (plans_[id].is_exact()) return block;
+    const Estimates estimates(block, plans_[id]);
     const Lanes sets = scratch(slot);
-    for (int64_t i = 0; i < count; i += kWidth<V>)
-      put_interval(sets, i, as_interval(at(estimates, i)));
+    for (int64_t i = 0; i < count; i += kWidth<V>) put_interval(sets, i, estimates.interval(i));
     return sets;
   }
 
@@ -251,8 +282,13 @@ class EstimateDomain {
 
   const Formula& formula_;
   const Arithmetic& arithmetic_;
+  Workspace& workspace_;
   IntervalDomain<V> intervals_;
-  alignas(64) std::array<std::array<std::array<double, kBlock + kPadding>, 3>, 4> scratch_;
+  std::span<EstimatePlan> plans_;
+  std::span<std::optional<EstimatedContraction>> contractions_;
+  bool is_faithful_;
+  double understatement_ = 1;
+  alignas(64) std::array<std::array<std::array<double, kBlock + kPadding>, 3>, 5> scratch_;
 };
 
 }  // namespace opfuzz::oracle

@@ -19,64 +19,101 @@ class EstimateScreen {
 
   /// Returns the number of bounded elements.
   int64_t run_all(const Elements& actual, const Suspect& suspect) {
-    int64_t settled = 0;
-    std::optional<IntervalScreen<V>> intervals;
+    const EstimateDomain& domain = evaluator_.domain();
+    bool are_bounded = true;
     for (int64_t start = 0; start < actual.size(); start += kBlock) {
       const int64_t count = std::min(kBlock, actual.size() - start);
+      const Estimates expected(evaluator_.read(job_.output.node, start, count),
+                               domain.spread(job_.output.node));
+      are_bounded = are_bounded && domain.is_faithful() && are_narrow(expected, start, count);
       decode_all(job_.dtype, actual.at(start), count, values_.data());
-      const Block<double> expected = evaluator_.read(job_.output.node, start, count);
-      int64_t accepted = compare(expected, nullptr, count);
-      if (accepted < count && job_.output.scale >= 0) {
-        accepted =
-            compare(expected, evaluator_.read(job_.output.scale, start, count).lanes[0], count);
-      }
-      settled += accepted;
-      if (accepted == count) continue;
-      size_t open = 0;
-      for (int i = 0; i < count; ++i) {
-        picks_[open] = i;
-        values_[open] = values_[i];
-        open += is_settled_[i] == 0 ? 1 : 0;
-      }
-      if (!intervals) intervals.emplace(job_, arithmetic_, workspace_);
-      if (!intervals->run(start, count, {picks_.data(), accepted == 0 ? 0 : open}, values_.data(),
-                          suspect))
-        break;
+      const size_t open = job_.dtype == DType::f32 ? pick_open<true>(expected, count)
+                                                   : pick_open<false>(expected, count);
+      if (open > 0 && !judge_picks(start, open, suspect)) return 0;
     }
-    return settled + (intervals ? intervals->bounded() : 0);
+    return are_bounded ? actual.size() : sample_bounded(actual.size());
   }
 
  private:
-  /// Settles the elements that pass, and that are bounded with a wide margin.
-  [[gnu::flatten, gnu::noinline]] int64_t compare(const Block<double> expected, const double* scale,
-                                                  int64_t count) {
+  IntervalScreen<V>& intervals() {
+    if (!intervals_) intervals_.emplace(job_, arithmetic_, workspace_);
+    return *intervals_;
+  }
+
+  /// Lists the elements that the estimates do not accept.
+  template <bool IsSingle>
+  [[gnu::flatten, gnu::noinline]] size_t pick_open(const Estimates expected, int64_t count) {
+    using Singles = float __attribute__((vector_size(kVectorBytes / 2)));
     const Format format = format_of(job_.dtype);
-    const bool takes_zero = !job_.checks_zero_sign;
-    V settled{};
+    const bool checks_zero_sign = job_.checks_zero_sign;
+    size_t open = 0;
     for (int64_t i = 0; i < count; i += kWidth<V>) {
-      const auto [middle, radius] = EstimateDomain::at(expected, i);
+      const V middle = expected.middle(i);
+      const V reach = expected.reach(i);
       const V actual = load<V>(values_.data() + i);
-      const V closest = greater(lesser(actual, middle + radius), middle - radius);
-      const V size =
-          greater(magnitude(middle), scale == nullptr ? V{} : magnitude(load<V>(scale + i)));
-      const V is_narrow = flag<V>(radius <= greater(size / 32, splat<V>(format.min_normal / 4)));
-      V passes = nearest(closest, format) == actual ? is_narrow : V{};
-      if (!takes_zero) passes = actual == 0 ? V{} : passes;
-      if (count - i < kWidth<V>)
-        passes = lane_numbers<V>() < static_cast<double>(count - i) ? passes : V{};
-      store(is_settled_.data() + i, passes);
-      settled += passes;
+      const V closest = greater(lesser(actual, middle + reach), middle - reach);
+      const V stored = IsSingle
+                           ? __builtin_convertvector(__builtin_convertvector(closest, Singles), V)
+                           : nearest(closest, format);
+      if (!any_lane(stored != actual) && !(checks_zero_sign && any_lane(actual == 0))) continue;
+      const auto has_other_sign = actual == 0 && has_sign(actual) != has_sign(middle);
+      const auto differs = stored != actual && !(is_nan(middle) && is_nan(actual));
+      for (unsigned lanes = lane_bits(checks_zero_sign ? differs || has_other_sign : differs);
+           lanes != 0; lanes &= lanes - 1) {
+        picks_[open] = static_cast<int>(i) + std::countr_zero(lanes);
+        open += picks_[open] < count ? 1 : 0;
+      }
     }
-    return static_cast<int64_t>(first_lane(total(settled)));
+    return open;
+  }
+
+  bool judge_picks(int64_t start, size_t open, const Suspect& suspect) {
+    const int first = picks_[0];
+    for (size_t i = 0; i < open; ++i) {
+      values_[i] = values_[picks_[i]];
+      picks_[i] -= first;
+    }
+    return intervals().run(start + first, picks_[open - 1] + 1, {picks_.data(), open},
+                           values_.data(), suspect);
+  }
+
+  /// Whether the block's elements are all bounded, with a margin.
+  bool are_narrow(const Estimates& expected, int64_t start, int64_t count) {
+    const double widening = 16 * evaluator_.domain().understatement();
+    if (expected.radii == nullptr) return expected.share * widening <= 1;
+    const auto are_within = [&](const double* scale) {
+      V excess{};
+      for (int64_t i = 0; i < count; i += kWidth<V>) {
+        const V size = greater(magnitude(expected.middle(i)), magnitude(load<V>(scale + i)));
+        excess = greater(first_lanes(expected.reach(i) * widening - size, count - i, V{}), excess);
+      }
+      return !any_lane(excess > 0);
+    };
+    return are_within(expected.middles) ||
+           (job_.output.scale >= 0 &&
+            are_within(evaluator_.read(job_.output.scale, start, count).lanes[0]));
+  }
+
+  /// Only the intervals show what extreme values leave bounded, and a sample of them is enough.
+  int64_t sample_bounded(int64_t size) {
+    constexpr int64_t kStretch = 8192;
+    constexpr int64_t kSample = 64;
+    int64_t bounded = 0;
+    for (int64_t start = 0; start < size; start += kStretch) {
+      const int64_t stretch = std::min(kStretch, size - start);
+      const int64_t count = std::min(kSample, stretch);
+      bounded += intervals().count_bounded(start + (stretch - count) / 2, count) * stretch / count;
+    }
+    return bounded;
   }
 
   const OutputJob& job_;
   const Arithmetic& arithmetic_;
   Workspace& workspace_;
   Evaluator<EstimateDomain> evaluator_;
+  std::optional<IntervalScreen<V>> intervals_;
   alignas(64) std::array<double, kBlock + kPadding> values_;
-  alignas(64) std::array<double, kBlock + kPadding> is_settled_;
-  std::array<int, kBlock> picks_;
+  std::array<int, kBlock + kPadding> picks_;
 };
 
 }  // namespace opfuzz::oracle

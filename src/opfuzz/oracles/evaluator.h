@@ -31,12 +31,15 @@ class Evaluator {
       if (!roles_[id].is_used) continue;
       const Node& node = formula.nodes[id];
       const auto is_point = [&](int operand) { return operand < 0 || states_[operand].lanes == 1; };
-      const bool point =
-          node.step == Step::largest_term ||
-          domain_.is_point(node, roles_[id], std::ranges::all_of(node.operands, is_point));
+      const bool point = node.step == Step::largest_term ||
+                         domain_.is_point(static_cast<int>(id), roles_[id],
+                                          std::ranges::all_of(node.operands, is_point));
       states_[id].lanes = point ? 1 : Domain::kLanes;
+      largest_ = std::max(largest_, node.size);
     }
   }
+
+  const Domain& domain() const { return domain_; }
 
   /// Up to kBlock elements of a node, or of those only the ones that `picks` lists, packed.
   /// The block is valid until the node is read again.
@@ -96,14 +99,18 @@ class Evaluator {
       int remaining = 0;
       int position = 0;
     };
+    const auto source_of = [&](int id) {
+      while (!is_leaf(id) && domain_.passes_on(id)) id = formula_.nodes[id].operands[0];
+      return id;
+    };
     const std::span<Use> uses = workspace_.make<Use>(root + 1);
-    uses[root].remaining = 1;
+    uses[source_of(root)].remaining = 1;
     size_t length = 0;
     for (int id = root; id >= 0; --id) {
       if (uses[id].remaining == 0) continue;
       ++length;
       for (const int operand : formula_.nodes[id].operands) {
-        if (operand >= 0 && !is_leaf(id)) ++uses[operand].remaining;
+        if (operand >= 0 && !is_leaf(id)) ++uses[source_of(operand)].remaining;
       }
     }
     // Lanes are reused once their last reader has run, which keeps a pass in the first cache.
@@ -124,7 +131,7 @@ class Evaluator {
       instruction.result = instruction.scratch;
       if (is_fixed(node)) domain_.fill_fixed(node, roles_[id], capacity, instruction.scratch);
       for (size_t slot = 0; slot < 3 && !instruction.is_leaf && node.operands[slot] >= 0; ++slot) {
-        const int operand = node.operands[slot];
+        const int operand = source_of(node.operands[slot]);
         instruction.operands[slot] = uses[operand].position;
         if (--uses[operand].remaining > 0 || is_fixed(formula_.nodes[operand])) continue;
         for (size_t lane = 0; lane < states_[operand].lanes; ++lane) {
@@ -158,7 +165,7 @@ class Evaluator {
       for (size_t slot = 0; slot < 3 && instruction.operands[slot] >= 0; ++slot) {
         operands[slot] = pass[instruction.operands[slot]].result;
       }
-      domain_.apply(node, roles_[id], operands, picks.empty() ? count : std::ssize(picks),
+      domain_.apply(id, roles_[id], operands, picks.empty() ? count : std::ssize(picks),
                     instruction.scratch);
     }
     return pass.back().result;
@@ -196,7 +203,7 @@ class Evaluator {
     if (source_node.step == Step::input) {
       visit_word(source_node.dtype, [&](auto word) {
         using Word = decltype(word);
-        std::array<Word, kBlock> words;
+        std::array<Word, kBlock + Elements::kSpareBytes> words;
         if (has_holes) words.fill(0);
         const Elements& values = formula_.values(source_node);
         gather(runs, reinterpret_cast<const Word*>(values.data()), words.data());
@@ -213,8 +220,8 @@ class Evaluator {
     if (!has_holes) return;
     const Block<T> background = read(node.operands[1], start, count);
     for (int64_t position = 0; const Run& run : runs) {
-      if (run.is_hole()) domain_.copy(background + position, run.count, to + position);
-      position += run.count;
+      if (run.is_hole()) domain_.copy(background + position, run.size(), to + position);
+      position += run.size();
     }
   }
 
@@ -225,13 +232,14 @@ class Evaluator {
     // Runs that touch or repeat are asked for together.
     for (const Run& run : runs) {
       if (run.is_hole()) continue;
-      const int64_t reach = (run.count - 1) * run.stride;
-      const int64_t first = run.offset + std::min<int64_t>(reach, 0);
+      const int64_t across = (run.count - 1) * run.stride;
+      const int64_t down = (run.rows - 1) * run.row_stride;
+      const int64_t first = run.offset + std::min<int64_t>(across, 0) + std::min<int64_t>(down, 0);
       if (first < begin || first > end) {
         fill(id, begin, end);
         begin = end = first;
       }
-      end = std::max(end, first + std::abs(reach) + 1);
+      end = std::max(end, first + std::abs(across) + std::abs(down) + 1);
     }
     fill(id, begin, end);
   }
@@ -263,17 +271,14 @@ class Evaluator {
     }
   }
 
-  static int64_t chunk_size(const Node& node) {
-    if (!is_reduction(node.step)) return kBlock;
-    const auto per_block = [](int64_t each) {
-      return std::max<int64_t>(1, kBlock / std::max<int64_t>(1, each));
-    };
-    if (node.step == Step::contract) {
-      return std::max<int64_t>(1, node.columns) *
-             std::max(Domain::kMatrixRows, per_block(node.columns));
-    }
-    return per_block(node.length) *
-           (node.step == Step::cumsum ? std::max<int64_t>(1, node.length) : 1);
+  int64_t chunk_size(const Node& node) const {
+    // One element of a small node may stand for a whole row of the largest.
+    if (!is_reduction(node.step))
+      return std::clamp<int64_t>(Domain::kChunkSpan * node.size / largest_, 1, kBlock);
+    if (node.step == Step::contract)
+      return std::max<int64_t>(1, node.columns) * chunk_rows<Domain>(node);
+    const int64_t length = std::max<int64_t>(1, node.length);
+    return std::max<int64_t>(1, kBlock / length) * (node.step == Step::cumsum ? length : 1);
   }
 
   const Formula& formula_;
@@ -281,6 +286,7 @@ class Evaluator {
   Domain domain_;
   std::span<Role> roles_;
   std::span<State> states_;
+  int64_t largest_ = 1;
 };
 
 }  // namespace opfuzz::oracle

@@ -15,14 +15,14 @@ class IntegerDomain {
   using Lanes = Block<Number>;
   static constexpr size_t kLanes = 1;
   static constexpr int64_t kBlock = 512;
+  static constexpr int64_t kChunkSpan = 8 * kBlock;
   static constexpr int64_t kMatrixRows = 1;
 
   IntegerDomain(const Formula& formula, const Arithmetic& arithmetic, Workspace& /*workspace*/)
       : formula_(formula), output_(arithmetic.output) {}
 
-  static bool is_point(const Node& /*node*/, const Role& /*role*/, bool /*operands_are*/) {
-    return true;
-  }
+  static bool passes_on(int /*id*/) { return false; }
+  static bool is_point(int /*id*/, const Role& /*role*/, bool /*operands_are*/) { return true; }
 
   static void load(const Node& node, const Role& /*role*/, const std::byte* from, int64_t count,
                    const Lanes& to) {
@@ -41,15 +41,15 @@ class IntegerDomain {
     std::copy_n(from.lanes[0], count, to.lanes[0]);
   }
 
-  static void apply(const Node& node, const Role& /*role*/, const std::array<Lanes, 3>& operands,
-                    int64_t count, const Lanes& to) {
+  void apply(int id, const Role& /*role*/, const std::array<Lanes, 3>& operands, int64_t count,
+             const Lanes& to) const {
     const Number* a = operands[0].lanes[0];
     const Number* b = operands[1].lanes[0];
     const Number* c = operands[2].lanes[0];
     const auto each = [count, result = to.lanes[0]](const auto& step) {
       for (int64_t i = 0; i < count; ++i) result[i] = static_cast<Number>(step(i));
     };
-    switch (node.step) {
+    switch (formula_.nodes[id].step) {
       case Step::negate: return each([&](int64_t i) { return -wrap(a[i]); });
       case Step::abs: return each([&](int64_t i) { return a[i] < 0 ? -wrap(a[i]) : wrap(a[i]); });
       case Step::add: return each([&](int64_t i) { return wrap(a[i]) + wrap(b[i]); });

@@ -152,6 +152,12 @@ OPFUZZ_INLINE Interval<V> select(Interval<V> condition, Interval<V> a, Interval<
   return choose(surely_false, b, choose(holds_zero(condition), hull(a, b), a));
 }
 
+/// An infinity stands for a huge number too.
+template <class V>
+OPFUZZ_INLINE Interval<V> with_limit(Interval<V> x) {
+  return {lesser(splat<V>(kHuge<V>), x.lo), greater(splat<V>(-kHuge<V>), x.hi), x.nan};
+}
+
 /// For a function that never decreases.
 template <class V, class Function>
 OPFUZZ_INLINE Interval<V> map_ends(Interval<V> x, const Function& function) {

@@ -102,7 +102,7 @@ class Contraction {
       side.terms = side.converted;
     }
     side.is_finite = true;
-    reduce_rows<V, Totals<V>>(
+    reduce_rows<V, OfIntervals<V, Totals<V>>>(
         length, rows, rows * length, [&](int64_t, int64_t) { return side.terms; },
         [&](const Totals<V>& row, int64_t position, int64_t count) {
           const auto is_finite = row.positive + row.negative < kInfinity<V> && row.nan == 0;

@@ -14,17 +14,21 @@ class IntervalDomain {
   using Lanes = Block<Number>;
   using Set = Interval<V>;
   static constexpr size_t kLanes = 3;
-  static constexpr int64_t kBlock = kIsVector<V> ? 256 : 32;
-  static constexpr int64_t kMatrixRows = kIsVector<V> ? 96 : 1;
+  static constexpr int64_t kBlock = kIsVector<V> ? 512 : 32;
+  static constexpr int64_t kChunkSpan = kBlock;
+  static constexpr int64_t kMatrixRows = kIsVector<V> ? 24 : 1;
 
   IntervalDomain(const Formula& formula, const Arithmetic& arithmetic, Workspace& workspace)
       : formula_(formula), arithmetic_(arithmetic), workspace_(workspace) {}
 
-  bool is_point(const Node& node, const Role& role, bool operands_are) const {
+  static bool passes_on(int /*id*/) { return false; }
+
+  bool is_point(int id, const Role& role, bool operands_are) const {
+    const Node& node = formula_.nodes[id];
     switch (node.step) {
       case Step::input: return !is_converted(node, role) && !changes_on_load(node.dtype);
       case Step::constant: {
-        const Interval<long double> value = constant<long double>(node, role);
+        const Interval<Number> value = constant<Number>(node, role);
         return value.lo == value.hi;
       }
       case Step::view:
@@ -77,8 +81,9 @@ class IntervalDomain {
                : std::copy_n(from.lanes[2], count, to.lanes[2]);
   }
 
-  void apply(const Node& node, const Role& role, const std::array<Lanes, 3>& operands,
-             int64_t count, const Lanes& to) const {
+  void apply(int id, const Role& role, const std::array<Lanes, 3>& operands, int64_t count,
+             const Lanes& to) const {
+    const Node& node = formula_.nodes[id];
     const auto a = [block = operands[0]](int64_t i) { return interval_at<V>(block, i); };
     const auto b = [block = operands[1]](int64_t i) { return interval_at<V>(block, i); };
     const auto c = [block = operands[2]](int64_t i) { return interval_at<V>(block, i); };
@@ -145,10 +150,10 @@ class IntervalDomain {
         return exactly([=, memory = arithmetic_.rounding_to(node.dtype)](int64_t i) {
           return converted(a(i), memory);
         });
-      case Step::limit:
+      case Step::limit: return exactly([=](int64_t i) { return with_limit(a(i)); });
+      case Step::skippable:
         return exactly([=](int64_t i) {
-          const Set x = a(i);
-          return Set{lesser(splat<V>(kHuge<V>), x.lo), greater(splat<V>(-kHuge<V>), x.hi), x.nan};
+          return choose(is_nan(a(i).lo) || a(i).nan != 0, anything<V>(), with_limit(a(i)));
         });
       default:
         return exactly([=](int64_t i) {
@@ -162,17 +167,9 @@ class IntervalDomain {
               const Lanes& to) {
     const Node& node = formula_.nodes[id];
     const int64_t length = node.length;
-    const auto read = [&](int64_t offset, int64_t size) {
-      return source.read(node.operands[0], start * length + offset, size);
-    };
-    const auto put_extreme = [&](const auto& extreme, int64_t position, int64_t lanes) {
-      put_interval(to, position, extreme.best(ties_below(to)), lanes);
-    };
     switch (node.step) {
       case Step::row_max:
-        return reduce_rows<V, Extreme<V, 1>>(length, count, kBlock, read, put_extreme);
-      case Step::row_min:
-        return reduce_rows<V, Extreme<V, -1>>(length, count, kBlock, read, put_extreme);
+      case Step::row_min: return reduce_extremes(node, source, start, count, to);
       case Step::contract: return contract(id, role, source, start, count, to);
       case Step::cumsum:
         return accumulate(node, role, source.kept(node.operands[0], start, count), count, to);
@@ -185,13 +182,28 @@ class IntervalDomain {
         return;
       }
       default:
-        return reduce_rows<V, Totals<V>>(
-            length, count, kBlock, read,
+        return reduce_rows<V, OfIntervals<V, Totals<V>>>(
+            length, count, kBlock, terms_of(node, source, start),
             [&](const Totals<V>& totals, int64_t position, int64_t lanes) {
               const Number share = node.step == Step::mean ? static_cast<Number>(length) : 1;
               put_sum(totals, totals.largest / share, node, role, to + position, lanes);
             });
     }
+  }
+
+  template <class Source>
+  void reduce_extremes(const Node& node, Source& source, int64_t start, int64_t count,
+                       const Lanes& to) const {
+    const auto run = [&]<class Accumulator>(Accumulator) {
+      reduce_rows<V, Accumulator>(node.length, count, kBlock, terms_of(node, source, start),
+                                  [&](const Accumulator& extreme, int64_t row, int64_t rows) {
+                                    put_interval(to, row, extreme.best(ties_below(to)), rows);
+                                  });
+    };
+    const bool is_max = node.step == Step::row_max;
+    if (to.lanes[1] == nullptr)
+      return is_max ? run(PointExtreme<V, 1>()) : run(PointExtreme<V, -1>());
+    is_max ? run(OfIntervals<V, Extreme<V, 1>>()) : run(OfIntervals<V, Extreme<V, -1>>());
   }
 
  private:
@@ -325,11 +337,9 @@ class IntervalDomain {
     if (contractions_.empty())
       contractions_ = workspace_.make<std::optional<Contraction<V>>>(formula_.nodes.size());
     std::optional<Contraction<V>>& contraction = contractions_[id];
-    const int64_t most_rows = std::min(node.rows, std::max(kMatrixRows, kBlock / node.columns));
-    if (!contraction) contraction.emplace(node, arithmetic_, most_rows, workspace_);
-    const int64_t end = (start + count) / node.columns;
-    for (int64_t row = start / node.columns; row < end;) {
-      const int64_t rows = std::min(end - row, node.rows - row % node.rows);
+    if (!contraction)
+      contraction.emplace(node, arithmetic_, rows_at_once<IntervalDomain>(node), workspace_);
+    for_each_matrix(node, start, count, [&](int64_t row, int64_t rows) {
       const Lanes part = to + (row * node.columns - start);
       contraction->run(
           source, row, rows, [&](const Totals<V>& totals, int64_t position, int64_t lanes) {
@@ -338,8 +348,7 @@ class IntervalDomain {
                 (totals.positive + totals.negative) / greater(totals.count, splat<V>(1));
             put_sum(totals, mean_term, node, role, part + position, lanes);
           });
-      row += rows;
-    }
+    });
   }
 
   const Formula& formula_;

@@ -29,6 +29,11 @@ class IntervalScreen {
                  actual, suspect);
   }
 
+  int64_t count_bounded(int64_t start, int64_t count) {
+    const Block<Real> expected = evaluator_.read(job_.output.node, start, count);
+    return count_with_scale(expected, start, count, {}, expected.lanes[0]).bounded;
+  }
+
   bool run_all(const Elements& actual, const Suspect& suspect) {
     std::array<Real, kBlock + kPadding> values;
     for (int64_t start = 0; start < actual.size(); start += kBlock) {
@@ -63,11 +68,7 @@ class IntervalScreen {
   bool judge(const Block<Real>& expected, int64_t start, int64_t count, std::span<const int> picks,
              const Real* actual, const Suspect& suspect) {
     const int64_t size = picks.empty() ? count : std::ssize(picks);
-    Counts counts = compare(expected, nullptr, actual, size);
-    if (counts.bounded < size && job_.output.scale >= 0) {
-      const Real* scale = evaluator_.read(job_.output.scale, start, count, picks).lanes[0];
-      counts = compare(expected, scale, actual, size);
-    }
+    const Counts counts = count_with_scale(expected, start, count, picks, actual);
     bounded_ += counts.bounded;
     for (int64_t i = 0; counts.admitted < size && i < size; ++i) {
       if (admitted_[i] == 0 && !suspect(start + (picks.empty() ? i : picks[i]))) return false;
@@ -79,6 +80,15 @@ class IntervalScreen {
     int64_t admitted;
     int64_t bounded;
   };
+
+  Counts count_with_scale(const Block<Real>& expected, int64_t start, int64_t count,
+                          std::span<const int> picks, const Real* actual) {
+    const int64_t size = picks.empty() ? count : std::ssize(picks);
+    const Counts counts = compare(expected, nullptr, actual, size);
+    if (counts.bounded == size || job_.output.scale < 0) return counts;
+    const Real* scale = evaluator_.read(job_.output.scale, start, count, picks).lanes[0];
+    return compare(expected, scale, actual, size);
+  }
 
   [[gnu::flatten]] Counts compare(const Block<Real> expected, const Real* scale, const Real* actual,
                                   int64_t size) {

@@ -11,6 +11,10 @@
 #include <limits>
 #include <type_traits>
 
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
+
 namespace opfuzz::oracle {
 
 #if defined(__AVX512F__)
@@ -77,6 +81,11 @@ template <class V>
 OPFUZZ_INLINE V load_strided(const Scalar<V>* from, int64_t stride, int64_t count) {
   V value = splat<V>(from[0]);
   if constexpr (kIsVector<V>) {
+    if (count >= kWidth<V>) {
+      if (stride == 1) return load<V>(from);
+      for (int64_t i = 1; i < kWidth<V>; ++i) value[i] = from[i * stride];
+      return value;
+    }
     for (int64_t i = 1; i < kWidth<V>; ++i) value[i] = from[i < count ? i * stride : 0];
   }
   return value;
@@ -87,6 +96,32 @@ template <class V>
 OPFUZZ_INLINE V lane_numbers() {
   constexpr std::array<Scalar<V>, 8> numbers{0, 1, 2, 3, 4, 5, 6, 7};
   return load<V>(numbers.data());
+}
+
+/// Lanes from `count` on become `filler`.
+template <class V>
+OPFUZZ_INLINE V first_lanes(V value, int64_t count, V filler) {
+  if (count >= kWidth<V>) return value;
+  return lane_numbers<V>() < static_cast<Scalar<V>>(count) ? value : filler;
+}
+
+/// A bit for each lane in which a comparison holds. Compilers do not find these instructions.
+template <class Mask>
+OPFUZZ_INLINE unsigned lane_bits(Mask condition) {
+#if defined(__AVX512DQ__)
+  return _mm512_movepi64_mask(std::bit_cast<__m512i>(condition));
+#elif defined(__AVX2__)
+  return _mm256_movemask_pd(std::bit_cast<__m256d>(condition));
+#elif defined(__SSE2__)
+  return _mm_movemask_pd(std::bit_cast<__m128d>(condition));
+#else
+  return (condition[0] & 1) | (condition[1] & 2);
+#endif
+}
+
+template <class Mask>
+OPFUZZ_INLINE bool any_lane(Mask condition) {
+  return lane_bits(condition) != 0;
 }
 
 /// Combines all lanes into every lane, by `combine`, which must be symmetric.
@@ -103,6 +138,21 @@ OPFUZZ_INLINE V fold(V value, const Combine& combine) {
     return combine(value, __builtin_shufflevector(value, value, 1, 0));
   } else {
     return value;
+  }
+}
+
+/// A struct of vectors, with one lane of each taken from `other`.
+template <class V, class Vectors>
+OPFUZZ_INLINE Vectors with_lane(const Vectors& vectors, int64_t lane, const Vectors& other) {
+  if constexpr (kIsVector<V>) {
+    using Members = std::array<V, sizeof(Vectors) / sizeof(V)>;
+    auto members = std::bit_cast<Members>(vectors);
+    const auto others = std::bit_cast<Members>(other);
+    for (size_t i = 0; i < members.size(); ++i)
+      members[i] = lane_numbers<V>() == static_cast<double>(lane) ? others[i] : members[i];
+    return std::bit_cast<Vectors>(members);
+  } else {
+    return other;
   }
 }
 

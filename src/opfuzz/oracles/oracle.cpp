@@ -147,6 +147,14 @@ Judgement Oracle::judge(size_t output, const Elements& actual, size_t most_rejec
   return judgement;
 }
 
+double Oracle::closeness(size_t output, const Elements& actual) const {
+  if (is_checked() || actual.size() == 0) return 0;
+  const oracle::OutputJob job(*op_, formula_, output, *numerics_);
+  if (job.is_exact || job.arithmetic(Purpose::screen).needs_wide) return 0;
+  using oracle::opfuzz_closeness;
+  return OPFUZZ_ISA_FUNCTION(opfuzz_closeness)(job, actual);
+}
+
 Acceptance Oracle::acceptance(size_t output, int64_t position) {
   Verdict& last_word = verdict(output);
   const oracle::Accepted<Wide> range = last_word.accepted(position);

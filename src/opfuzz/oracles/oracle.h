@@ -28,7 +28,8 @@ struct Source {
 
 struct Judgement {
   int64_t elements = 0;
-  int64_t bounded = 0;            ///< Counted in full only if the judging was not cut short.
+  /// Taken from a sample where values are extreme. It means nothing if the judging was cut short.
+  int64_t bounded = 0;
   std::vector<int64_t> rejected;  ///< Row-major positions, in order.
 };
 
@@ -53,6 +54,10 @@ class Oracle {
 
   /// Stops after `most_rejected` elements. The verdict is the same on every processor.
   Judgement judge(size_t output, const Elements& actual, size_t most_rejected = SIZE_MAX);
+  /// How much of its interval's reach the worst element's error takes, beyond the store's rounding:
+  /// from 0 to 1 for an output that passes. It looks at the last few hundred elements. It is 0
+  /// where the result is exact, checked or f64.
+  double closeness(size_t output, const Elements& actual) const;
   Acceptance acceptance(size_t output, int64_t position);
   long double reference(size_t output, int64_t position);
   bool is_bounded(size_t output, int64_t position);

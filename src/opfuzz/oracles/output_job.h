@@ -38,4 +38,7 @@ using Suspect = std::function<bool(int64_t position)>;
 OPFUZZ_ISA_EXPORT int64_t opfuzz_screen(const OutputJob& job, const Elements& actual,
                                         const Suspect& suspect);
 
+/// See Oracle::closeness.
+OPFUZZ_ISA_EXPORT double opfuzz_closeness(const OutputJob& job, const Elements& actual);
+
 }  // namespace opfuzz::oracle

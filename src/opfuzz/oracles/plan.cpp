@@ -18,7 +18,8 @@ bool passes_on(Step step, size_t slot) {
     case Step::any_of:
     case Step::allow:
     case Step::declared:
-    case Step::limit: return true;
+    case Step::limit:
+    case Step::skippable: return true;
     case Step::select: return slot > 0;
     case Step::unless_overflow: return slot == 0;
     default: return false;

@@ -2,6 +2,7 @@
 
 #include <opfuzz/oracles/arithmetic.h>
 
+#include <algorithm>
 #include <array>
 #include <memory_resource>
 
@@ -35,6 +36,37 @@ struct Block {
     return moved;
   }
 };
+
+/// The rows of a contraction that a domain computes together.
+template <class Domain>
+int64_t chunk_rows(const Node& node) {
+  return std::max(Domain::kMatrixRows, Domain::kBlock / std::max<int64_t>(1, node.columns));
+}
+
+/// The most of those that belong to one matrix.
+template <class Domain>
+int64_t rows_at_once(const Node& node) {
+  return std::min(node.rows, chunk_rows<Domain>(node));
+}
+
+/// Splits whole rows of a contraction's result where a matrix ends, and calls `visit(first, rows)`.
+template <class Visitor>
+void for_each_matrix(const Node& node, int64_t start, int64_t count, const Visitor& visit) {
+  const int64_t end = (start + count) / node.columns;
+  for (int64_t row = start / node.columns; row < end;) {
+    const int64_t rows = std::min(end - row, node.rows - row % node.rows);
+    visit(row, rows);
+    row += rows;
+  }
+}
+
+/// Reads the terms of a reduction's rows, counted from the start of row `first`.
+template <class Source>
+auto terms_of(const Node& node, Source& source, int64_t first) {
+  return [&node, &source, first](int64_t offset, int64_t count) {
+    return source.read(node.operands[0], first * node.length + offset, count);
+  };
+}
 
 /// Uninitialised memory that lives as long as one evaluation.
 class Workspace {

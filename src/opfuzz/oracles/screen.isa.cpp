@@ -35,12 +35,37 @@ int64_t opfuzz_screen(const OutputJob& job, const Elements& actual, const Suspec
     screen_exact(job, arithmetic, actual, suspect, workspace);
     return actual.size();
   }
-  if (is_float(job.dtype) && !arithmetic.exact && EstimateDomain::pays_for(job.formula)) {
+  if (is_float(job.dtype) && !arithmetic.exact &&
+      EstimateDomain::pays_for(job.formula, arithmetic)) {
     return EstimateScreen(job, arithmetic, workspace).run_all(actual, suspect);
   }
   IntervalScreen<Doubles> screen(job, arithmetic, workspace);
   screen.run_all(actual, suspect);
   return screen.bounded();
+}
+
+double opfuzz_closeness(const OutputJob& job, const Elements& actual) {
+  using V = Doubles;
+  constexpr int64_t kMost = IntervalDomain<V>::kBlock / 2;
+  const Arithmetic arithmetic = job.arithmetic(Purpose::screen);
+  const int64_t count = std::min(kMost, actual.size());
+  const int64_t start = actual.size() - count;
+  Workspace workspace;
+  Evaluator<IntervalDomain<V>> evaluator(job.formula, job.output, arithmetic, workspace);
+  const Block<double> expected = evaluator.read(job.output.node, start, count);
+  std::array<double, kMost + kPadding> values;
+  decode_all(job.dtype, actual.at(start), count, values.data());
+  V worst{};
+  for (int64_t i = 0; i < count; i += kWidth<V>) {
+    const Interval<V> x = interval_at<V>(expected, i);
+    const V value = load<V>(values.data() + i);
+    const V reach = (x.hi - x.lo) / 2;
+    const V error = magnitude(value - (x.lo + reach)) - ulp_at(value, format_of(job.dtype)) / 2;
+    // An interval that reaches zero may be lopsided, and a flushed value is then at its very end.
+    const auto counts = x.nan == 0 && reach > 0 && 4 * reach < magnitude(x.lo + reach);
+    worst = greater(first_lanes(counts ? error / reach : V{}, count - i, V{}), worst);
+  }
+  return std::min(first_lane(greatest(worst)), 1.0);
 }
 
 void opfuzz_measure_errors(const OutputJob& job, const Elements& actual, ErrorStatistics& errors) {

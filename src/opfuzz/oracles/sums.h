@@ -24,7 +24,7 @@ struct Totals {
   V largest{};
 
   /// A term that changes nothing.
-  static Interval<V> identity() { return point(V{}); }
+  static constexpr Scalar<V> kIdentity = 0;
 
   /// Leaves `count`, `granule` and `largest` to the caller.
   OPFUZZ_INLINE void add_value(Interval<V> term) {
@@ -54,7 +54,8 @@ template <class V, int Sign>
 struct Extreme {
   Interval<V> signed_best = point(splat<V>(-kInfinity<V>));
 
-  static Interval<V> identity() { return point(splat<V>(-Sign * kInfinity<V>)); }
+  static constexpr Scalar<V> kIdentity = -Sign * kInfinity<V>;
+
   OPFUZZ_INLINE void add(Interval<V> term) {
     signed_best = maximum(signed_best, Sign > 0 ? term : negate(term));
   }

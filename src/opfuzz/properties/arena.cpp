@@ -13,19 +13,23 @@ constexpr int64_t kGuardBytes = int64_t{64} << 20;
 /// An offset that wraps at 32 bits must land in a guard, not in another mapping.
 constexpr int64_t kSparseGuardBytes = int64_t{32} << 30;
 
-const std::byte* find_other(DType dtype, std::span<const std::byte> bytes, uint64_t bits) {
-  const auto size = static_cast<size_t>(size_of(dtype));
-  // All elements are equal if the bytes equal themselves one element on.
-  if (bytes.empty() || (std::memcmp(bytes.data(), &bits, size) == 0 &&
-                        std::memcmp(bytes.data(), bytes.data() + size, bytes.size() - size) == 0)) {
-    return nullptr;
-  }
-  const std::byte* element = bytes.data();
-  while (std::memcmp(element, &bits, size) == 0) element += size;
-  return element;
+}  // namespace
+
+Berth::Berth(const Operand& operand, const Limits& limits) : placement(operand.placement) {
+  const int64_t element = size_of(operand.dtype);
+  const Span reach = span_of(operand.shape, operand.strides);
+  alignment = std::max(limits.alignment, element);
+  over_read = (limits.over_read_bytes + element - 1) & -element;
+  lead = -reach.begin * element;
+  span = reach.size() * element;
 }
 
-}  // namespace
+int64_t Berth::start(int64_t capacity) const {
+  const int64_t unaligned = placement.guard == Guard::front
+                                ? placement.distance + lead + alignment - 1
+                                : capacity - over_read - placement.distance - span + lead;
+  return unaligned & -alignment;
+}
 
 void Arena::unmap() {
   if (mapping_ != nullptr) munmap(mapping_, capacity_ + 2 * guard_bytes_);
@@ -52,30 +56,21 @@ void Arena::reserve(int64_t bytes) {
   if (is_sparse_) madvise(mapping_ + guard, capacity, MADV_NOHUGEPAGE);
 }
 
-void Arena::place(const Operand& operand, bool is_input, uint64_t poison, int64_t alignment,
-                  int64_t over_read) {
-  const int64_t element = size_of(operand.dtype);
-  const Span reach = span_of(operand.shape, operand.strides);
-  const int64_t bytes = reach.size() * element;
-  const Placement& placement = operand.placement;
-  alignment = std::max(alignment, element);
-  over_read = (over_read + element - 1) / element * element;
+void Arena::place(const Operand& operand, bool is_input, uint64_t poison, const Limits& limits) {
+  const Berth berth(operand, limits);
+  const int64_t bytes = berth.span;
   operand_ = &operand;
   poison_ = poison;
-  is_dense_ = operand.strides == dense_strides(operand.shape);
-  is_sparse_ = bytes > kGuardBytes && reach.size() / 64 > operand.size();
-  reserve(bytes + placement.distance + over_read + alignment);
+  is_dense_ = are_dense(operand.shape, operand.strides);
+  is_sparse_ = bytes > kGuardBytes && bytes / 64 > operand.size() * size_of(operand.dtype);
+  reserve(berth.least_capacity());
 
   std::byte* const first = mapping_ + guard_bytes_;
-  const int64_t lead = -reach.begin * element;
-  const int64_t start = placement.guard == Guard::front
-                            ? placement.distance + lead + alignment - 1
-                            : capacity_ - over_read - placement.distance - bytes + lead;
-  start_ = first + (start & -alignment);
-  span_ = {start_ - lead, static_cast<size_t>(bytes)};
+  start_ = first + berth.start(capacity_);
+  span_ = {start_ - berth.lead, static_cast<size_t>(bytes)};
   const int64_t begin = span_.data() - first;
   watched_ = {first + std::max<int64_t>(0, begin - kMarginBytes),
-              first + std::min(capacity_, begin + bytes + over_read + kMarginBytes)};
+              first + std::min(capacity_, begin + bytes + berth.over_read + kMarginBytes)};
 
   if (is_sparse_ || (is_dense_ && is_input)) {
     fill_elements(operand.dtype,
@@ -84,7 +79,9 @@ void Arena::place(const Operand& operand, bool is_input, uint64_t poison, int64_
   } else {
     fill_elements(operand.dtype, watched_, poison);
   }
-  if (is_input) {
+  if (is_input && is_dense_) {
+    std::copy_n(operand.values.data(), bytes, start_);
+  } else if (is_input) {
     copy_strided(operand.dtype, operand.shape, operand.values.data(), dense_strides(operand.shape),
                  start_, operand.strides);
   } else if (is_sparse_) {
@@ -104,10 +101,14 @@ void Arena::poison_elements() {
 void Arena::read(Elements& values) {
   const Operand& operand = *operand_;
   values.reset(operand.dtype, operand.size());
+  if (is_dense_) {
+    std::ranges::copy(span_, values.data());
+    return;
+  }
   copy_strided(operand.dtype, operand.shape, start_, operand.strides, values.data(),
                dense_strides(operand.shape));
   // With the elements poisoned too, the gaps can be checked in one sweep.
-  if (!is_dense_) poison_elements();
+  poison_elements();
 }
 
 bool Arena::is_unchanged(Elements& scratch) {

@@ -1,8 +1,23 @@
 #pragma once
 
-#include <opfuzz/core/layout.h>
+#include <opfuzz/core/target.h>
 
 namespace opfuzz {
+
+/// Where an operand's placement puts it in a buffer that has a guard at each end. All are bytes.
+struct Berth {
+  Berth(const Operand& operand, const Limits& limits);
+
+  int64_t least_capacity() const { return span + placement.distance + over_read + alignment; }
+  /// The offset of the element whose coordinates are all zero.
+  int64_t start(int64_t capacity) const;
+
+  Placement placement;
+  int64_t alignment;
+  int64_t over_read;
+  int64_t lead;  ///< How far negative strides reach before the start.
+  int64_t span;
+};
 
 /// Memory for one operand at a time, between two inaccessible guards. It is mapped once and reused.
 class Arena {
@@ -14,8 +29,7 @@ class Arena {
 
   /// Lays an operand out as its placement says, with poison in its gaps and beside it. An input
   /// gets its values, and an output poison. The operand must outlive its use here.
-  void place(const Operand& operand, bool is_input, uint64_t poison, int64_t alignment,
-             int64_t over_read);
+  void place(const Operand& operand, bool is_input, uint64_t poison, const Limits& limits);
 
   /// The element whose coordinates are all zero.
   std::byte* start() const { return start_; }

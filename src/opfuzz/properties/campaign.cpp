@@ -55,11 +55,6 @@ Report fuzz(const Host& host, const RunOptions& options) {
   RunProgress unwatched;
   RunOptions watched = options;
   if (watched.progress == nullptr) watched.progress = &unwatched;
-  // The triage asks for this once for each finding, as soon as it is saved.
-  watched.replay_command = [&](const Target& target, const std::filesystem::path& path) {
-    ++watched.progress->findings;
-    return options.replay_command ? options.replay_command(target, path) : "";
-  };
   // Ctrl-C is how a campaign ends, so the task pool must not see it as an interruption.
   RunOptions pooled = options;
   pooled.progress = nullptr;

@@ -35,8 +35,7 @@ std::string operand_line(const Signature& signature, const Call& call, size_t sl
   line += fmt::format(": {}{}", name_of(operand.dtype), to_string(operand.shape));
   if (operand.alias >= 0) return line + ", in the memory of " + signature.input_name(operand.alias);
   if (is_input) line += " = " + values_text(operand.values);
-  if (operand.strides != dense_strides(operand.shape))
-    line += ", strides " + to_string(operand.strides);
+  if (!are_dense(operand.shape, operand.strides)) line += ", strides " + to_string(operand.strides);
   const auto [guard, distance, byte_offset] = operand.placement;
   if (guard == Guard::back) {
     line += fmt::format(", ends {} a guard page",

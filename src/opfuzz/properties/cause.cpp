@@ -68,7 +68,7 @@ Traits::Traits(const Operator& op, const Case& c) : elements_(c.input_elements()
       if (!operand.present) continue;
       if (span_of(operand.shape, operand.strides).size() > INT32_MAX / 8) {
         rare_ |= bit(far_offset);
-      } else if (operand.strides != dense_strides(operand.shape)) {
+      } else if (!are_dense(operand.shape, operand.strides)) {
         rare_ |= bit(slot < call.inputs.size() ? strided_input : strided_output);
       }
       if (operand.placement.distance != 0) rare_ |= bit(misaligned);

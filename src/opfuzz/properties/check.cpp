@@ -42,15 +42,7 @@ class TimePool {
 class TargetSearch {
  public:
   TargetSearch(Worker& worker, Triage& triage, const RunOptions& options)
-      : worker_(worker),
-        triage_(triage),
-        options_(options),
-        expects_failures_(options.has_expected_findings &&
-                          options.has_expected_findings(triage.current())),
-        spare_failures_(expects_failures_ ? kSpareFailures : 0) {}
-
-  /// Whether failures that were to be expected have kept some cases from running.
-  bool was_crowded_out() const { return expects_failures_ && has_given_up_; }
+      : worker_(worker), triage_(triage), options_(options) {}
 
   /// Not counting the triage.
   double seconds() const { return seconds_; }
@@ -61,7 +53,7 @@ class TargetSearch {
     const double deadline = seconds_ + request.seconds;
     SearchProgress& progress = worker_.progress();
     bool is_first = true;
-    while (request.shard.next(request.begin) < request.end && !gives_up() &&
+    while (request.shard.next(request.begin) < request.end && !triage_.gives_up() &&
            (std::exchange(is_first, false) || seconds_ < deadline) && !options_.is_stopped()) {
       request.seconds = std::min(kSliceSeconds, deadline - seconds_);
       const int64_t cases_before = progress.tally.cases;
@@ -74,9 +66,6 @@ class TargetSearch {
         options_.progress->cases += progress.tally.cases - cases_before;
       request.begin = progress.index;
       if (!result.failure) continue;
-      // Each hang costs a whole timeout.
-      if (triage_.has_seen_enough() || result.failure->kind == FailureKind::hang)
-        spare_failures_ -= result.failure->kind == FailureKind::hang ? kSpareFailures / 3 : 1;
       const bool is_repeated = handle(request, std::move(result));
       request.begin += is_repeated ? 0 : 1;
       progress.tally.cases -= is_repeated ? 1 : 0;
@@ -84,33 +73,24 @@ class TargetSearch {
   }
 
  private:
-  static constexpr int64_t kSpareFailures = 300;
-
-  bool gives_up() {
-    has_given_up_ = triage_.has_seen_enough() && spare_failures_ <= 0;
-    return has_given_up_;
-  }
-
   bool handle(const SearchRequest& request, SearchResult result) {
     const int64_t index = request.begin;
     CaseSource source(triage_.current(), request);
     Sighting seen{{source.at(index), std::move(result.execution)}, std::move(*result.failure)};
     seen.failure.call = std::min(seen.failure.call, seen.evidence.c.calls.size() - 1);
-    const std::string origin = request.sweep_bits > 0
-                                   ? "the sweep of every value"
-                                   : fmt::format("seed {}, case {}", request.seed, index);
-    return triage_.add_generated(
-        seen, {origin, worker_.progress().tally.cases, seconds_}, [&](int back) {
-          return back > index ? std::nullopt : std::optional(source.at(index - back));
-        });
+    Discovery discovery{"the sweep of every value", worker_.progress().tally.cases, seconds_};
+    if (request.sweep_bits == 0) {
+      discovery.source = fmt::format("seed {}, case {}", request.seed, index);
+      discovery.case_index = index;
+    }
+    return triage_.add_generated(seen, discovery, [&](int back) {
+      return back > index ? std::nullopt : std::optional(source.at(index - back));
+    });
   }
 
   Worker& worker_;
   Triage& triage_;
   const RunOptions& options_;
-  bool expects_failures_;
-  int64_t spare_failures_;
-  bool has_given_up_ = false;
   double seconds_ = 0;
 };
 
@@ -184,12 +164,6 @@ Report check(const Host& host, const RunOptions& options) {
         TargetSummary& summary = part.targets.emplace_back(empty_summary(target));
         summary.tally = worker.progress().tally;
         summary.seconds = search.seconds();
-        if (search.was_crowded_out()) {
-          part.notes.push_back(
-              fmt::format("the search of {} {} ended early, since so many cases fail; declare a "
-                          "limit that leaves the expected ones out",
-                          target.kernel, target.type_label()));
-        }
         if (triage.current().numerics != target.numerics)
           summary.fitted = triage.current().numerics;
         triage.finish(part);

@@ -42,6 +42,10 @@ Outcome Checker::check(const Target& target, const Case& c) {
   return outcome;
 }
 
+double Checker::closeness() const {
+  return execution_.outputs.empty() ? 0 : oracle_.closeness(0, execution_.outputs.back()[0]);
+}
+
 Outcome Checker::judge(const Operator& op, const Numerics& numerics, const Case& c,
                        const Execution& execution) {
   Outcome outcome;

@@ -24,6 +24,10 @@ class Checker {
   Outcome judge(const Operator& op, const Numerics& numerics, const Case& c,
                 const Execution& execution);
 
+  /// See Oracle::closeness. For the last call of the case that has just passed, which must still be
+  /// there.
+  double closeness() const;
+
   /// Of the last run.
   const Execution& execution() const { return execution_; }
 

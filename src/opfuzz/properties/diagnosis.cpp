@@ -107,6 +107,10 @@ std::vector<NumericsLine> Diagnosis::explanation_of(const Evidence& evidence) {
   return changed_lines(under(needed_by(evidence)), declared_.numerics);
 }
 
+bool Diagnosis::rests_on_last_bits(const Evidence& evidence) {
+  return !is_imprecise_ && !passes(weakest(Reach::special_values)[0], evidence);
+}
+
 std::string explanation_in_words(const std::vector<NumericsLine>& lines) {
   static const std::map<std::string, std::string_view> kPhrases{
       {"flush_subnormals", "{} subnormals flush to zero"},

@@ -37,6 +37,9 @@ class Diagnosis {
   Numerics relaxed() const { return under(in_use_); }
   /// The part of `relaxed` that this evidence needs.
   std::vector<NumericsLine> explanation_of(const Evidence& evidence);
+  /// Whether it needs wider bounds, though the kernel is as precise as its types on ordinary
+  /// values.
+  bool rests_on_last_bits(const Evidence& evidence);
 
  private:
   /// For each relaxation, 0 or the number of its degree.

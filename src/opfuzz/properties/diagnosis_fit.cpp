@@ -69,7 +69,12 @@ std::vector<Diagnosis::Degrees> Diagnosis::starting_points(Reach reach) const {
   // Keys go singly before combined, and a function's accuracy comes last since it fits so much.
   // But an f32 kernel that kept the whole range on hostile values is not computing in f16.
   const bool is_wide = format_of(declared_.result_dtype).contains(format_of(DType::f32));
-  add_singles([&](const Relaxation& r) { return !is_function(r) && !is_type(r); });
+  add_singles([](const Relaxation& r) { return r.reach == Reach::special_values; });
+  // Rounding twice is a special case of rounding to either neighbour.
+  add_singles([&](const Relaxation& r) { return r.reach == Reach::last_bits && is_type(r); });
+  add_singles([&](const Relaxation& r) {
+    return r.reach != Reach::special_values && !is_function(r) && !is_type(r);
+  });
   if (is_wide && reach == Reach::precision)
     add_singles([](const Relaxation& r) { return r.is_relative_error; });
   add_singles(is_type);

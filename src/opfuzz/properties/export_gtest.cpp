@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <opfuzz/properties/arena.h>
 #include <opfuzz/properties/execution.h>
 #include <opfuzz/properties/export.h>
 
@@ -19,25 +20,6 @@ std::string real_literal(double value) {
   if (std::isnan(value)) return "NAN";
   if (std::isinf(value)) return value > 0 ? "HUGE_VAL" : "-HUGE_VAL";
   return fmt::format("{:a}", value);
-}
-
-/// The bytes of an operand's buffer, and where its first element lies. As in a worker, one end of
-/// the operand is next to an end of the buffer.
-std::pair<int64_t, int64_t> place(const Operand& operand, const Limits& limits) {
-  constexpr int64_t kLargestPage = 65536;
-  constexpr int64_t kMargin = 256;
-  const int64_t element = size_of(operand.dtype);
-  const Span reach = span_of(operand.shape, operand.strides);
-  const int64_t alignment = std::max(limits.alignment, element);
-  const int64_t tail =
-      reach.end * element + (limits.over_read_bytes + element - 1) / element * element;
-  const int64_t lead = -reach.begin * element;
-  const int64_t distance = operand.placement.distance;
-  const int64_t capacity =
-      ((lead + tail + distance + alignment + kMargin) / kLargestPage + 1) * kLargestPage;
-  const int64_t start = operand.placement.guard == Guard::front ? distance + lead + alignment - 1
-                                                                : capacity - distance - tail;
-  return {capacity, start & -alignment};
 }
 
 std::string value_lines(const Elements& values) {
@@ -77,7 +59,10 @@ std::string operand_fields(const Target& target, const Call& call, size_t slot) 
     return bits_text(dtype, poison_bits(dtype, poison_of(call, run), slot < call.inputs.size()));
   };
   const Format& format = format_of(dtype);
-  const auto [capacity, start] = place(operand, target.limits);
+  constexpr int64_t kLargestPage = 65536;
+  constexpr int64_t kMargin = 256;
+  const Berth berth(operand, target.limits);
+  const int64_t capacity = ((berth.least_capacity() + kMargin) / kLargestPage + 1) * kLargestPage;
   return fmt::format(
       "{}, /*{}*/ {{{}, {}, {}}}, /*shape*/ {}, /*strides*/ {},\n"
       "      /*buffer*/ {}, {}, {}, /*alias*/ {}, /*poison*/ {{{}, {}}}",
@@ -85,7 +70,7 @@ std::string operand_fields(const Target& target, const Call& call, size_t slot) 
       info(dtype).dlpack_code, 8 * size_of(dtype),
       is_float(dtype) ? bits_text(dtype, encode(dtype, format.has_infinity ? HUGE_VAL : format.max))
                       : "0",
-      integers(operand.shape), integers(operand.strides), capacity, start,
+      integers(operand.shape), integers(operand.strides), capacity, berth.start(capacity),
       operand.placement.byte_offset, operand.alias, poison(0), poison(1));
 }
 

@@ -36,7 +36,7 @@ std::string input_line(const std::string& name, const Operand& input) {
     entries[i] = number_literal(input.dtype, input.values.bits(i));
   return fmt::format("        {}: {},  # {}{}\n", source_literal(name),
                      array_literal(entries, input.dtype, input.shape), name_of(input.dtype),
-                     input.strides == dense_strides(input.shape)
+                     are_dense(input.shape, input.strides)
                          ? ""
                          : ", passed with the strides " + to_string(input.strides));
 }

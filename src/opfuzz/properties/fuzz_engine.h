@@ -1,13 +1,10 @@
 #pragma once
 
-#include <opfuzz/generators/coverage.h>
+#include <opfuzz/properties/fuzz_signals.h>
 
 #include <functional>
 
 namespace opfuzz {
-
-/// Counters that a fuzzer reads as coverage.
-using FuzzSignals = std::array<uint8_t, 1 << 14>;
 
 /// libFuzzer, which a program links and the library does not.
 struct FuzzEngine {

@@ -7,19 +7,6 @@ namespace {
 
 constexpr int64_t kCostlyWork = 15'000;
 
-/// Each pair of classes is a counter, so that a case that combines old ones anew is kept.
-void signal_classes(const Coverage& classes, FuzzSignals& signals) {
-  std::array<size_t, Coverage().size()> present{};
-  size_t count = 0;
-  signals[0] = 1;
-  for (size_t bit = 0; bit < classes.size(); ++bit) {
-    if (!classes[bit]) continue;
-    present[count++] = bit;
-    for (size_t i = 0; i < count; ++i)
-      signals[(bit * (bit + 1) / 2 + present[i]) % signals.size()] = 1;
-  }
-}
-
 SearchRequest next_request() {
   Message message;
   if (!message.receive(kSocketDescriptor)) _exit(0);
@@ -56,7 +43,9 @@ void serve_fuzzing(FuzzEngine engine, std::vector<std::string> flags, const Targ
       tally.record(outcome, classes);
       // A costly case is kept only for the kernel's own coverage.
       is_cheap = generator.work() < kCostlyWork || request.elements.min > 1;
-      signal_classes(is_cheap && !outcome.declined ? classes : Coverage{}, signals);
+      const bool is_new_ground = is_cheap && !outcome.declined && !outcome.failure;
+      signal_case(is_new_ground ? classes : Coverage{}, is_new_ground ? checker.closeness() : 0, 0,
+                  signals);
       result.failure = std::move(outcome.failure);
     } catch (const Error& error) {
       Message::of(Reply::error, std::string(error.what())).send(kSocketDescriptor);

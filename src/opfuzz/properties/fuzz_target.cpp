@@ -15,12 +15,13 @@ std::optional<std::string> FuzzTarget::run(std::span<const uint8_t> bytes, FuzzS
   const size_t which = choose_target(choices, manifest_);
   const Target& target = manifest_.targets[which];
   const Case& c = generators_[which].generate(choices);
-  const Coverage classes = classify(*target.op, c, generators_[which].drawn_values());
-  for (size_t bit = 0; bit < classes.size(); ++bit) {
-    if (classes[bit]) signals[(which * classes.size() + bit) % signals.size()] = 1;
+  const Outcome outcome = checker_.check(target, c);
+  const std::optional<Failure>& failure = outcome.failure;
+  if (!failure) {
+    signal_case(classify(*target.op, c, generators_[which].drawn_values()), checker_.closeness(),
+                which, signals);
+    return std::nullopt;
   }
-  const std::optional<Failure> failure = checker_.check(target, c).failure;
-  if (!failure) return std::nullopt;
 
   RunOptions options{.corpus = corpus_};
   options.replay_command = [](const Target& failed, const std::filesystem::path& path) {

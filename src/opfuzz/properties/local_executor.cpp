@@ -44,8 +44,7 @@ void LocalExecutor::place(const Target& target, const Call& call, Poison poison)
     if (!operand.present) continue;
     Arena& arena = arenas_[operand.alias < 0 ? slot : operand.alias];
     if (operand.alias < 0) {
-      arena.place(operand, is_input, poison_bits(operand.dtype, poison, is_input),
-                  target.limits.alignment, target.limits.over_read_bytes);
+      arena.place(operand, is_input, poison_bits(operand.dtype, poison, is_input), target.limits);
     }
     region.begin = reinterpret_cast<uintptr_t>(arena.span().data());
     region.end = region.begin + arena.span().size();

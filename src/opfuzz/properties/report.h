@@ -14,6 +14,7 @@ struct Discovery {
   std::string source;  ///< "seed 0, case 12", or "a saved case".
   int64_t cases = 0;   ///< Run up to and including the one that failed.
   double seconds = 0;
+  std::optional<int64_t> case_index;  ///< Of a seeded case.
   int64_t input_elements = 0;
   std::optional<Mismatch> mismatch;
 };

@@ -72,6 +72,7 @@ Object finding_json(const Finding& finding) {
           {"file", finding.file},
           {"replay", finding.replay},
           {"found_by", discovery.source},
+          {"case_index", discovery.case_index ? Object(*discovery.case_index) : Object()},
           {"cases_to_find", discovery.cases},
           {"seconds_to_find", discovery.seconds},
           {"seconds_to_shrink", finding.shrink_seconds},

@@ -2,7 +2,6 @@
 #include <opfuzz/properties/report_merge.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 
 namespace opfuzz {
@@ -23,12 +22,7 @@ bool is_twin(const Finding& a, const Finding& b) {
 
 /// When one whole search would have met it: saved cases, then cases by index, then the sweep.
 int64_t turn_of(const Finding& finding) {
-  constexpr std::string_view kLabel = ", case ";
-  const std::string& source = finding.discovery.source;
-  int64_t turn = finding.discovery.cases == 0 ? -1 : INT64_MAX;
-  if (const size_t at = source.find(kLabel); at != std::string::npos)
-    std::from_chars(source.data() + at + kLabel.size(), source.data() + source.size(), turn);
-  return turn;
+  return finding.discovery.case_index.value_or(finding.discovery.cases == 0 ? -1 : INT64_MAX);
 }
 
 void absorb_findings(std::vector<Finding>& into, std::vector<Finding>& from, bool groups) {

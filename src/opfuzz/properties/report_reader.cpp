@@ -74,6 +74,8 @@ Finding read_finding(const Record& record) {
   finding.failure.call = record["call"].integer(0, std::ssize(finding.c.calls) - 1);
   finding.failure.message = record["kernel_message"].text();
   finding.discovery.source = record["found_by"].text();
+  if (const auto index = record.find("case_index"); index && !index->json().is_null())
+    finding.discovery.case_index = count_of(*index);
   finding.discovery.cases = count_of(record["cases_to_find"]);
   finding.discovery.seconds = record["seconds_to_find"].size();
   finding.traits = Traits(find_operator(finding.op), finding.c);

@@ -45,10 +45,10 @@ void TargetCampaign::begin() {
   inputs_.clear();
 }
 
-bool TargetCampaign::is_finished() const {
+bool TargetCampaign::is_finished() {
   // A budget of cases alone would let a kernel that always hangs take days.
   return is_broken_ || tally_.cases >= most_cases_ ||
-         (options_.cases && !options_.seconds && triage_.has_seen_enough());
+         (options_.cases && !options_.seconds && triage_.gives_up());
 }
 
 void TargetCampaign::take_turn(double seconds) {

@@ -15,7 +15,7 @@ class TargetCampaign {
   /// Fuzzes for about this long, shrinking included. A target that only shows its known failures
   /// again ends its turn early.
   void take_turn(double seconds);
-  bool is_finished() const;
+  bool is_finished();
   Report finish();
 
  private:

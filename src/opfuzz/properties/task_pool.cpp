@@ -27,7 +27,6 @@ Report run_tasks(const Host& host, const RunOptions& options, size_t count, cons
       } catch (const Error& error) {
         parts[mine].errors.emplace_back(error.what());
       }
-      progress.findings += std::ssize(parts[mine].findings);
       ++progress.tasks_done;
     }
   };

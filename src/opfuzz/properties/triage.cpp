@@ -15,6 +15,7 @@ constexpr int64_t kFalseHangEffort = 250;
 constexpr int64_t kSkipEffort = 2;
 constexpr int64_t kCrashSkipEffort = 40;
 constexpr size_t kMostFindings = 8;
+constexpr int64_t kSpareFailures = 300;
 
 bool has_keys_of(const std::vector<NumericsLine>& known, const std::vector<NumericsLine>& lines) {
   return std::ranges::all_of(lines, [&](const NumericsLine& line) {
@@ -30,9 +31,13 @@ Triage::Triage(const Target& declared, Worker& worker, const RunOptions& options
       current_(declared),
       checker_(worker),
       reducer_(worker, checker_),
-      diagnosis_(declared, checker_) {}
+      diagnosis_(declared, checker_),
+      expects_failures_(options.has_expected_findings && options.has_expected_findings(declared)),
+      spare_failures_(expects_failures_ ? kSpareFailures : 0) {}
 
-bool Triage::has_seen_enough() const {
+bool Triage::gives_up() { return has_given_up_ = has_seen_enough(); }
+
+bool Triage::is_weary() const {
   return wasted_effort_ >= kPatience || entries_.size() >= kMostFindings;
 }
 
@@ -110,6 +115,7 @@ Triage::Entry& Triage::record(const Sighting& shrunk, bool is_explained, Discove
                   .discovery = std::move(discovery),
                   .traits = Traits(*declared_.op, c),
                   .remarks = shrunk.remarks};
+  if (options_.progress != nullptr) ++options_.progress->findings;
   entries_.push_back(
       {std::move(finding), is_explained ? std::optional(shrunk.evidence) : std::nullopt});
   return entries_.back();
@@ -118,6 +124,9 @@ Triage::Entry& Triage::record(const Sighting& shrunk, bool is_explained, Discove
 bool Triage::add_generated(const Sighting& seen, Discovery discovery, const EarlierCases& earlier) {
   const Stopwatch stopwatch;
   const FailureKind kind = seen.failure.kind;
+  // Each hang costs a whole timeout.
+  if (is_weary() || kind == FailureKind::hang)
+    spare_failures_ -= kind == FailureKind::hang ? kSpareFailures / 3 : 1;
   const Traits traits(*declared_.op, seen.evidence.c);
   // A case that has all that a known bug needs says nothing new. Other cases will show other bugs.
   for (Entry& entry : entries_) {
@@ -204,14 +213,27 @@ void Triage::add_saved(const Sighting& seen, const std::filesystem::path& path, 
 void Triage::finish(Report& report) {
   // A later finding can change what best explains an earlier one, and make the two one.
   std::vector<NumericsLine> reported;
+  const bool has_wrong_values = std::ranges::any_of(entries_, [](const Entry& entry) {
+    return !entry.explained && entry.finding.failure.kind == FailureKind::mismatch;
+  });
   for (Entry& entry : entries_) {
     Finding& finding = entry.finding;
     if (entry.explained) finding.explanation = diagnosis_.explanation_of(*entry.explained);
+    if (entry.explained && has_wrong_values && diagnosis_.rests_on_last_bits(*entry.explained)) {
+      finding.remarks.emplace_back(
+          "It may be a mild form of this kernel's unexplained wrong values, so fix those first.");
+    }
     if (entry.explained && finding.discovery.cases > 0 &&
         has_keys_of(reported, finding.explanation))
       continue;
     reported.insert(reported.end(), finding.explanation.begin(), finding.explanation.end());
     report.findings.push_back(std::move(finding));
+  }
+  if (expects_failures_ && has_given_up_) {
+    notes_.push_back(
+        fmt::format("the search of {} {} ended early, since so many cases fail; declare a "
+                    "limit that leaves the expected ones out",
+                    declared_.kernel, declared_.type_label()));
   }
   report.errors.insert(report.errors.end(), errors_.begin(), errors_.end());
   report.notes.insert(report.notes.end(), notes_.begin(), notes_.end());

@@ -24,7 +24,9 @@ class Triage {
   void add_saved(const Sighting& seen, const std::filesystem::path& path, bool group);
 
   /// Whether more searching would only show the same failures again.
-  bool has_seen_enough() const;
+  bool has_seen_enough() const { return is_weary() && spare_failures_ <= 0; }
+  /// The same, for a search that then ends for good.
+  bool gives_up();
 
   /// Adds the findings, errors and notes.
   void finish(Report& report);
@@ -35,6 +37,7 @@ class Triage {
     std::optional<Evidence> explained;
   };
 
+  bool is_weary() const;
   /// For a failure that no arithmetic explains.
   Sighting shrink_unexplained(const Sighting& start);
   bool diagnose(const Sighting& original, Sighting& shrunk);
@@ -55,6 +58,9 @@ class Triage {
   std::vector<std::string> errors_;
   std::vector<std::string> notes_;
   int64_t wasted_effort_ = 0;
+  bool expects_failures_;
+  int64_t spare_failures_;  ///< So that what is expected does not end the search.
+  bool has_given_up_ = false;
 };
 
 }  // namespace opfuzz

@@ -16,7 +16,7 @@ int64_t layout_cost(const Operand& operand) {
   const Placement& placement = operand.placement;
   int64_t cost = (placement.guard == Guard::back ? 1 : 0) + bits_in(placement.distance) +
                  bits_in(placement.byte_offset) + (operand.alias >= 0 ? 1000 : 0);
-  if (!operand.present || operand.strides == dense_strides(operand.shape)) return cost;
+  if (!operand.present || are_dense(operand.shape, operand.strides)) return cost;
   const StrideRecipe recipe(operand.shape, operand.strides);
   for (int level = 0; level < recipe.order.rank(); ++level) {
     const StrideRecipe::Axis& axis = recipe.axes[recipe.order[level]];

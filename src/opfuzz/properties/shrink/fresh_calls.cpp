@@ -51,7 +51,7 @@ void FreshCalls::imitate(Call& call, const Call& model) {
     for (size_t i = 0; i < operands.size(); ++i) {
       const Operand& like = models[std::min(i, models.size() - 1)];
       if (!operands[i].present) continue;
-      if (like.strides == dense_strides(like.shape))
+      if (are_dense(like.shape, like.strides))
         operands[i].strides = dense_strides(operands[i].shape);
       operands[i].placement = like.placement;
       operands[i].alias = like.alias;

@@ -29,7 +29,7 @@ void refit(Operand& operand, const Shape& old_shape, Layouts layouts) {
   constexpr int64_t kFarGap = int64_t{1} << 24;
   const Shape& shape = operand.shape;
   if (shape == old_shape) return;
-  const bool was_dense = operand.strides == dense_strides(old_shape);
+  const bool was_dense = are_dense(old_shape, operand.strides);
   Shape from = old_shape;
   StrideRecipe recipe(from, operand.strides);
   for (int axis = 0; from.rank() > shape.rank(); ++axis) {

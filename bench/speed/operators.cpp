@@ -1,0 +1,73 @@
+// opfuzz's own time for every operator, type and layout class: all that a search does, less the
+// time inside the kernel.
+
+#include <fmt/format.h>
+#include <opfuzz/properties/local_executor.h>
+#include <opfuzz/properties/manifest.h>
+#include <opfuzz/properties/search.h>
+#include <opfuzz/properties/stopwatch.h>
+
+#include "timing.h"
+
+namespace speed {
+namespace {
+
+using namespace opfuzz;
+
+opfuzz_status (*run_untimed)(const opfuzz_call*) = nullptr;
+double seconds_in_kernel = 0;
+double elements_seen = 0;
+
+opfuzz_status run_timed(const opfuzz_call* call) {
+  const auto size_of_tensor = [](const DLTensor& tensor) {
+    return Shape(std::span(tensor.shape, static_cast<size_t>(tensor.ndim))).product();
+  };
+  elements_seen += static_cast<double>(
+      std::max(size_of_tensor(call->inputs[0]), size_of_tensor(call->outputs[0])));
+  const Stopwatch stopwatch;
+  const opfuzz_status status = run_untimed(call);
+  seconds_in_kernel += stopwatch.seconds();
+  return status;
+}
+
+/// In nanoseconds for each element of a call's first input or output, whichever is larger.
+double own_time(Checker& checker, const Target& target, ElementRange elements, int64_t cases) {
+  SearchProgress progress;
+  seconds_in_kernel = elements_seen = 0;
+  const Stopwatch stopwatch;
+  if (search(checker, target, {.elements = elements, .end = cases, .seconds = 0.25}, progress))
+    throw Error(fmt::format("{} {} fails", target.kernel, target.type_label()));
+  return 1e9 * (stopwatch.seconds() - seconds_in_kernel) / elements_seen;
+}
+
+}  // namespace
+
+void time_operators(const std::string& only) {
+  std::vector<std::pair<double, TextRow>> results;
+  for (const char* plugin : {"naive", "linalg"}) {
+    KernelLibrary library = KernelLibrary::load(test::kernels(plugin));
+    run_untimed = std::exchange(library.run, run_timed);
+    LocalExecutor executor(library);
+    Checker checker(executor);
+    for (Target target : Manifest::parse(library.manifest, library.origin).targets) {
+      if ((!only.empty() && target.op->name != only) || target.kernel.starts_with("fault"))
+        continue;
+      TextRow row{target.op->name, target.type_label()};
+      double worst = 0;
+      const Layouts widest = target.limits.layouts;
+      for (const Layouts layouts : {Layouts::dense, Layouts::rows, Layouts::any}) {
+        target.limits.layouts = std::min(layouts, widest);
+        const double small = own_time(checker, target, {64, 256}, 400);
+        const double large = own_time(checker, target, {4096, 65536}, 12);
+        row.insert(row.end(), {fmt::format("{:.1f}", small), fmt::format("{:.1f}", large)});
+        worst = std::max(worst, large);
+      }
+      results.emplace_back(-worst, row);
+    }
+  }
+  print_sorted(
+      {"operator", "type", "dense small", "large", "rows small", "large", "any small", "large"}, 2,
+      results);
+}
+
+}  // namespace speed
