@@ -7,7 +7,12 @@ function(opfuzz_add_backend)
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${OPFUZZ_LIBRARY_DIR}/opfuzz/plugins"
                                            INSTALL_RPATH "$ORIGIN/../.." INSTALL_RPATH_USE_LINK_PATH ON)
   if(OPFUZZ_INSTALL)
-    install(TARGETS ${name} DESTINATION "${CMAKE_INSTALL_LIBDIR}/opfuzz/plugins")
+    # The packages leave out the plugins that need a library.
+    set(component ${CMAKE_INSTALL_DEFAULT_COMPONENT_NAME})
+    if(ARGN)
+      set(component ${name})
+    endif()
+    install(TARGETS ${name} DESTINATION "${CMAKE_INSTALL_LIBDIR}/opfuzz/plugins" COMPONENT ${component})
   endif()
 endfunction()
 

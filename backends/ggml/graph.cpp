@@ -77,7 +77,7 @@ void Graph::compute(ggml_tensor* result) const {
   if (ggml_nelements(result) != output.size() || result->type != type_of(output.dtype))
     throw std::runtime_error("ggml's result has another size or type");
   // ggml lays a result out itself, and always densely.
-  const bool is_dense = output.strides == opfuzz::dense_strides(output.shape);
+  const bool is_dense = are_dense(output.shape, output.strides);
   if (is_dense) result->data = output.data;
 
   ggml_cgraph* graph = ggml_new_graph_custom(*this, kMostTensors, false);

@@ -109,6 +109,15 @@ ggml_tensor* attention(const Graph& g) {
   return ggml_cont(g, ggml_permute(g, y, 0, 2, 1, 3));
 }
 
+/// ggml has the heads inside the positions.
+ggml_tensor* rope(const Graph& g) {
+  const int mode = g.call.integer("interleaved") != 0 ? GGML_ROPE_TYPE_NORMAL : GGML_ROPE_TYPE_NEOX;
+  ggml_tensor* y = ggml_rope_ext(g, ggml_permute(g, g.input(0), 0, 2, 1, 3), g.input(1), nullptr,
+                                 2 * static_cast<int>(g.call.integer("pairs")), mode, 0,
+                                 real(g, "base"), 1, 0, 1, 0, 0);
+  return ggml_cont(g, ggml_permute(g, y, 0, 2, 1, 3));
+}
+
 }  // namespace
 
 Plugin describe_plugin() {
@@ -161,6 +170,7 @@ attributes = { alpha = [1.0], transA = [false], transB = [true] })",
 inputs = { mask.present = false, bias.present = false, key_lengths.present = false }
 attributes = { causal = ["none"], masked_rows = ["nan"] })",
                  attention),
+          kernel("rope_at", kFloats, "", rope),
           kernel("transpose", kFloats, "", transpose),
           kernel("pad", "f32",
                  "attributes = { mode = ['constant', 'wrap'], value = [0.0], pads.min = 0 }", pad),

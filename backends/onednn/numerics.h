@@ -17,6 +17,7 @@ flush_subnormals = ["f32", "bf16"]
 
 [ops]
 cast.numerics = { signed_zero = "unspecified", f32.flush_subnormals = ["f32"] }
+concat.numerics.signed_zero = "unspecified"
 transpose.numerics.signed_zero = "unspecified"
 # These use the processor's max and min, which drop a NaN.
 relu.numerics.nan = "unspecified"

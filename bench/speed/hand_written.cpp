@@ -14,17 +14,22 @@ template <class T, size_t Inputs, class Kernel>
 Peer loop(Kernel kernel) {
   struct Buffers {
     std::mt19937 random;
+    std::vector<float> drawn;
     std::array<std::vector<T>, Inputs + 1> narrow;
     std::array<std::vector<double>, Inputs + 1> wide;
   };
   return [kernel, buffers = Buffers()](const Call& call) mutable {
-    auto& [random, narrow, wide] = buffers;
+    auto& [random, drawn, narrow, wide] = buffers;
     std::uniform_real_distribution<float> values(-4, 4);
     for (size_t slot = 0; slot <= Inputs; ++slot) {
       narrow[slot].resize((slot < Inputs ? call.inputs[slot] : call.outputs[0]).size());
       wide[slot].resize(narrow[slot].size());
-      for (size_t i = 0; slot < Inputs && i < wide[slot].size(); ++i)
-        wide[slot][i] = narrow[slot][i] = values(random);
+      if (slot == Inputs) continue;
+      // The conversions have loops of their own, so that they vectorise.
+      drawn.resize(narrow[slot].size());
+      for (float& value : drawn) value = values(random);
+      std::ranges::copy(drawn, narrow[slot].begin());
+      std::ranges::copy(narrow[slot], wide[slot].begin());
     }
     const auto run = [&]<class U, size_t... Slot>(std::array<std::vector<U>, Inputs + 1>& data,
                                                   std::index_sequence<Slot...>) {

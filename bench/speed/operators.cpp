@@ -44,14 +44,13 @@ double own_time(Checker& checker, const Target& target, ElementRange elements, i
 
 void time_operators(const std::string& only) {
   std::vector<std::pair<double, TextRow>> results;
-  for (const char* plugin : {"naive", "linalg"}) {
+  for (const auto& [plugin, suite] : {std::pair{"naive", "naive."}, {"linalg", "textbook."}}) {
     KernelLibrary library = KernelLibrary::load(test::kernels(plugin));
     run_untimed = std::exchange(library.run, run_timed);
     LocalExecutor executor(library);
     Checker checker(executor);
     for (Target target : Manifest::parse(library.manifest, library.origin).targets) {
-      if ((!only.empty() && target.op->name != only) || target.kernel.starts_with("fault"))
-        continue;
+      if ((!only.empty() && target.op->name != only) || !target.kernel.starts_with(suite)) continue;
       TextRow row{target.op->name, target.type_label()};
       double worst = 0;
       const Layouts widest = target.limits.layouts;

@@ -30,7 +30,7 @@ double small_error(const Target& target) {
       {32, {"avg_pool2d", "geglu", "gelu", "rms_norm", "softplus"}},
       {64, {"logsumexp", "reduce_mean"}},
       {128, {"layer_norm", "softmax"}},
-      {256, {"attention"}},
+      {256, {"attention", "rope_at"}},
       {1024, {"log_softmax"}}};
   for (const auto& [ulp, operators] : wider) {
     if (size_of(target.result_dtype) >= 4 && operators.contains(target.op->name)) return ulp;

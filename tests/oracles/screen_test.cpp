@@ -22,15 +22,20 @@ class Screen : public testing::TestWithParam<const char*> {};
 TEST_P(Screen, AgreesWithTheVerdictAtTheEndsOfEachInterval) {
   int64_t bounded_by_screen = 0;
   int64_t bounded_by_verdict = 0;
-  for (const DType dtype : {DType::f32, DType::f16}) {
-    for (const char* profile : {"", "compute = 'f16'", "flush_subnormals = ['f32', 'f16']",
-                                "rounding = 'any'\nmatmul_inputs = 'tf32'"}) {
+  // With --gtest_shuffle, each repetition has new cases.
+  uint64_t seed =
+      testing::UnitTest::GetInstance()->random_seed() * uint64_t{GTEST_FLAG_GET(shuffle)} << 8;
+  for (const DType dtype : {DType::f32, DType::f16, DType::bf16}) {
+    for (const char* profile :
+         {"", "compute = 'f16'", "flush_subnormals = ['f32', 'f16']", "rounding = 'any'",
+          "matmul_inputs = 'tf32'", "accumulate = 'f16'",
+          "functions = { exp = { ulp = 99, abs = 1e-6 }, div.ulp = 2.5, sigmoid.ulp = 9 }"}) {
       Target target(GetParam(), dtype);
       target.numerics = parse_numerics(profile);
-      CaseGenerator generator(target, {.max = 300});
-      Choices choices(1);
-      for (int64_t index = 0; index < 40; ++index) {
-        const Case& c = generator.generate(4, index);
+      CaseGenerator generator(target, {.max = 600});
+      Choices choices(++seed);
+      for (int64_t index = 0; index < 24; ++index) {
+        const Case& c = generator.generate(seed, index);
         const Call& call = c.calls[0];
         Oracle oracle(*target.op, call, target.numerics);
         Elements actual(call.outputs[0].dtype, call.outputs[0].size());
@@ -47,8 +52,24 @@ TEST_P(Screen, AgreesWithTheVerdictAtTheEndsOfEachInterval) {
       }
     }
   }
+  // Where values are extreme, the screen counts a sample.
   EXPECT_NEAR(bounded_by_screen, bounded_by_verdict,
-              0.01 * static_cast<double>(bounded_by_verdict));
+              0.03 * static_cast<double>(bounded_by_verdict));
+}
+
+TEST(Closeness, GrowsFromTheReferenceToTheEndOfTheInterval) {
+  const Target target("reduce_sum", DType::f32);
+  Elements terms(DType::f32, 1000);
+  for (int64_t i = 0; i < terms.size(); ++i) terms.set(i, 1 / (i + 3.0L));
+  const Call call{.attributes = {{{0}}, {{0}}},
+                  .inputs = {dense_operand({terms.size()}, terms)},
+                  .outputs = {dense_operand(DType::f32, {})}};
+  Oracle oracle(*target.op, call, target.numerics);
+  const Acceptance passing = oracle.acceptance(0, 0);
+  for (const double share : {0.0, 0.25, -0.5, 1.0}) {
+    const long double value = passing.reference + share * (passing.high - passing.reference);
+    EXPECT_NEAR(oracle.closeness(0, Elements(DType::f32, {value})), std::fabs(share), 0.01);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(, Screen,
@@ -56,7 +77,9 @@ INSTANTIATE_TEST_SUITE_P(, Screen,
                                          "gelu", "softplus", "elu", "hardswish", "swiglu", "geglu",
                                          "softmax", "log_softmax", "logsumexp", "layer_norm",
                                          "rms_norm", "reduce_sum", "cumsum", "matmul", "gemm",
-                                         "conv2d", "avg_pool2d", "attention", "rope"),
+                                         "conv2d", "avg_pool2d", "attention", "rope", "rope_at",
+                                         "rsqrt", "reciprocal", "expm1", "log1p", "silu",
+                                         "reduce_mean", "max_pool2d"),
                          [](const auto& test) { return test.param; });
 
 }  // namespace

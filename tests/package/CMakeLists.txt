@@ -1,5 +1,5 @@
 # Each builds examples/quickstart outside the checkout, as a user would.
-set(modes installed)
+set(modes tarball deb)
 if(EXISTS "${PROJECT_SOURCE_DIR}/.git")
   list(APPEND modes fetched)
 endif()

@@ -9,7 +9,7 @@ void Formula::reset(const Call& for_call, DType result) {
   result_dtype = result;
   nodes.clear();
   maps.clear();
-  tables.clear();
+  pieces.clear();
   known.clear();
   outputs.clear();
   rows.clear();

@@ -83,16 +83,27 @@ struct Node {
   std::string_view name;
 };
 
-/// Where each element of a view comes from: `offset` plus one term per axis.
-struct IndexMap {
-  /// A table entry that takes the view's background. Far enough down that sums stay negative.
+/// A stretch of a view's axis that steps evenly through the source.
+struct Piece {
+  /// An offset that takes the view's background. Far enough down that sums stay negative.
   static constexpr int64_t kHole = -(int64_t{1} << 58);
 
+  int64_t begin;
+  int64_t end;
+  int64_t offset;  ///< Of the first coordinate.
+  int64_t stride;
+
+  int64_t source(int64_t coordinate) const { return offset + (coordinate - begin) * stride; }
+};
+
+/// Where each element of a view comes from: `offset` plus one term per axis.
+struct IndexMap {
   Shape shape;
   Strides strides;
   int64_t offset = 0;
-  int table_axis = -1;  ///< Along this axis, coordinate i reads coordinate `table[i]`.
-  size_t table_start = 0;
+  int pieced_axis = -1;  ///< This axis follows some of the formula's pieces, and not a stride.
+  size_t first_piece = 0;
+  size_t piece_count = 0;
 };
 
 /// An operator's reference for one call, as a graph in which operands precede their uses.
@@ -112,7 +123,7 @@ struct Formula {
   DType result_dtype = DType::f32;
   std::vector<Node> nodes;
   std::vector<IndexMap> maps;
-  std::vector<int64_t> tables;
+  std::vector<Piece> pieces;
   /// Tensors that the operator has worked out itself. They count as further inputs.
   std::vector<Elements> known;
   std::vector<Output> outputs;

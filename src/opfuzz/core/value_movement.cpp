@@ -4,7 +4,7 @@ namespace opfuzz {
 namespace {
 
 bool is_identity(const IndexMap& map, int64_t source_size) {
-  if (map.table_axis >= 0 || map.offset != 0 || map.shape.product() != source_size) return false;
+  if (map.pieced_axis >= 0 || map.offset != 0 || map.shape.product() != source_size) return false;
   const Strides dense = dense_strides(map.shape);
   for (int axis = 0; axis < dense.rank(); ++axis) {
     if (map.shape[axis] > 1 && map.strides[axis] != dense[axis]) return false;
@@ -14,14 +14,15 @@ bool is_identity(const IndexMap& map, int64_t source_size) {
 
 /// Drops unit axes and joins neighbours that step as one, so that runs are long.
 IndexMap coalesced(const IndexMap& map) {
-  IndexMap result{.offset = map.offset, .table_start = map.table_start};
+  IndexMap result{
+      .offset = map.offset, .first_piece = map.first_piece, .piece_count = map.piece_count};
   for (int axis = 0; axis < map.shape.rank(); ++axis) {
     const int64_t extent = map.shape[axis];
-    if (axis == map.table_axis) {
-      result.table_axis = result.shape.rank();
+    if (axis == map.pieced_axis) {
+      result.pieced_axis = result.shape.rank();
     } else if (extent == 1) {
       continue;
-    } else if (result.table_axis != result.shape.rank() - 1 &&
+    } else if (result.pieced_axis != result.shape.rank() - 1 &&
                result.strides[-1] == map.strides[axis] * extent) {
       result.shape[-1] *= extent;
       result.strides[-1] = map.strides[axis];
@@ -96,20 +97,39 @@ Value slice(const Value& x, int64_t axis, const SliceRange& range) {
 }
 
 Value take(const Value& x, int64_t axis, int64_t extent,
-           const std::function<int64_t(int64_t)>& source, const Value& background) {
+           const std::function<int64_t(int64_t)>& source, const Value& background,
+           std::pair<int64_t, int64_t> straight) {
   const int at = normalize_axis(axis, x.rank());
-  std::vector<int64_t>& tables = x.formula().tables;
-  const IndexMap map{.shape = x.shape().with(at, extent),
-                     .strides = dense_strides(x.shape()),
-                     .table_axis = at,
-                     .table_start = tables.size()};
-  const int64_t entries = checked_size(map.shape) == 0 ? 0 : extent;
-  for (int64_t i = 0; i < entries; ++i) {
+  std::vector<Piece>& pieces = x.formula().pieces;
+  IndexMap map{.shape = x.shape().with(at, extent),
+               .strides = dense_strides(x.shape()),
+               .pieced_axis = at,
+               .first_piece = pieces.size()};
+  const auto offset_at = [&](int64_t i) {
     const int64_t coordinate = source(i);
     require(coordinate < x.shape(at) && (coordinate >= 0 || background.present()),
             "an index is out of range");
-    tables.push_back(coordinate < 0 ? IndexMap::kHole : coordinate * map.strides[at]);
+    return coordinate < 0 ? Piece::kHole : coordinate * map.strides[at];
+  };
+  const int64_t entries = checked_size(map.shape) == 0 ? 0 : extent;
+  for (int64_t i = 0; i < entries; i = pieces.back().end) {
+    const int64_t offset = offset_at(i);
+    const int64_t end = std::min(straight.second, entries);
+    Piece* last = i > 0 ? &pieces.back() : nullptr;
+    if (i >= straight.first && i < end) {
+      pieces.push_back(
+          {i, end, offset, (offset_at(end - 1) - offset) / std::max<int64_t>(end - 1 - i, 1)});
+      continue;
+    }
+    if (last != nullptr && last->begin == i - 1 && (last->offset < 0) == (offset < 0))
+      last->stride = offset - last->offset;
+    if (last != nullptr && last->source(i) == offset) {
+      ++last->end;
+    } else {
+      pieces.push_back({i, i + 1, offset, 0});
+    }
   }
+  map.piece_count = pieces.size() - map.first_piece;
   return view(x, map, background);
 }
 
@@ -117,7 +137,7 @@ Value pad(const Value& x, int64_t axis, int64_t before, int64_t after, const Val
   if (before == 0 && after == 0) return x;
   const int64_t extent = x.shape(axis);
   const auto source = [&](int64_t i) { return i - before < extent ? i - before : -1; };
-  return take(x, axis, before + extent + after, source, fill);
+  return take(x, axis, before + extent + after, source, fill, {before, before + extent});
 }
 
 Value tabulate(Formula& formula, DType dtype, const Shape& shape,

@@ -18,9 +18,11 @@ Value broadcast_to(const Value& x, const Shape& shape);
 Value slice(const Value& x, int64_t axis, const SliceRange& range);
 
 /// Gives `axis` a new extent, and reads coordinate `source(i)` for coordinate i. Where that is
-/// negative, the element comes from `background`.
+/// negative, the element comes from `background`. Over the half-open range `straight`, the source
+/// steps evenly, and is asked only for the two ends.
 Value take(const Value& x, int64_t axis, int64_t extent,
-           const std::function<int64_t(int64_t)>& source, const Value& background = {});
+           const std::function<int64_t(int64_t)>& source, const Value& background = {},
+           std::pair<int64_t, int64_t> straight = {});
 
 /// Adds `before` and `after` elements of `fill` along an axis. A negative count crops.
 Value pad(const Value& x, int64_t axis, int64_t before, int64_t after, const Value& fill);

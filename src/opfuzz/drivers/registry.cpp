@@ -1,5 +1,6 @@
 #include <opfuzz/drivers/registry.h>
 
+#include <cstring>
 #include <map>
 
 namespace opfuzz::detail {
@@ -74,8 +75,11 @@ const std::string& manifest_text() {
 opfuzz_status run_registered(const opfuzz_call* call) {
   running_call = call;
   return status_of(*call, [&] {
-    const auto kernel = registry().kernels.find(std::string_view(call->kernel));
-    if (kernel == registry().kernels.end()) decline("there is no such kernel");
+    const auto& kernels = registry().kernels;
+    thread_local auto kernel = kernels.end();
+    if (kernel == kernels.end() || std::strcmp(kernel->first.c_str(), call->kernel) != 0)
+      kernel = kernels.find(std::string_view(call->kernel));
+    if (kernel == kernels.end()) decline("there is no such kernel");
     for (const KernelEntry& entry : kernel->second.entries) {
       if (entry.run(*call)) return;
     }

@@ -82,6 +82,11 @@ void fill_bits(uint64_t key, Elements& values) {
 void opfuzz_fill(const Distribution& distribution, Elements& values) {
   const Distribution rule = distribution;
   if (rule.kind == Distribution::Kind::bits) return fill_bits(rule.key, values);
+  const double largest =
+      (std::max(std::fabs(rule.low), std::fabs(rule.high)) + 1) * std::fabs(rule.scale) +
+      std::fabs(rule.offset);
+  const bool needs_clamping =
+      rule.kind == Distribution::Kind::distinct || !(2 * largest < std::min(rule.max, -rule.min));
   Numbers numbers;
   for (int64_t start = 0; start < values.size(); start += kBlock) {
     const auto count = static_cast<int>(std::min<int64_t>(kBlock, values.size() - start));
@@ -95,7 +100,7 @@ void opfuzz_fill(const Distribution& distribution, Elements& values) {
     const uint64_t key = next_key(rule.key);
     change_some(rule.negated, key, start, padded, numbers, [](double x) { return -x; });
     change_some(rule.zeroed, next_key(key), start, padded, numbers, [](double) { return 0.0; });
-    for (int i = 0; i < padded; ++i) {
+    for (int i = 0; needs_clamping && i < padded; ++i) {
       const double raised = numbers[i] < rule.min ? rule.min : numbers[i];
       numbers[i] = raised > rule.max ? rule.max : raised;
     }

@@ -29,7 +29,7 @@ OPFUZZ_OPERATOR(layer_norm, "x[outer..., inner...], scale[inner...], bias[inner.
     // The further roundings are for kernels that fold the row into x * a + b.
     const Value centre = mean(x, axes);
     const RmsParts parts(allow(x - centre, {.roundings = 1}), scale, axes, attrs.epsilon);
-    const Value y = parts.result + (bias + underflow_of_two_products(scale));
+    const Value y = parts.result + any_of(bias, bias + underflow_of_two_products(scale));
     // There a, x * a and b may overflow too. No x is over sqrt(n) deviations from the mean.
     const Value row_factor = (abs(centre) + 1) * parts.inverse + std::sqrt(scale.size());
     const Value folded =

@@ -73,7 +73,7 @@ OPFUZZ_OPERATOR(pad, "x[dims...] -> y", (Ints, pads, per_axis(2, draw_pad)),
       const char* undefined = undefined_copy(attrs.mode, extent, before, after);
       require(undefined == nullptr, undefined);
       const auto source = [&](int64_t i) { return source_of(attrs.mode, i - before, extent); };
-      x = take(x, axis, before + extent + after, source, attrs.value);
+      x = take(x, axis, before + extent + after, source, attrs.value, {before, before + extent});
     }
     return x;
   });

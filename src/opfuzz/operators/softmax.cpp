@@ -1,6 +1,8 @@
 #include <opfuzz/operators/building_blocks.h>
 #include <opfuzz/operators/define.h>
 
+#include <cmath>
+
 OPFUZZ_OPERATOR(softmax, "x[dims...] -> y", (Int, axis, axis())) {
   op.summary = "exp(x - max) / sum, along one axis";
   op.formula([](const Value& x, const auto& attrs) {
@@ -16,6 +18,8 @@ OPFUZZ_OPERATOR(log_softmax, "x[dims...] -> y", (Int, axis, axis())) {
   op.formula([](const Value& x, const auto& attrs) {
     const SoftmaxParts parts(x, {attrs.axis});
     // The sum's largest term is 1, and its relative error is the logarithm's absolute one.
-    return with_scale(parts.shifted - log(parts.total), 1);
+    const Value plain = parts.shifted - log(parts.total);
+    // Beside +inf the formula gives NaN, and the limit is -inf.
+    return with_scale(any_of(plain, select(parts.peak < HUGE_VAL, plain, parts.shifted)), 1);
   });
 }

@@ -52,8 +52,8 @@ Slides slides(const Value& x, const Dims& kernel, const auto& attrs, const Dims&
   return {along(0), along(1)};
 }
 
-/// [batch, channels, out height, out width, kernel height, kernel width]
-Value windows(Value x, const Slides& slides, const Value& fill) {
+/// [batch, groups, out height, out width, channels of a group, kernel height, kernel width]
+Value windows(Value x, const Slides& slides, int64_t groups, const Value& fill) {
   for (int axis = 0; axis < 2; ++axis) {
     const Slide& slide = slides[axis];
     x = pad(x, 2 + axis, slide.before,
@@ -61,14 +61,15 @@ Value windows(Value x, const Slides& slides, const Value& fill) {
   }
   const auto& [down, across] = slides;
   const Strides dense = dense_strides(x.shape());
-  return strided(x,
-                 {x.shape(0), x.shape(1), down.steps(), across.steps(), down.kernel, across.kernel},
-                 {dense[0], dense[1], dense[2] * down.stride, across.stride,
-                  dense[2] * down.dilation, across.dilation});
+  const int64_t channels = groups == 0 ? 1 : x.shape(1) / groups;
+  return strided(
+      x, {x.shape(0), groups, down.steps(), across.steps(), channels, down.kernel, across.kernel},
+      {dense[0], dense[1] * channels, dense[2] * down.stride, across.stride, dense[1],
+       dense[2] * down.dilation, across.dilation});
 }
 
 Value pooling_windows(const Value& x, const Slides& slides, const Value& fill) {
-  const Value all = windows(x, slides, fill);
+  const Value all = squeeze(windows(x, slides, x.shape(1), fill), {4});
   for (const Slide& slide : slides) {
     for (int64_t step = 0; step < slide.steps(); ++step)
       require(slide.taps(step, false) > 0, "a window holds only padding");
@@ -134,19 +135,16 @@ OPFUZZ_OPERATOR(
     op.dimension(name).max = 7;
   }
   op.formula([](const Value& x, const Value& weight, const Value& bias, const auto& attrs) {
-    const Value all =
-        windows(x, slides(x, weight.shape().range(2, 4), attrs, attrs.dilations, false), 0);
+    const Value all = windows(
+        x, slides(x, weight.shape().range(2, 4), attrs, attrs.dilations, false), attrs.group, 0);
     const int64_t group = attrs.group;
     const int64_t filters = weight.shape(0) / group;
     const int64_t places = all.shape(2) * all.shape(3);
-    const int64_t taps = all.shape(4) * all.shape(5);
-    const int64_t length = weight.shape(1) * taps;
-    const Value patches =
-        move_axis(reshape(all, {x.shape(0), group, weight.shape(1), places, taps}), 2, 3);
+    const int64_t length = weight.shape().range(1, 4).product();
     const bool is_padded = std::ranges::max(attrs.pads) > 0 && is_float(x.result_dtype());
     const Value y =
         contract(reshape(is_padded ? may_be_skipped(weight) : weight, {group, filters, length}),
-                 reshape(patches, {x.shape(0), group, places, length}),
+                 reshape(all, {x.shape(0), group, places, length}),
                  bias.present() ? reshape(bias, {group, filters, 1}) : bias);
     return reshape(y, {x.shape(0), weight.shape(0), all.shape(2), all.shape(3)});
   });

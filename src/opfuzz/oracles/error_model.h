@@ -157,9 +157,12 @@ OPFUZZ_INLINE Interval<V> approximated(Interval<V> y, Interval<V> x, const Accur
   Error<V> error = ulp_error(rounding, ulps);
   if (is_last) {
     const V size = lesser(magnitude(y.lo), splat<V>(kHuge<V>));
-    const auto true_ulp = y.lo == y.hi && size >= rounding.format.min_normal;
-    error.relative = true_ulp ? error.relative * (binade(size) / size) : error.relative;
-    error.absolute = true_ulp ? V{} : error.absolute;
+    const auto is_normal = size >= rounding.format.min_normal;
+    // A subnormal's ULP is the absolute part, which leaves only the oracle's own error.
+    const V own_error = ulps * (rounding.ulp - 2 * rounding.format.unit_roundoff());
+    const V relative = is_normal ? error.relative * (binade(size) / size) : own_error;
+    error.relative = y.lo == y.hi ? relative : error.relative;
+    error.absolute = y.lo == y.hi && is_normal ? V{} : error.absolute;
   }
   y = widened(y, error);
   if (accuracy.abs == 0) return y;

@@ -39,10 +39,11 @@ struct Estimates {
   /// How far the interval surely reaches on each side.
   OPFUZZ_INLINE V reach(int64_t i) const {
     const V size = lesser(magnitude(middle(i)), splat<V>(kHuge<V>));
-    return radii == nullptr ? size * share : radius(i) + greater(size - radius(i), V{}) * share;
+    return radii == nullptr ? size * share : size * share + radius(i) * (1 - share);
   }
   OPFUZZ_INLINE Interval<V> interval(int64_t i) const {
-    const V finite = lesser(greater(reach(i), V{}), splat<V>(kHuge<V>));
+    const V finite =
+        radii == nullptr ? reach(i) : lesser(greater(reach(i), V{}), splat<V>(kHuge<V>));
     return {middle(i) - finite, middle(i) + finite, V{}};
   }
 

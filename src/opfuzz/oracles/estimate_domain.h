@@ -14,7 +14,6 @@ class EstimateDomain {
   static constexpr size_t kLanes = 2;
   static constexpr int64_t kBlock = IntervalDomain<V>::kBlock;
   static constexpr int64_t kChunkSpan = 8 * kBlock;
-  static constexpr int64_t kMatrixRows = 192;
 
   EstimateDomain(const Formula& formula, const Arithmetic& arithmetic, Workspace& workspace)
       : formula_(formula),
@@ -74,7 +73,7 @@ class EstimateDomain {
 
   static void copy(const Lanes& from, int64_t count, const Lanes& to) {
     if (from.lanes[0] != to.lanes[0]) std::copy_n(from.lanes[0], count, to.lanes[0]);
-    if (to.lanes[1] == nullptr) return;
+    if (to.lanes[1] == nullptr || to.lanes[1] == from.lanes[1]) return;
     from.lanes[1] == nullptr ? std::fill_n(to.lanes[1], count, 0)
                              : std::copy_n(from.lanes[1], count, to.lanes[1]);
   }
@@ -239,7 +238,7 @@ class EstimateDomain {
       contractions_ = workspace_.make<std::optional<EstimatedContraction>>(plans_.size());
     std::optional<EstimatedContraction>& contraction = contractions_[id];
     if (!contraction) {
-      contraction.emplace(node, rows_at_once<EstimateDomain>(node), workspace_);
+      contraction.emplace(node, rows_at_once(node, kBlock), workspace_);
       understatement_ *= contraction->understatement();
     }
     const SumError error(node, arithmetic_,

@@ -15,7 +15,12 @@ class EstimateScreen {
       : job_(job),
         arithmetic_(arithmetic),
         workspace_(workspace),
-        evaluator_(job.formula, job.output, arithmetic, workspace) {}
+        evaluator_(job.formula, job.output, arithmetic, workspace, kRowsForAll) {}
+
+  /// For a few elements, setting up a second evaluation costs more than it saves.
+  static bool is_worth_it(const OutputJob& job) {
+    return job.output.shape.product() > kLeastSample || !job.formula.rows.empty();
+  }
 
   /// Returns the number of bounded elements.
   int64_t run_all(const Elements& actual, const Suspect& suspect) {
@@ -25,54 +30,67 @@ class EstimateScreen {
       const int64_t count = std::min(kBlock, actual.size() - start);
       const Estimates expected(evaluator_.read(job_.output.node, start, count),
                                domain.spread(job_.output.node));
+      find_ends(expected, count);
       are_bounded = are_bounded && domain.is_faithful() && are_narrow(expected, start, count);
-      decode_all(job_.dtype, actual.at(start), count, values_.data());
-      const size_t open = job_.dtype == DType::f32 ? pick_open<true>(expected, count)
-                                                   : pick_open<false>(expected, count);
+      const size_t open = visit_dtype(job_.dtype, [&]<class T>(T) -> size_t {
+        if constexpr (is_float(dtype_of<T>) && sizeof(T) <= sizeof(float))
+          return pick_open(reinterpret_cast<const T*>(actual.at(start)), count);
+        throw opfuzz::Error("only the narrower floats are estimated");
+      });
       if (open > 0 && !judge_picks(start, open, suspect)) return 0;
     }
     return are_bounded ? actual.size() : sample_bounded(actual.size());
   }
 
  private:
+  static constexpr int64_t kLeastSample = 16;
+
   IntervalScreen<V>& intervals() {
     if (!intervals_) intervals_.emplace(job_, arithmetic_, workspace_);
     return *intervals_;
   }
 
-  /// Lists the elements that the estimates do not accept.
-  template <bool IsSingle>
-  [[gnu::flatten, gnu::noinline]] size_t pick_open(const Estimates expected, int64_t count) {
+  /// A narrower result may be rounded to f32 first, so its ends are too.
+  [[gnu::flatten, gnu::noinline]] void find_ends(const Estimates expected, int64_t count) {
     using Singles = float __attribute__((vector_size(kVectorBytes / 2)));
-    const Format format = format_of(job_.dtype);
-    const bool checks_zero_sign = job_.checks_zero_sign;
-    size_t open = 0;
     for (int64_t i = 0; i < count; i += kWidth<V>) {
-      const V middle = expected.middle(i);
-      const V reach = expected.reach(i);
-      const V actual = load<V>(values_.data() + i);
-      const V closest = greater(lesser(actual, middle + reach), middle - reach);
-      const V stored = IsSingle
-                           ? __builtin_convertvector(__builtin_convertvector(closest, Singles), V)
-                           : nearest(closest, format);
-      if (!any_lane(stored != actual) && !(checks_zero_sign && any_lane(actual == 0))) continue;
-      const auto has_other_sign = actual == 0 && has_sign(actual) != has_sign(middle);
-      const auto differs = stored != actual && !(is_nan(middle) && is_nan(actual));
-      for (unsigned lanes = lane_bits(checks_zero_sign ? differs || has_other_sign : differs);
-           lanes != 0; lanes &= lanes - 1) {
-        picks_[open] = static_cast<int>(i) + std::countr_zero(lanes);
-        open += picks_[open] < count ? 1 : 0;
-      }
+      const Interval<V> ends = expected.interval(i);
+      const auto low = __builtin_convertvector(ends.lo, Singles);
+      const auto high = __builtin_convertvector(ends.hi, Singles);
+      std::memcpy(&lows_[i], &low, sizeof low);
+      std::memcpy(&highs_[i], &high, sizeof high);
+    }
+  }
+
+  /// Lists the elements that the estimates do not accept, and packs their values.
+  template <class T>
+  [[gnu::flatten, gnu::noinline]] size_t pick_open(const T* __restrict actual, int64_t count) {
+    using Word = std::conditional_t<sizeof(T) == 4, uint32_t,
+                                    std::conditional_t<sizeof(T) == 2, uint16_t, uint8_t>>;
+    const auto differences = [&, zero_sign = job_.checks_zero_sign ? ~Word{0}
+                                                                   : Word{0}](int64_t i) -> Word {
+      const float value = actual[i];
+      // A tie gives the end, and so the sign of its zero.
+      const T closest = greater(lesser(value, highs_[i]), lows_[i]);
+      const Word differing = std::bit_cast<Word>(closest) ^ std::bit_cast<Word>(actual[i]);
+      const Word counted = value == 0 ? zero_sign | static_cast<Word>(~Word{0}) >> 1 : ~Word{0};
+      return is_nan(value) && is_nan(lows_[i]) ? 0 : differing & counted;
+    };
+    Word any = 0;
+    for (int64_t i = 0; i < count; ++i) any |= is_open_[i] = differences(i) != 0 ? 1 : 0;
+    size_t open = 0;
+    for (int i = 0; any != 0 && i < count; ++i) {
+      const void* next = std::memchr(&is_open_[i], 1, count - i);
+      if (next == nullptr) break;
+      picks_[open] = i = static_cast<int>(static_cast<const uint8_t*>(next) - is_open_.data());
+      values_[open++] = actual[i];
     }
     return open;
   }
 
   bool judge_picks(int64_t start, size_t open, const Suspect& suspect) {
     const int first = picks_[0];
-    for (size_t i = 0; i < open; ++i) {
-      values_[i] = values_[picks_[i]];
-      picks_[i] -= first;
-    }
+    for (size_t i = 0; i < open; ++i) picks_[i] -= first;
     return intervals().run(start + first, picks_[open - 1] + 1, {picks_.data(), open},
                            values_.data(), suspect);
   }
@@ -97,11 +115,10 @@ class EstimateScreen {
   /// Only the intervals show what extreme values leave bounded, and a sample of them is enough.
   int64_t sample_bounded(int64_t size) {
     constexpr int64_t kStretch = 8192;
-    constexpr int64_t kSample = 64;
     int64_t bounded = 0;
     for (int64_t start = 0; start < size; start += kStretch) {
       const int64_t stretch = std::min(kStretch, size - start);
-      const int64_t count = std::min(kSample, stretch);
+      const int64_t count = std::min(kLeastSample + stretch / 512, stretch);
       bounded += intervals().count_bounded(start + (stretch - count) / 2, count) * stretch / count;
     }
     return bounded;
@@ -113,7 +130,10 @@ class EstimateScreen {
   Evaluator<EstimateDomain> evaluator_;
   std::optional<IntervalScreen<V>> intervals_;
   alignas(64) std::array<double, kBlock + kPadding> values_;
-  std::array<int, kBlock + kPadding> picks_;
+  alignas(64) std::array<float, kBlock> lows_;
+  alignas(64) std::array<float, kBlock> highs_;
+  alignas(64) std::array<uint8_t, kBlock> is_open_;
+  std::array<int, kBlock> picks_;
 };
 
 }  // namespace opfuzz::oracle

@@ -20,8 +20,9 @@ class Evaluator {
   static constexpr int64_t kBlock = Domain::kBlock;
 
   Evaluator(const Formula& formula, const Formula::Output& output, const Arithmetic& arithmetic,
-            Workspace& workspace)
+            Workspace& workspace, int64_t matrix_rows = kRowsForFew)
       : formula_(formula),
+        matrix_rows_(matrix_rows),
         workspace_(workspace),
         domain_(formula, arithmetic, workspace),
         roles_(workspace.make<Role>(formula.nodes.size())),
@@ -70,6 +71,7 @@ class Evaluator {
     std::span<Instruction> pass;
     Block<T> memory;
     Block<T> picked;
+    Block<T> background;
     int64_t chunk = 0;
     int64_t chunks_missing = 0;
     std::span<bool> filled;
@@ -192,7 +194,7 @@ class Evaluator {
     if (buffer == nullptr) buffer = workspace_.allocate<Run>(std::min(kBlock, node.size));
     size_t run_count = 0;
     bool has_holes = false;
-    for_each_run(formula_.maps[node.index], formula_.tables.data(), start, count, [&](Run run) {
+    for_each_run(formula_, formula_.maps[node.index], start, count, [&](const Run& run) {
       buffer[run_count++] = run;
       has_holes |= run.is_hole();
     });
@@ -204,7 +206,7 @@ class Evaluator {
       visit_word(source_node.dtype, [&](auto word) {
         using Word = decltype(word);
         std::array<Word, kBlock + Elements::kSpareBytes> words;
-        if (has_holes) words.fill(0);
+        if (has_holes) std::fill_n(words.begin(), count, 0);
         const Elements& values = formula_.values(source_node);
         gather(runs, reinterpret_cast<const Word*>(values.data()), words.data());
         domain_.load(source_node, roles_[source], reinterpret_cast<std::byte*>(words.data()), count,
@@ -218,11 +220,15 @@ class Evaluator {
     }
     if (states_[source].lanes < states_[id].lanes) domain_.copy(own, count, to);
     if (!has_holes) return;
-    const Block<T> background = read(node.operands[1], start, count);
-    for (int64_t position = 0; const Run& run : runs) {
-      if (run.is_hole()) domain_.copy(background + position, run.size(), to + position);
-      position += run.size();
+    Block<T> background = read(node.operands[1], start, count);
+    if (states_[node.operands[1]].lanes < states_[id].lanes) {
+      Block<T>& widened = states_[id].background;
+      if (widened.lanes[0] == nullptr) widened = allocate(id, kBlock);
+      domain_.copy(background, count, widened);
+      background = widened;
     }
+    for (size_t lane = 0; lane < states_[id].lanes; ++lane)
+      fill_holes(runs, background.lanes[lane], to.lanes[lane]);
   }
 
   void fill_for(int id, std::span<const Run> runs) {
@@ -266,9 +272,25 @@ class Evaluator {
       if (is_reduction(node.step)) {
         domain_.reduce(id, roles_[id], *this, start, count, state.memory + start);
       } else {
-        domain_.copy(run_pass(id, start, count, {}), count, state.memory + start);
+        compute_in_place(id, start, count);
       }
     }
+  }
+
+  /// Runs a kept node's pass with the node's memory as the last step's result.
+  void compute_in_place(int id, int64_t start, int64_t count) {
+    State& state = states_[id];
+    if (state.pass.empty()) build_pass(id);
+    const Block<T> to = state.memory + start;
+    Instruction& last = state.pass.back();
+    if (!is_fixed(formula_.nodes[last.id])) last.result = last.scratch = to;
+    // A step may run a vector past the end, where the next chunk may be ready already.
+    std::array<std::array<T, kPadding>, Domain::kLanes> beyond;
+    for (size_t lane = 0; lane < state.lanes; ++lane)
+      std::memcpy(&beyond[lane], to.lanes[lane] + count, sizeof beyond[lane]);
+    domain_.copy(run_pass(id, start, count, {}), count, to);
+    for (size_t lane = 0; lane < state.lanes; ++lane)
+      std::memcpy(to.lanes[lane] + count, &beyond[lane], sizeof beyond[lane]);
   }
 
   int64_t chunk_size(const Node& node) const {
@@ -276,12 +298,13 @@ class Evaluator {
     if (!is_reduction(node.step))
       return std::clamp<int64_t>(Domain::kChunkSpan * node.size / largest_, 1, kBlock);
     if (node.step == Step::contract)
-      return std::max<int64_t>(1, node.columns) * chunk_rows<Domain>(node);
+      return std::max<int64_t>(1, node.columns) * chunk_rows(node, matrix_rows_, kBlock);
     const int64_t length = std::max<int64_t>(1, node.length);
     return std::max<int64_t>(1, kBlock / length) * (node.step == Step::cumsum ? length : 1);
   }
 
   const Formula& formula_;
+  int64_t matrix_rows_;
   Workspace& workspace_;
   Domain domain_;
   std::span<Role> roles_;

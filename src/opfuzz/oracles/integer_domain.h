@@ -16,7 +16,6 @@ class IntegerDomain {
   static constexpr size_t kLanes = 1;
   static constexpr int64_t kBlock = 512;
   static constexpr int64_t kChunkSpan = 8 * kBlock;
-  static constexpr int64_t kMatrixRows = 1;
 
   IntegerDomain(const Formula& formula, const Arithmetic& arithmetic, Workspace& /*workspace*/)
       : formula_(formula), output_(arithmetic.output) {}
@@ -38,7 +37,7 @@ class IntegerDomain {
   }
 
   static void copy(const Lanes& from, int64_t count, const Lanes& to) {
-    std::copy_n(from.lanes[0], count, to.lanes[0]);
+    if (from.lanes[0] != to.lanes[0]) std::copy_n(from.lanes[0], count, to.lanes[0]);
   }
 
   void apply(int id, const Role& /*role*/, const std::array<Lanes, 3>& operands, int64_t count,

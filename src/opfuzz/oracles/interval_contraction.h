@@ -54,8 +54,9 @@ class Contraction {
         const bool is_finite =
             a_.largest[row] < kInfinity<V> &&
             (b_.is_finite || first_lane(greatest(load<V>(b_.largest + column))) < kInfinity<V>);
-        Totals<V> totals =
-            by_matrices && is_finite ? from_matrices(position) : term_by_term(row, column);
+        Totals<V> totals = by_matrices && is_finite && keeps_both_signs(position)
+                               ? from_matrices(position)
+                               : term_by_term(row, column);
         totals.count = lesser(splat<V>(a_.count[row]), load<V>(b_.count + column));
         totals.granule =
             totals.count == 0 ? totals.granule : a_.granule[row] * load<V>(b_.granule + column);
@@ -144,6 +145,12 @@ class Contraction {
     add(a_.size, b_.radius, radius_);
   }
 
+  /// One sign's total is a difference, which can lose a part that would overflow by itself.
+  bool keeps_both_signs(int64_t position) const {
+    return first_lane(greatest(load<V>(size_ + position))) <
+           arithmetic_.accumulate.format.max * 0x1p40;
+  }
+
   OPFUZZ_INLINE Totals<V> from_matrices(int64_t position) const {
     const V sum = load<V>(sum_ + position);
     const V size = load<V>(size_ + position);
@@ -155,15 +162,33 @@ class Contraction {
             .negative = greater(greater((size - sum) / 2, radius - sum), V{})};
   }
 
-  Totals<V> term_by_term(int64_t row, int64_t column) const {
+  [[gnu::flatten]] Totals<V> term_by_term(int64_t row, int64_t column) const {
     const int64_t length = node_.length;
+    const int64_t columns = std::min(kWidth<V>, node_.columns - column);
+    const bool are_points = a_.terms.lanes[1] == nullptr && b_.terms.lanes[1] == nullptr;
+    const auto times = [=](Interval<V> a, Interval<V> b) {
+      return are_points ? point(a.lo * b.lo) : multiply(a, b);
+    };
     Totals<V> totals;
-    for (int64_t i = 0; i < length; ++i) {
-      const Interval<V> a = interval_strided<V>(a_.terms, row * length + i, 0, 1);
-      const Interval<V> b =
-          interval_strided<V>(b_.terms, column * length + i, length, node_.columns - column);
-      const bool are_points = a_.terms.lanes[1] == nullptr && b_.terms.lanes[1] == nullptr;
-      totals.add_value(are_points ? point(a.lo * b.lo) : multiply(a, b));
+    if (length < 2 * kWidth<V>) {
+      for (int64_t i = 0; i < length; ++i) {
+        totals.add_value(
+            times(interval_strided<V>(a_.terms, row * length + i, 0, 1),
+                  interval_strided<V>(b_.terms, column * length + i, length, columns)));
+      }
+      return totals;
+    }
+    for (int64_t lane = 0; lane < columns; ++lane) {
+      Totals<V> sum;
+      for (int64_t i = 0; i < length; i += kWidth<V>) {
+        const auto terms = [&](const Side& side, int64_t line) {
+          return read_interval<V>(side.terms, [&](const Real* from) {
+            return first_lanes(load<V>(from + line * length + i), length - i, V{});
+          });
+        };
+        sum.add_value(times(terms(a_, row), terms(b_, column + lane)));
+      }
+      totals = with_lane<V>(totals, lane, sum.across_lanes());
     }
     return totals;
   }

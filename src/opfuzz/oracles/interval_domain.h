@@ -16,7 +16,6 @@ class IntervalDomain {
   static constexpr size_t kLanes = 3;
   static constexpr int64_t kBlock = kIsVector<V> ? 512 : 32;
   static constexpr int64_t kChunkSpan = kBlock;
-  static constexpr int64_t kMatrixRows = kIsVector<V> ? 24 : 1;
 
   IntervalDomain(const Formula& formula, const Arithmetic& arithmetic, Workspace& workspace)
       : formula_(formula), arithmetic_(arithmetic), workspace_(workspace) {}
@@ -74,7 +73,7 @@ class IntervalDomain {
 
   static void copy(const Lanes& from, int64_t count, const Lanes& to) {
     if (from.lanes[0] != to.lanes[0]) std::copy_n(from.lanes[0], count, to.lanes[0]);
-    if (to.lanes[1] == nullptr) return;
+    if (to.lanes[1] == nullptr || to.lanes[1] == from.lanes[1]) return;
     const bool are_points = from.lanes[1] == nullptr;
     std::copy_n(from.lanes[are_points ? 0 : 1], count, to.lanes[1]);
     are_points ? std::fill_n(to.lanes[2], count, 0)
@@ -338,7 +337,7 @@ class IntervalDomain {
       contractions_ = workspace_.make<std::optional<Contraction<V>>>(formula_.nodes.size());
     std::optional<Contraction<V>>& contraction = contractions_[id];
     if (!contraction)
-      contraction.emplace(node, arithmetic_, rows_at_once<IntervalDomain>(node), workspace_);
+      contraction.emplace(node, arithmetic_, rows_at_once(node, kBlock), workspace_);
     for_each_matrix(node, start, count, [&](int64_t row, int64_t rows) {
       const Lanes part = to + (row * node.columns - start);
       contraction->run(

@@ -14,10 +14,11 @@ class IntervalScreen {
   using Real = Scalar<V>;
   static constexpr int64_t kBlock = IntervalDomain<V>::kBlock;
 
-  IntervalScreen(const OutputJob& job, const Arithmetic& arithmetic, Workspace& workspace)
+  IntervalScreen(const OutputJob& job, const Arithmetic& arithmetic, Workspace& workspace,
+                 int64_t matrix_rows = kRowsForFew)
       : job_(job),
         store_{arithmetic, job.rounds_through_f32(arithmetic), job.checks_zero_sign},
-        evaluator_(job.formula, job.output, arithmetic, workspace) {}
+        evaluator_(job.formula, job.output, arithmetic, workspace, matrix_rows) {}
 
   int64_t bounded() const { return bounded_; }
 

@@ -11,10 +11,6 @@
 #include <limits>
 #include <type_traits>
 
-#ifdef __SSE2__
-#include <immintrin.h>
-#endif
-
 namespace opfuzz::oracle {
 
 #if defined(__AVX512F__)
@@ -105,23 +101,11 @@ OPFUZZ_INLINE V first_lanes(V value, int64_t count, V filler) {
   return lane_numbers<V>() < static_cast<Scalar<V>>(count) ? value : filler;
 }
 
-/// A bit for each lane in which a comparison holds. Compilers do not find these instructions.
-template <class Mask>
-OPFUZZ_INLINE unsigned lane_bits(Mask condition) {
-#if defined(__AVX512DQ__)
-  return _mm512_movepi64_mask(std::bit_cast<__m512i>(condition));
-#elif defined(__AVX2__)
-  return _mm256_movemask_pd(std::bit_cast<__m256d>(condition));
-#elif defined(__SSE2__)
-  return _mm_movemask_pd(std::bit_cast<__m128d>(condition));
-#else
-  return (condition[0] & 1) | (condition[1] & 2);
-#endif
-}
-
 template <class Mask>
 OPFUZZ_INLINE bool any_lane(Mask condition) {
-  return lane_bits(condition) != 0;
+  int64_t any = 0;
+  for (int64_t i = 0; i < kWidth<Doubles>; ++i) any |= condition[i];
+  return any != 0;
 }
 
 /// Combines all lanes into every lane, by `combine`, which must be symmetric.

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <opfuzz/oracles/arithmetic.h>
+#include <opfuzz/oracles/workspace.h>
 
 #include <algorithm>
 #include <array>
-#include <memory_resource>
 
 namespace opfuzz::oracle {
 
@@ -37,16 +37,18 @@ struct Block {
   }
 };
 
-/// The rows of a contraction that a domain computes together.
-template <class Domain>
-int64_t chunk_rows(const Node& node) {
-  return std::max(Domain::kMatrixRows, Domain::kBlock / std::max<int64_t>(1, node.columns));
+/// How many of a contraction's rows are computed together.
+inline constexpr int64_t kRowsForAll = 128;  ///< Where all elements will be read.
+inline constexpr int64_t kRowsForFew = 1;
+
+/// Short rows are taken enough at a time to fill a block.
+inline int64_t chunk_rows(const Node& node, int64_t least, int64_t block) {
+  return std::max(least, block / std::max<int64_t>(1, node.columns));
 }
 
-/// The most of those that belong to one matrix.
-template <class Domain>
-int64_t rows_at_once(const Node& node) {
-  return std::min(node.rows, chunk_rows<Domain>(node));
+/// The most rows of a chunk that belong to one matrix.
+inline int64_t rows_at_once(const Node& node, int64_t block) {
+  return std::min(node.rows, chunk_rows(node, kRowsForAll, block));
 }
 
 /// Splits whole rows of a contraction's result where a matrix ends, and calls `visit(first, rows)`.
@@ -67,26 +69,5 @@ auto terms_of(const Node& node, Source& source, int64_t first) {
     return source.read(node.operands[0], first * node.length + offset, count);
   };
 }
-
-/// Uninitialised memory that lives as long as one evaluation.
-class Workspace {
- public:
-  template <class T>
-  T* allocate(int64_t count) {
-    constexpr size_t kLine = 64;
-    return static_cast<T*>(
-        memory_.allocate(static_cast<size_t>(count) * sizeof(T) + 2 * kLine, kLine));
-  }
-  template <class T>
-  std::span<T> make(size_t count) {
-    T* items = static_cast<T*>(memory_.allocate(count * sizeof(T), alignof(T)));
-    std::uninitialized_value_construct_n(items, count);
-    return {items, count};
-  }
-
- private:
-  std::array<std::byte, 1 << 16> first_buffer_;
-  std::pmr::monotonic_buffer_resource memory_{first_buffer_.data(), first_buffer_.size()};
-};
 
 }  // namespace opfuzz::oracle

@@ -26,7 +26,7 @@ std::vector<Source> trace_sources(const Formula& formula, int node, int64_t posi
       if (step.index < std::ssize(found) && found[step.index]++ < most)
         sources.push_back({static_cast<size_t>(step.index), at});
     } else if (step.step == Step::view) {
-      for_each_run(formula.maps[step.index], formula.tables.data(), at, 1, [&](Run run) {
+      for_each_run(formula, formula.maps[step.index], at, 1, [&](const Run& run) {
         pending.emplace_front(step.operands[run.is_hole() ? 1 : 0],
                               run.is_hole() ? at : run.offset);
       });

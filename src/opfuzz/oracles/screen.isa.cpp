@@ -35,11 +35,11 @@ int64_t opfuzz_screen(const OutputJob& job, const Elements& actual, const Suspec
     screen_exact(job, arithmetic, actual, suspect, workspace);
     return actual.size();
   }
-  if (is_float(job.dtype) && !arithmetic.exact &&
+  if (EstimateScreen::is_worth_it(job) && is_float(job.dtype) && !arithmetic.exact &&
       EstimateDomain::pays_for(job.formula, arithmetic)) {
     return EstimateScreen(job, arithmetic, workspace).run_all(actual, suspect);
   }
-  IntervalScreen<Doubles> screen(job, arithmetic, workspace);
+  IntervalScreen<Doubles> screen(job, arithmetic, workspace, kRowsForAll);
   screen.run_all(actual, suspect);
   return screen.bounded();
 }
