@@ -2,8 +2,8 @@
 #include <opfuzz/core/files.h>
 #include <opfuzz/corpus/store.h>
 #include <opfuzz/properties/case_text.h>
-#include <opfuzz/properties/export.h>
-#include <opfuzz/properties/report_merge.h>
+#include <opfuzz/properties/export/export.h>
+#include <opfuzz/properties/reports/report_merge.h>
 
 #include "commands.h"
 #include "run_session.h"

@@ -1,4 +1,4 @@
-#include <opfuzz/properties/campaign.h>
+#include <opfuzz/properties/fuzzing/campaign.h>
 
 #include "commands.h"
 #include "run_session.h"

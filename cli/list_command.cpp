@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 #include <opfuzz/core/files.h>
-#include <opfuzz/properties/text_table.h>
+#include <opfuzz/properties/reports/text_table.h>
 
 #include <nlohmann/json.hpp>
 

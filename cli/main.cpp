@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 #include <opfuzz/drivers/libfuzzer_engine.h>
-#include <opfuzz/properties/worker_main.h>
+#include <opfuzz/properties/execution/worker_main.h>
 
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>

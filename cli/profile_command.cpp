@@ -1,5 +1,5 @@
 #include <fmt/format.h>
-#include <opfuzz/properties/text_table.h>
+#include <opfuzz/properties/reports/text_table.h>
 
 #include "commands.h"
 #include "selection.h"

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 #include <opfuzz/core/files.h>
-#include <opfuzz/properties/calibration.h>
+#include <opfuzz/properties/diagnosis/calibration.h>
 
 #include "commands.h"
 #include "run_session.h"

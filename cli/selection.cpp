@@ -1,7 +1,7 @@
 #include "selection.h"
 
 #include <fmt/format.h>
-#include <opfuzz/properties/child_process.h>
+#include <opfuzz/properties/execution/child_process.h>
 
 namespace opfuzz::cli {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <opfuzz/properties/host.h>
+#include <opfuzz/properties/execution/host.h>
 
 #include <CLI/App.hpp>
 

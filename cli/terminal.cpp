@@ -1,8 +1,8 @@
 #include "terminal.h"
 
 #include <fmt/format.h>
+#include <opfuzz/properties/reports/text_table.h>
 #include <opfuzz/properties/stopwatch.h>
-#include <opfuzz/properties/text_table.h>
 #include <unistd.h>
 
 #include <condition_variable>

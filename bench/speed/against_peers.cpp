@@ -2,7 +2,7 @@
 // includes starting its processes.
 
 #include <fmt/format.h>
-#include <opfuzz/properties/kernel_library.h>
+#include <opfuzz/properties/execution/kernel_library.h>
 #include <opfuzz/properties/manifest.h>
 
 #include "peers.h"

@@ -2,7 +2,7 @@
 // time inside the kernel.
 
 #include <fmt/format.h>
-#include <opfuzz/properties/local_executor.h>
+#include <opfuzz/properties/execution/local_executor.h>
 #include <opfuzz/properties/manifest.h>
 #include <opfuzz/properties/search.h>
 #include <opfuzz/properties/stopwatch.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <opfuzz/generators/case.h>
-#include <opfuzz/properties/text_table.h>
+#include <opfuzz/properties/reports/text_table.h>
 
 #include "support/programs.h"
 

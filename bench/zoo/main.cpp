@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <opfuzz/core/files.h>
 #include <opfuzz/corpus/store.h>
-#include <opfuzz/properties/worker_main.h>
+#include <opfuzz/properties/execution/worker_main.h>
 #include <unistd.h>
 
 #include <map>

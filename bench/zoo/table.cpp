@@ -1,7 +1,7 @@
 #include "zoo/table.h"
 
 #include <fmt/format.h>
-#include <opfuzz/properties/text_table.h>
+#include <opfuzz/properties/reports/text_table.h>
 
 #include <algorithm>
 #include <map>

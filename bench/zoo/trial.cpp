@@ -1,7 +1,7 @@
 #include "zoo/trial.h"
 
+#include <opfuzz/properties/execution/worker_process.h>
 #include <opfuzz/properties/run.h>
-#include <opfuzz/properties/worker_process.h>
 #include <sys/resource.h>
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 
 // One method's attempt at one fault.
 
-#include <opfuzz/properties/host.h>
+#include <opfuzz/properties/execution/host.h>
 
 #include <filesystem>
 

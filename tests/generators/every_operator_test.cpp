@@ -3,7 +3,7 @@
 #include <opfuzz/corpus/case_file.h>
 #include <opfuzz/generators/case.h>
 #include <opfuzz/properties/case_text.h>
-#include <opfuzz/properties/shrinker.h>
+#include <opfuzz/properties/shrink/shrinker.h>
 
 #include "support/targets.h"
 

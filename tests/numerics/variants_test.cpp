@@ -1,7 +1,7 @@
 // Correct kernels: none is rejected under its true profile, and diagnosis finds that profile.
 
 #include <gmock/gmock.h>
-#include <opfuzz/properties/kernel_library.h>
+#include <opfuzz/properties/execution/kernel_library.h>
 #include <opfuzz/properties/manifest.h>
 
 #include <set>

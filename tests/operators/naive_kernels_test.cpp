@@ -4,7 +4,7 @@
 #include <opfuzz/generators/case.h>
 #include <opfuzz/properties/case_text.h>
 #include <opfuzz/properties/checker.h>
-#include <opfuzz/properties/local_executor.h>
+#include <opfuzz/properties/execution/local_executor.h>
 #include <opfuzz/properties/manifest.h>
 
 #include <cmath>

@@ -1,6 +1,6 @@
 #include <opfuzz/core/text.h>
 #include <opfuzz/corpus/npy.h>
-#include <opfuzz/properties/export.h>
+#include <opfuzz/properties/export/export.h>
 
 #include "faults.h"
 

@@ -1,7 +1,7 @@
 // An ordinary libFuzzer target over the registered kernels.
 
 #include <opfuzz/drivers/registry.h>
-#include <opfuzz/properties/fuzz_target.h>
+#include <opfuzz/properties/fuzzing/fuzz_target.h>
 #include <unistd.h>
 
 #include <csignal>

@@ -3,9 +3,9 @@
 #include <gtest/gtest.h>
 #include <opfuzz/drivers/registry.h>
 #include <opfuzz/properties/durations.h>
+#include <opfuzz/properties/execution/worker_main.h>
+#include <opfuzz/properties/execution/worker_process.h>
 #include <opfuzz/properties/run.h>
-#include <opfuzz/properties/worker_main.h>
-#include <opfuzz/properties/worker_process.h>
 #include <rapidcheck.h>
 #include <rapidcheck/detail/TestListenerAdapter.h>
 

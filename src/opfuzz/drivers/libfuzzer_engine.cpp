@@ -5,7 +5,7 @@
 // over the hooks for constants, and writes them as fields.
 
 #include <opfuzz/drivers/libfuzzer_engine.h>
-#include <opfuzz/properties/recent_inputs.h>
+#include <opfuzz/properties/execution/recent_inputs.h>
 
 #include <cstring>
 #include <utility>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <opfuzz/properties/fuzz_engine.h>
+#include <opfuzz/properties/fuzzing/fuzz_engine.h>
 
 namespace opfuzz {
 

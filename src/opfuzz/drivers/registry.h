@@ -4,7 +4,7 @@
 
 #include <opfuzz/drivers/project.h>
 #include <opfuzz/gtest.h>
-#include <opfuzz/properties/kernel_library.h>
+#include <opfuzz/properties/execution/kernel_library.h>
 
 namespace opfuzz::detail {
 

@@ -1,7 +1,7 @@
 // The worker for a plugin that needs a sanitizer's runtime in its program.
 
 #include <opfuzz/drivers/libfuzzer_engine.h>
-#include <opfuzz/properties/worker_main.h>
+#include <opfuzz/properties/execution/worker_main.h>
 
 #include <cstdio>
 

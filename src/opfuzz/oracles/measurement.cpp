@@ -7,14 +7,11 @@ namespace opfuzz {
 
 Measurement measure(const Operator& op, const Call& call, const Numerics& numerics,
                     const Elements& actual) {
-  using oracle::opfuzz_measure_errors;
-  using oracle::opfuzz_screen;
+  using oracle::opfuzz_measure;
   Formula formula;
   op.build(formula, call);
   const oracle::OutputJob job(op, formula, 0, numerics);
   Measurement measurement;
-  if (!job.is_exact) OPFUZZ_ISA_FUNCTION(opfuzz_measure_errors)(job, actual, measurement.errors);
-
   Oracle verdict(op, call, numerics);
   std::vector<FailingRun>& runs = measurement.failing;
   const auto note = [&](int64_t position) {
@@ -22,13 +19,13 @@ Measurement measure(const Operator& op, const Call& call, const Numerics& numeri
     runs.back().last = position;
     return true;
   };
+  measurement.bounded = OPFUZZ_ISA_FUNCTION(opfuzz_measure)(job, actual, measurement.errors, note);
   if (!job.is_exact && job.arithmetic(oracle::Purpose::verdict).needs_wide) {
     const Judgement judgement = verdict.judge(0, actual);
     std::ranges::for_each(judgement.rejected, note);
     measurement.bounded = judgement.bounded;
     return measurement;
   }
-  measurement.bounded = OPFUZZ_ISA_FUNCTION(opfuzz_screen)(job, actual, note);
   const auto passes = [&](int64_t position) {
     return verdict.acceptance(0, position).admits(actual.value(position));
   };

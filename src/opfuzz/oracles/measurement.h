@@ -33,8 +33,9 @@ Measurement measure(const Operator& op, const Call& call, const Numerics& numeri
 
 namespace oracle {
 
-OPFUZZ_ISA_EXPORT void opfuzz_measure_errors(const OutputJob& job, const Elements& actual,
-                                             ErrorStatistics& errors);
+/// Measures the errors, and screens the output as opfuzz_screen does unless it needs the verdict.
+OPFUZZ_ISA_EXPORT int64_t opfuzz_measure(const OutputJob& job, const Elements& actual,
+                                         ErrorStatistics& errors, const Suspect& suspect);
 
 }  // namespace oracle
 }  // namespace opfuzz

@@ -1,5 +1,5 @@
 #include <opfuzz/oracles/integer_domain.h>
-#include <opfuzz/oracles/interval_screen.h>
+#include <opfuzz/oracles/intervals/interval_screen.h>
 #include <opfuzz/oracles/oracle.h>
 #include <opfuzz/oracles/provenance.h>
 

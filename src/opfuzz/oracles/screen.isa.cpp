@@ -1,7 +1,7 @@
 // The entry points of the vectorised oracle. They share one file so that the evaluators are
 // compiled once for each instruction set.
 
-#include <opfuzz/oracles/estimate_screen.h>
+#include <opfuzz/oracles/estimates/estimate_screen.h>
 #include <opfuzz/oracles/integer_domain.h>
 #include <opfuzz/oracles/measurement.h>
 
@@ -26,6 +26,38 @@ void screen_exact(const OutputJob& job, const Arithmetic& arithmetic, const Elem
   });
 }
 
+void add_errors(const Elements& actual, int64_t start, int64_t count, const double* references,
+                ErrorStatistics& errors) {
+  using V = Doubles;
+  const Format format = format_of(actual.dtype());
+  const bool has_fixed_step = !is_float(actual.dtype());
+  alignas(64) std::array<double, EstimateDomain::kBlock + kPadding> sizes;
+  decode_all(actual.dtype(), actual.at(start), count, sizes.data());
+  std::fill_n(sizes.begin() + count, kPadding, kNan<V>);
+  V measured{};
+  V sum{};
+  V worst = splat<V>(-1);
+  for (int64_t i = 0; i < count; i += kWidth<V>) {
+    const V reference = load<V>(references + i);
+    // The reciprocal of a power of two is its exponent, negated.
+    const V per_ulp = has_fixed_step
+                          ? splat<V>(1)
+                          : std::bit_cast<V>(2 * bits_of(1.0) - bits_of(ulp_at(reference, format)));
+    const V error = (load<V>(sizes.data() + i) - reference) * with_sign(per_ulp, reference);
+    const auto counts = magnitude(error) < kInfinity<V>;
+    const V size = counts ? magnitude(error) : splat<V>(-1);
+    store(sizes.data() + i, size);
+    measured += flag<V>(counts);
+    sum += counts ? error : V{};
+    worst = greater(size, worst);
+  }
+  errors.measured += static_cast<int64_t>(first_lane(total(measured)));
+  errors.signed_sum += first_lane(total(sum));
+  if (first_lane(greatest(worst)) <= errors.worst) return;
+  errors.worst = first_lane(greatest(worst));
+  errors.worst_position = start + (std::ranges::find(sizes, errors.worst) - sizes.begin());
+}
+
 }  // namespace
 
 int64_t opfuzz_screen(const OutputJob& job, const Elements& actual, const Suspect& suspect) {
@@ -35,10 +67,8 @@ int64_t opfuzz_screen(const OutputJob& job, const Elements& actual, const Suspec
     screen_exact(job, arithmetic, actual, suspect, workspace);
     return actual.size();
   }
-  if (EstimateScreen::is_worth_it(job) && is_float(job.dtype) && !arithmetic.exact &&
-      EstimateDomain::pays_for(job.formula, arithmetic)) {
+  if (EstimateScreen::is_worth_it(job, arithmetic))
     return EstimateScreen(job, arithmetic, workspace).run_all(actual, suspect);
-  }
   IntervalScreen<Doubles> screen(job, arithmetic, workspace, kRowsForAll);
   screen.run_all(actual, suspect);
   return screen.bounded();
@@ -68,40 +98,26 @@ double opfuzz_closeness(const OutputJob& job, const Elements& actual) {
   return std::min(first_lane(greatest(worst)), 1.0);
 }
 
-void opfuzz_measure_errors(const OutputJob& job, const Elements& actual, ErrorStatistics& errors) {
-  using V = Doubles;
-  constexpr int64_t kBlock = EstimateDomain::kBlock;
-  const Arithmetic exact = job.arithmetic(Purpose::reference);
-  const Format format = format_of(job.dtype);
-  const bool has_fixed_step = !is_float(job.dtype);
+int64_t opfuzz_measure(const OutputJob& job, const Elements& actual, ErrorStatistics& errors,
+                       const Suspect& suspect) {
+  const auto add = [&](int64_t start, int64_t count, const double* references) {
+    add_errors(actual, start, count, references, errors);
+  };
+  const Arithmetic arithmetic = job.arithmetic(Purpose::screen);
   Workspace workspace;
-  Evaluator<EstimateDomain> evaluator(job.formula, job.output, exact, workspace);
-  std::array<double, kBlock + kPadding> sizes;
-  for (int64_t start = 0; start < actual.size(); start += kBlock) {
-    const int64_t count = std::min(kBlock, actual.size() - start);
-    const double* references = evaluator.read(job.output.node, start, count).lanes[0];
-    decode_all(job.dtype, actual.at(start), count, sizes.data());
-    V measured{};
-    V sum{};
-    V worst = splat<V>(-1);
-    for (int64_t i = 0; i < count; i += kWidth<V>) {
-      const V reference = load<V>(references + i);
-      const V ulp = has_fixed_step ? splat<V>(1) : ulp_at(reference, format);
-      const V error = (load<V>(sizes.data() + i) - reference) / with_sign(ulp, reference);
-      const auto counts =
-          lane_numbers<V>() < static_cast<double>(count - i) && magnitude(error) < kInfinity<V>;
-      const V size = counts ? magnitude(error) : splat<V>(-1);
-      store(sizes.data() + i, size);
-      measured += flag<V>(counts);
-      sum += counts ? error : V{};
-      worst = greater(size, worst);
-    }
-    errors.measured += static_cast<int64_t>(first_lane(total(measured)));
-    errors.signed_sum += first_lane(total(sum));
-    if (first_lane(greatest(worst)) <= errors.worst) continue;
-    errors.worst = first_lane(greatest(worst));
-    errors.worst_position = start + (std::ranges::find(sizes, errors.worst) - sizes.begin());
+  if (EstimateScreen::is_worth_it(job, arithmetic)) {
+    EstimateScreen screen(job, arithmetic, workspace);
+    if (screen.gives_references()) return screen.run_all(actual, suspect, add);
   }
+  if (!job.is_exact) {
+    const Arithmetic exact = job.arithmetic(Purpose::reference);
+    Evaluator<EstimateDomain> evaluator(job.formula, job.output, exact, workspace);
+    for (int64_t start = 0; start < actual.size(); start += EstimateDomain::kBlock) {
+      const int64_t count = std::min(EstimateDomain::kBlock, actual.size() - start);
+      add(start, count, evaluator.read(job.output.node, start, count).lanes[0]);
+    }
+  }
+  return job.is_exact || !arithmetic.needs_wide ? opfuzz_screen(job, actual, suspect) : 0;
 }
 
 }  // namespace opfuzz::oracle

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <opfuzz/oracles/oracle.h>
-#include <opfuzz/properties/execution.h>
+#include <opfuzz/properties/execution/execution.h>
 
 namespace opfuzz {
 

@@ -2,7 +2,7 @@
 #include <opfuzz/core/document.h>
 #include <opfuzz/core/files.h>
 #include <opfuzz/properties/expectations.h>
-#include <opfuzz/properties/report_merge.h>
+#include <opfuzz/properties/reports/report_merge.h>
 #include <opfuzz/properties/saved_cases.h>
 
 #include <algorithm>

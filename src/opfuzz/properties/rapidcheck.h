@@ -5,7 +5,7 @@
 #include <opfuzz/generators/case.h>
 #include <opfuzz/generators/rapidcheck.h>
 #include <opfuzz/properties/case_text.h>
-#include <opfuzz/properties/shrinker.h>
+#include <opfuzz/properties/shrink/shrinker.h>
 
 namespace opfuzz::gen {
 

@@ -2,8 +2,8 @@
 
 // Whole runs, as the command line and the GoogleTest driver make them.
 
-#include <opfuzz/properties/host.h>
-#include <opfuzz/properties/report.h>
+#include <opfuzz/properties/execution/host.h>
+#include <opfuzz/properties/reports/report.h>
 
 #include <atomic>
 

@@ -1,4 +1,4 @@
-#include <opfuzz/properties/report_merge.h>
+#include <opfuzz/properties/reports/report_merge.h>
 #include <opfuzz/properties/stopwatch.h>
 #include <opfuzz/properties/task_pool.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <opfuzz/corpus/store.h>
-#include <opfuzz/properties/reduction.h>
 #include <opfuzz/properties/run.h>
+#include <opfuzz/properties/shrink/reduction.h>
 
 namespace opfuzz {
 

@@ -3,7 +3,7 @@
 // Each pass lists edits that may make a case simpler, boldest first.
 
 #include <opfuzz/core/binding.h>
-#include <opfuzz/properties/execution.h>
+#include <opfuzz/properties/execution/execution.h>
 
 namespace opfuzz::shrink {
 

@@ -1,0 +1,176 @@
+#pragma once
+
+// Estimates of sums and contractions. See `summed` for the errors that they stay inside.
+
+#include <opfuzz/oracles/elementary.h>
+#include <opfuzz/oracles/estimates/estimate.h>
+#include <opfuzz/oracles/intervals/interval_rows.h>
+
+namespace opfuzz::oracle {
+
+/// Lower bounds on the totals of a row's intervals. Positive terms need only their sum.
+template <bool OnlySum, bool HasRadius>
+struct EstimatedTotals {
+  using V = Doubles;
+  V sum{};
+  V size{};
+  V count{};
+  V radius{};
+
+  template <class Read>
+  OPFUZZ_INLINE void add(const Block<double>& terms, const Read& read) {
+    const V term = read(terms.lanes[0], 0);
+    sum += term;
+    if constexpr (HasRadius) radius += read(terms.lanes[1], 0);
+    if constexpr (OnlySum) return;
+    size += magnitude(term);
+    count = term == 0 ? count : count + 1;
+  }
+  OPFUZZ_INLINE EstimatedTotals across_lanes() const {
+    if constexpr (OnlySum) return {total(sum)};
+    return {total(sum), total(size), total(count), HasRadius ? total(radius) : V{}};
+  }
+};
+
+/// The error of one kind of sum.
+struct SumError {
+  using V = Doubles;
+
+  /// `share` is the relative error of each term.
+  SumError(const Node& node, const Arithmetic& arithmetic, double term_share)
+      : share(term_share),
+        per_term(arithmetic.exact ? 0 : arithmetic.accumulate.relative),
+        can_be_exact(share == 0 && node.step != Step::mean),
+        unit_roundoff(arithmetic.accumulate.format.unit_roundoff()) {
+    const double rounding = arithmetic.exact ? 0 : arithmetic.compute.relative;
+    if (node.step == Step::contract) fixed = rounding;
+    if (node.step != Step::mean) return;
+    fixed = static_cast<double>(node.length) * per_term + 3 * std::max(per_term, rounding);
+    per_term = 0;
+  }
+
+  /// The relative error of a sum of positive terms.
+  double total_share() const { return compound(share, fixed + per_term); }
+
+  OPFUZZ_INLINE V radius(V sum, V size, V count, V radii) const {
+    size = lesser(size, splat<V>(kHuge<V>));
+    V growth = lesser(count * per_term + fixed, splat<V>(1));
+    // What divides every term divides their sum, so this finds every sum that may be exact.
+    if (can_be_exact) growth = size * unit_roundoff < granule_of(sum) ? V{} : growth;
+    return size * (growth + share) + radii * (1 - share);
+  }
+
+  double share;
+  double per_term;
+  double fixed = 0;
+  bool can_be_exact;
+  double unit_roundoff;
+};
+
+/// A contraction costs one matrix product. Its error is that of the first few terms alone, since
+/// the bound for the worst order of summing is far beyond what kernels lose.
+class EstimatedContraction {
+ public:
+  using V = Doubles;
+  static constexpr int64_t kCountedTerms = 16;
+
+  EstimatedContraction(const Node& node, int64_t most_rows, Workspace& workspace)
+      : node_(node),
+        counted_(std::min(node.length, kCountedTerms)),
+        a_(most_rows, counted_, workspace),
+        b_(node.columns, counted_, workspace),
+        size_(workspace.allocate<double>(most_rows * node.columns)),
+        radius_(workspace.allocate<double>(most_rows * node.columns)) {}
+
+  /// About how many times wider the true intervals are.
+  double understatement() const {
+    return counted_ == 0 ? 1 : static_cast<double>(node_.length) / static_cast<double>(counted_);
+  }
+
+  /// Estimates `rows` rows, all of one batch, from `first` on.
+  template <class Source>
+  void run(Source& source, int64_t first, int64_t rows, const SumError& error,
+           const Block<double>& to) {
+    const int64_t length = node_.length;
+    const int64_t columns = node_.columns;
+    const int64_t count = rows * columns;
+    if (const int64_t batch = first / node_.rows; batch != std::exchange(batch_, batch)) {
+      prepare(b_, source.kept(node_.operands[1], batch * columns * length, columns * length),
+              columns);
+    }
+    prepare(a_, source.kept(node_.operands[0], first * length, rows * length), rows);
+    double* sums = to.lanes[0];
+    std::fill_n(sums, count, 0);
+    if (node_.operands[2] >= 0)
+      std::copy_n(source.kept(node_.operands[2], first * columns, count).lanes[0], count, sums);
+    add_product(a_.terms.lanes[0], b_.terms.lanes[0], rows, columns, length, sums);
+    if (to.lanes[1] == nullptr) return;
+
+    const auto multiply = [&](const double* a, const double* b, double* product) {
+      std::fill_n(product, count, 0);
+      add_product(a, b, rows, columns, counted_, product);
+    };
+    multiply(a_.size, b_.size, size_);
+    const bool left_has_radius = a_.terms.lanes[1] != nullptr;
+    const bool has_radius = left_has_radius || b_.terms.lanes[1] != nullptr;
+    if (has_radius)
+      left_has_radius ? multiply(a_.radius, b_.size, radius_)
+                      : multiply(a_.size, b_.radius, radius_);
+    const double per_term = 1 / static_cast<double>(std::max<int64_t>(counted_, 1));
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t column = 0; column < columns; column += kWidth<V>) {
+        const int64_t at = row * columns + column;
+        const V sum = load<V>(sums + at);
+        const V size = load<V>(size_ + at);
+        // The addend is a term without the factors' errors.
+        const V least_size =
+            node_.operands[2] < 0 || error.share == 0 ? greater(size, magnitude(sum)) : size;
+        const V terms = lesser(splat<V>(a_.count[row]), load<V>(b_.count + column));
+        const V radii = has_radius ? load<V>(radius_ + at) : V{};
+        store_some(to.lanes[1] + at, error.radius(sum, least_size, terms, radii), count - at);
+        store_some(to.lanes[Block<double>::kScaleLane] + at, size * per_term, count - at);
+      }
+    }
+  }
+
+ private:
+  struct Side {
+    Side(int64_t rows, int64_t counted, Workspace& workspace)
+        : count(workspace.allocate<double>(rows)),
+          size(workspace.allocate<double>(rows * counted)),
+          radius(workspace.allocate<double>(rows * counted)) {}
+
+    Block<double> terms;
+    double* count;  ///< Of each row's terms that are not zero.
+    double* size;   ///< These two hold only the counted terms.
+    double* radius;
+  };
+
+  void prepare(Side& side, const Block<double>& terms, int64_t rows) const {
+    const int64_t length = node_.length;
+    side.terms = terms;
+    reduce_rows<V, EstimatedTotals<false, false>>(
+        length, rows, rows * length, [&](int64_t, int64_t) { return terms; },
+        [&](const auto& totals, int64_t row, int64_t count) {
+          store_some(side.count + row, totals.count, count);
+        });
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t i = 0; i < counted_; i += kWidth<V>) {
+        const int64_t from = row * length + i;
+        store(side.size + row * counted_ + i, magnitude(load<V>(terms.lanes[0] + from)));
+        if (terms.lanes[1] != nullptr)
+          store(side.radius + row * counted_ + i, load<V>(terms.lanes[1] + from));
+      }
+    }
+  }
+
+  const Node& node_;
+  int64_t counted_;
+  Side a_;
+  Side b_;
+  double* size_;
+  double* radius_;
+  int64_t batch_ = -1;
+};
+
+}  // namespace opfuzz::oracle

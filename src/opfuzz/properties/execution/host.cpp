@@ -1,0 +1,49 @@
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <opfuzz/core/files.h>
+#include <opfuzz/properties/execution/host.h>
+#include <opfuzz/properties/execution/worker_process.h>
+
+namespace opfuzz {
+namespace {
+
+/// The program that opfuzz_add_plugin puts beside a plugin that has sanitizers.
+std::optional<std::string> own_worker(const std::string& plugin) {
+  const std::filesystem::path worker = std::filesystem::path(plugin).replace_extension(".worker");
+  std::error_code missing;
+  return exists(worker, missing) ? std::optional(worker.string()) : std::nullopt;
+}
+
+/// AddressSanitizer ends a program that loads it late, so that is refused beforehand.
+KernelLibrary load_here(const std::string& plugin, const char* reason) {
+  constexpr const char* kSymbol = "__asan_init";
+  if (own_worker(plugin) && dlsym(RTLD_DEFAULT, kSymbol) == nullptr &&
+      read_file(plugin, UINTMAX_MAX).find(kSymbol) != std::string::npos) {
+    throw Error(fmt::format(
+        "{} uses AddressSanitizer, and {}. Put the sanitizer's shared library in LD_PRELOAD",
+        plugin, reason));
+  }
+  return KernelLibrary::load(plugin);
+}
+
+}  // namespace
+
+Host Host::for_plugin(const std::string& name_or_path, bool in_process) {
+  const std::string path = find_plugin(name_or_path);
+  if (in_process) {
+    const KernelLibrary library = load_here(path, "--in-process loads it into opfuzz itself");
+    return {Manifest::parse(library.manifest, library.origin),
+            [library] { return std::make_unique<InProcessWorker>(library); }};
+  }
+  const Command command{{own_worker(path).value_or(own_executable()), path}, {}};
+  WorkerProcess probe(command);
+  probe.start();
+  const WorkerProcess::Greeting& greeting = probe.greeting();
+  // The plugin defines operators of its own, whose formulas the supervisor needs too.
+  if (greeting.operators != operator_names())
+    load_here(path, "opfuzz itself must load the operators that it defines");
+  return {Manifest::parse(greeting.manifest, greeting.origin),
+          [command] { return std::make_unique<WorkerProcess>(command); }};
+}
+
+}  // namespace opfuzz

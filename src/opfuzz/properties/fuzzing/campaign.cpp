@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+#include <opfuzz/core/files.h>
+#include <opfuzz/properties/fuzzing/campaign.h>
+#include <opfuzz/properties/fuzzing/fuzz_target.h>
+#include <opfuzz/properties/fuzzing/target_campaign.h>
+#include <opfuzz/properties/saved_cases.h>
+#include <opfuzz/properties/stopwatch.h>
+#include <opfuzz/properties/task_pool.h>
+
+#include <deque>
+
+namespace opfuzz {
+namespace {
+
+/// Each turn has a new process, which bounds what libFuzzer or a leaking kernel can pile up.
+constexpr double kLongestTurnSeconds = 20;
+
+WorkerProcess& as_process(Worker& worker) {
+  auto* process = dynamic_cast<WorkerProcess*>(&worker);
+  if (process == nullptr) throw Error("a campaign runs its kernels in worker processes");
+  return *process;
+}
+
+/// Every target has a first turn, however short the time.
+void take_turns(std::deque<TargetCampaign>& campaigns, const RunOptions& options,
+                const Stopwatch& stopwatch) {
+  const double deadline = options.seconds.value_or(std::numeric_limits<double>::infinity());
+  for (bool is_first = true;; is_first = false) {
+    auto waiting = std::ranges::count(campaigns, false, &TargetCampaign::is_finished);
+    if (waiting == 0) return;
+    options.progress->tasks += waiting;
+    for (TargetCampaign& campaign : campaigns) {
+      const double left = deadline - stopwatch.seconds();
+      if (options.is_stopped() || (left <= 0 && !is_first)) return;
+      if (campaign.is_finished()) continue;
+      // With only a budget of cases, one turn does it all, so that the clock plays no part.
+      campaign.take_turn(
+          options.cases && !options.seconds
+              ? left
+              : std::min(kLongestTurnSeconds, left / static_cast<double>(waiting--)));
+      ++options.progress->tasks_done;
+    }
+  }
+}
+
+}  // namespace
+
+Report fuzz(const Host& host, const RunOptions& options) {
+  const Stopwatch stopwatch;
+  const std::vector<Target>& targets = host.manifest.targets;
+  const auto jobs = static_cast<size_t>(options.jobs);
+  const size_t parts = (jobs + targets.size() - 1) / targets.size();
+  std::vector<Report> reports(targets.size() * parts);
+
+  RunProgress unwatched;
+  RunOptions watched = options;
+  if (watched.progress == nullptr) watched.progress = &unwatched;
+  // Ctrl-C is how a campaign ends, so the task pool must not see it as an interruption.
+  RunOptions pooled = options;
+  pooled.progress = nullptr;
+
+  const Report run = run_tasks(host, pooled, jobs, [&](size_t job, Worker& worker, Report&) {
+    const std::unique_ptr<Worker> fuzzer = host.new_worker();
+    fuzzer->timeout_seconds = options.timeout_seconds;
+    std::deque<TargetCampaign> campaigns;
+    for (size_t unit = job; unit < reports.size(); unit += jobs) {
+      campaigns.emplace_back(
+          targets[unit / parts],
+          options.shard.part(static_cast<int64_t>(unit % parts), static_cast<int64_t>(parts)),
+          worker, as_process(*fuzzer), watched);
+    }
+    take_turns(campaigns, watched, stopwatch);
+    for (size_t i = 0; i < campaigns.size(); ++i) reports[job + i * jobs] = campaigns[i].finish();
+  });
+  Report report = run_tasks(host, pooled, reports.size(), [&](size_t unit, Worker&, Report& part) {
+    part = std::move(reports[unit]);
+  });
+  report.errors.insert(report.errors.end(), run.errors.begin(), run.errors.end());
+  if (report.targets.size() < targets.size() && options.is_stopped())
+    report.errors.emplace_back("the run was interrupted before every kernel had a turn");
+  report.seconds = stopwatch.seconds();
+  return report;
+}
+
+Report convert_fuzzer_input(const Host& host, const std::filesystem::path& file,
+                            const RunOptions& options) {
+  const std::string text = read_file(file, kMaxCaseFileBytes);
+  const std::vector<uint8_t> bytes(text.begin(), text.end());
+  return run_tasks(host, options, 1, [&](size_t, Worker& worker, Report& report) {
+    // The bytes choose among all of the plugin's targets, as they were declared.
+    worker.start();
+    const WorkerProcess::Greeting& greeting = as_process(worker).greeting();
+    const Manifest declared = Manifest::parse(greeting.manifest, greeting.origin);
+    Choices choices(bytes);
+    const Target& chosen = declared.targets[choose_target(choices, declared)];
+    const auto target = std::ranges::find_if(host.manifest.targets, [&](const Target& each) {
+      return each.kernel == chosen.kernel && each.type_label() == chosen.type_label();
+    });
+    if (target == host.manifest.targets.end()) {
+      throw Error(fmt::format("{} is a case for {} {}, which the filters leave out", file.string(),
+                              chosen.kernel, chosen.type_label()));
+    }
+    const Case c = CaseGenerator(chosen).generate(choices);
+    if (!run_and_shrink(*target, c, file.filename(), worker, options, report)) {
+      throw Error(fmt::format(
+          "the case in {} does not fail on {} {}. Was the plugin built from the same sources, and "
+          "with the same sanitizers, as the fuzzer?",
+          file.string(), chosen.kernel, chosen.type_label()));
+    }
+  });
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <opfuzz/properties/execution/worker_process.h>
+#include <opfuzz/properties/triage.h>
+
+namespace opfuzz {
+
+/// One job's fuzzing of one target, which is done in turns.
+class TargetCampaign {
+ public:
+  /// Failures are shrunk on `worker`, so that `fuzzer` keeps what it has learnt.
+  TargetCampaign(const Target& target, Shard shard, Worker& worker, WorkerProcess& fuzzer,
+                 const RunOptions& options);
+
+  /// Fuzzes for about this long, shrinking included. A target that only shows its known failures
+  /// again ends its turn early.
+  void take_turn(double seconds);
+  bool is_finished();
+  Report finish();
+
+ private:
+  void begin();
+  void run_slice(double seconds);
+  void handle(SearchResult result);
+  std::vector<std::string> engine_flags();
+  void forget_input(std::span<const uint8_t> input) const;
+
+  const Target& target_;
+  Worker& worker_;
+  WorkerProcess& fuzzer_;
+  const RunOptions& options_;
+  Triage triage_;
+  std::filesystem::path inputs_;  ///< libFuzzer's corpus. Empty if it cannot be written.
+  Choices seeds_;
+  std::vector<std::string> flags_;  ///< Those that the running fuzzer was started with.
+  int64_t most_cases_ = INT64_MAX;
+  Tally tally_;
+  double seconds_ = 0;
+  std::vector<std::string> errors_;
+  bool has_begun_ = false;
+  bool is_broken_ = false;
+  bool has_just_failed_ = false;
+};
+
+}  // namespace opfuzz

@@ -1,0 +1,133 @@
+#include <opfuzz/corpus/case_file.h>
+#include <opfuzz/properties/reports/charts.h>
+
+#include <nlohmann/json.hpp>
+
+namespace opfuzz {
+namespace {
+
+using Object = nlohmann::ordered_json;
+
+Object tally_json(const Tally& tally, double seconds) {
+  return {{"cases", tally.cases},
+          {"declined", tally.declined},
+          {"elements", tally.elements},
+          {"elements_bounded", tally.bounded},
+          {"seconds", seconds}};
+}
+
+Object target_json(const TargetSummary& target) {
+  Object object{{"op", target.op},
+                {"kernel", target.kernel},
+                {"dtype", target.dtype},
+                {"findings", target.findings},
+                {"is_search", target.is_search}};
+  object.update(tally_json(target.tally, target.seconds));
+  if (target.tally.declined > 0) object["decline_reason"] = target.tally.decline_reason.data();
+  for (const CoverageClass& each : coverage_classes(find_operator(target.op))) {
+    object[target.tally.coverage[each.bit] ? "tried" : "not_tried"][std::string(each.group)]
+        .push_back(each.name);
+  }
+  return object;
+}
+
+Object picture_json(const Finding& finding) {
+  const MismatchPicture picture = picture_of(finding);
+  if (picture.map.empty()) return {};
+  Object points = Object::array();
+  for (const auto& [x, error, low, high, is_wrong] : picture.points)
+    points.push_back({x, error, low, high, is_wrong});
+  return {{"map", picture.map},
+          {"caption", picture.caption},
+          {"x_label", picture.x_label},
+          {"points", points}};
+}
+
+Object finding_json(const Finding& finding) {
+  std::vector<std::string> keys;
+  std::vector<std::string> lines;
+  for (const NumericsLine& line : finding.explanation) {
+    const std::string key = line.key.substr(0, line.key.find('.'));
+    if (keys.empty() || keys.back() != key) keys.push_back(key);
+    lines.push_back(line.text());
+  }
+  const Call& call = finding.c.calls[finding.failure.call];
+  Object shapes = Object::array();
+  for (const Operand& input : call.inputs) {
+    shapes.push_back(input.present
+                         ? Object(std::vector<int64_t>(input.shape.begin(), input.shape.end()))
+                         : Object());
+  }
+  const Discovery& discovery = finding.discovery;
+  return {{"op", finding.op},
+          {"kernel", finding.kernel},
+          {"dtype", finding.dtype.substr(0, finding.dtype.find('-'))},
+          {"types", finding.dtype},
+          {"kind", name_of(finding.failure.kind)},
+          {"message", finding.headline()},
+          {"input_elements", finding.c.input_elements()},
+          {"input_shapes", shapes},
+          {"explained_by", keys},
+          {"declare", lines},
+          {"file", finding.file},
+          {"replay", finding.replay},
+          {"found_by", discovery.source},
+          {"case_index", discovery.case_index ? Object(*discovery.case_index) : Object()},
+          {"cases_to_find", discovery.cases},
+          {"seconds_to_find", discovery.seconds},
+          {"seconds_to_shrink", finding.shrink_seconds},
+          {"occurrences", finding.occurrences},
+          {"reason", finding.reason},
+          {"call", finding.failure.call},
+          {"kernel_message", finding.failure.message},
+          {"case", case_to_text(finding.c)},
+          {"picture", picture_json(finding)},
+          {"report", finding.text()}};
+}
+
+Object sweep_json(const SweepSummary& sweep) {
+  const SweepStatistics& statistics = sweep.statistics;
+  Object operands = Object::array();
+  for (const auto& [name, dtype] : sweep.inputs)
+    operands.push_back({{"name", name}, {"dtype", name_of(dtype)}});
+  Object ranges = Object::array();
+  for (const auto& [first, last, failing] : statistics.ranges) {
+    ranges.push_back({{"first_bits", first}, {"last_bits", last}, {"failing", failing}});
+  }
+  return {{"kernel", sweep.kernel},
+          {"dtype", sweep.dtype},
+          {"attributes", sweep.attributes},
+          {"inputs", statistics.inputs},
+          {"failing", statistics.failing()},
+          {"worst_ulp", statistics.worst_ulp},
+          {"worst_at", sweep.input_text(statistics.worst_input)},
+          {"bias_ulp", statistics.bias_ulp()},
+          {"operands", operands},
+          {"measured", statistics.measured},
+          {"worst_bits", statistics.worst_input},
+          {"failing_ranges", ranges}};
+}
+
+}  // namespace
+
+std::string Report::json() const {
+  Object object{{"plugin", plugin},
+                {"seed", seed},
+                {"shard", shard.index + 1},
+                {"shards", shard.count},
+                {"settings", settings}};
+  object.update(tally_json(total(), seconds));
+  for (const char* list : {"findings", "expected", "targets", "progress"})
+    object[list] = Object::array();
+  object["errors"] = all_errors();
+  object["notes"] = notes;
+  for (const SweepSummary& sweep : sweeps) object["sweeps"].push_back(sweep_json(sweep));
+  for (const Finding& finding : findings) object["findings"].push_back(finding_json(finding));
+  for (const Finding& finding : expected) object["expected"].push_back(finding_json(finding));
+  for (const Milestone& at : timeline)
+    object["progress"].push_back({at.seconds, at.cases, at.findings});
+  for (const TargetSummary& target : targets) object["targets"].push_back(target_json(target));
+  return object.dump(1, ' ', false, Object::error_handler_t::replace) + "\n";
+}
+
+}  // namespace opfuzz

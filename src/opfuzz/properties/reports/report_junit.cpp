@@ -1,0 +1,61 @@
+#include <fmt/format.h>
+#include <opfuzz/properties/reports/markup.h>
+#include <opfuzz/properties/reports/report.h>
+
+namespace opfuzz {
+namespace {
+
+std::string element(std::string_view tag, std::string_view message, std::string_view text) {
+  return fmt::format("<{0} message=\"{1}\">{2}</{0}>", tag, escaped_markup(message),
+                     escaped_markup(text));
+}
+
+/// One element for all of a target's findings, since many readers show only the first.
+std::string findings_element(std::string_view tag, const std::vector<Finding>& findings,
+                             const TargetSummary& target) {
+  std::string message;
+  std::string text;
+  for (const Finding& finding : findings) {
+    if (finding.kernel != target.kernel || finding.dtype != target.dtype) continue;
+    if (text.empty())
+      message = finding.reason.empty() ? finding.headline() : "expected: " + finding.reason;
+    text += finding.text();
+  }
+  return element(tag, message, text);
+}
+
+}  // namespace
+
+std::string Report::junit() const {
+  std::string cases;
+  const auto add = [&](std::string_view group, std::string_view name, double time,
+                       std::string_view body) {
+    cases += fmt::format("<testcase classname=\"{}\" name=\"{}\" time=\"{:.3f}\">{}</testcase>\n",
+                         escaped_markup(group), escaped_markup(name), time, body);
+  };
+  int64_t failures = 0;
+  int64_t skipped = 0;
+  for (const TargetSummary& target : targets) {
+    std::string body;
+    if (target.findings > 0) {
+      ++failures;
+      body = findings_element("failure", findings, target);
+    } else if (target.expected > 0 || target.shortfall()) {
+      ++skipped;
+      body = target.expected > 0 ? findings_element("skipped", expected, target)
+                                 : element("skipped", *target.shortfall(), "");
+    }
+    add(plugin + "." + target.op, target.kernel + " " + target.dtype, target.seconds, body);
+  }
+  const std::vector<std::string> problems = all_errors();
+  for (size_t i = 0; i < problems.size(); ++i)
+    add(plugin, fmt::format("error {}", i + 1), 0, element("error", problems[i], ""));
+  return fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+      "<testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" "
+      "time=\"{:.3f}\">\n{}<system-out>{}</system-out>\n</testsuite>\n</testsuites>\n",
+      escaped_markup(plugin), targets.size() + problems.size(), failures, problems.size(), skipped,
+      seconds, cases, escaped_markup(fmt::format("{}", fmt::join(notes, "\n"))));
+}
+
+}  // namespace opfuzz
