@@ -9,8 +9,9 @@ constexpr const char* kLastAxis = "attributes.axis = [-1]";
 constexpr const char* kRows = "min_rank = 1\nattributes.axes = [[-1]]";
 
 Kernel kernel(const char* op, const char* dtypes, const std::string& declaration,
-              const std::function<ggml_tensor*(const Graph&)>& build) {
-  return {op, dtypes, "layouts = 'any'\nmax_rank = 4\nempty = false\n" + declaration,
+              const std::function<ggml_tensor*(const Graph&)>& build,
+              const std::string& layouts = "any") {
+  return {op, dtypes, "layouts = '" + layouts + "'\nmax_rank = 4\nempty = false\n" + declaration,
           [=](const Call& call) {
             const Graph graph(call);
             graph.compute(build(graph));
@@ -171,6 +172,7 @@ inputs = { mask.present = false, bias.present = false, key_lengths.present = fal
 attributes = { causal = ["none"], masked_rows = ["nan"] })",
                  attention),
           kernel("rope_at", kFloats, "", rope),
+          kernel("dense_even.rope_at", kFloats, "dims.width.multiple_of = 2", rope, "dense"),
           kernel("transpose", kFloats, "", transpose),
           kernel("pad", "f32",
                  "attributes = { mode = ['constant', 'wrap'], value = [0.0], pads.min = 0 }", pad),
