@@ -11,10 +11,6 @@ add_library(opfuzz SHARED ${sources} "${generated}/opfuzz/operators/interfaces.h
 add_library(opfuzz::opfuzz ALIAS opfuzz)
 opfuzz_compile_options(opfuzz)
 target_compile_options(opfuzz PRIVATE -fno-semantic-interposition)
-# A small case is hundreds of short calls between files.
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  set_target_properties(opfuzz PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
-endif()
 target_include_directories(
   opfuzz
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<BUILD_INTERFACE:${generated}>

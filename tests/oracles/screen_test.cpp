@@ -25,16 +25,16 @@ TEST_P(Screen, AgreesWithTheVerdictAtTheEndsOfEachInterval) {
   // With --gtest_shuffle, each repetition has new cases.
   uint64_t seed =
       testing::UnitTest::GetInstance()->random_seed() * uint64_t{GTEST_FLAG_GET(shuffle)} << 8;
-  for (const DType dtype : {DType::f32, DType::f16, DType::bf16}) {
+  for (const DType dtype : {DType::f32, DType::f16, DType::bf16, DType::f64}) {
     for (const char* profile :
          {"", "compute = 'f16'", "flush_subnormals = ['f32', 'f16']", "rounding = 'any'",
-          "matmul_inputs = 'tf32'", "accumulate = 'f16'",
+          "matmul_inputs = 'tf32'", "accumulate = 'f16'", "compute = 'f64'",
           "functions = { exp = { ulp = 99, abs = 1e-6 }, div.ulp = 2.5, sigmoid.ulp = 9 }"}) {
       Target target(GetParam(), dtype);
       target.numerics = parse_numerics(profile);
       CaseGenerator generator(target, {.max = 600});
       Choices choices(++seed);
-      for (int64_t index = 0; index < 24; ++index) {
+      for (int64_t index = 0; index < 16; ++index) {
         const Case& c = generator.generate(seed, index);
         const Call& call = c.calls[0];
         Oracle oracle(*target.op, call, target.numerics);

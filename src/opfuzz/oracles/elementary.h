@@ -3,6 +3,7 @@
 #include <opfuzz/core/numerics.h>
 
 #include <cmath>
+#include <numeric>
 
 namespace opfuzz::oracle {
 
@@ -48,5 +49,13 @@ void evaluate(Function function, const double* from, int64_t count, double* to);
 /// product[rows, columns] += a[rows, length] times the transpose of b[columns, length].
 void add_product(const double* a, const double* b, int64_t rows, int64_t columns, int64_t length,
                  double* product);
+
+inline void add_product(const long double* a, const long double* b, int64_t rows, int64_t columns,
+                        int64_t length, long double* product) {
+  for (const long double* row = a; rows-- > 0; row += length) {
+    for (int64_t column = 0; column < columns; ++column, ++product)
+      *product = std::inner_product(row, row + length, b + column * length, *product);
+  }
+}
 
 }  // namespace opfuzz::oracle

@@ -103,9 +103,13 @@ OPFUZZ_INLINE V first_lanes(V value, int64_t count, V filler) {
 
 template <class Mask>
 OPFUZZ_INLINE bool any_lane(Mask condition) {
-  int64_t any = 0;
-  for (int64_t i = 0; i < kWidth<Doubles>; ++i) any |= condition[i];
-  return any != 0;
+  if constexpr (std::is_same_v<Mask, bool>) {
+    return condition;
+  } else {
+    int64_t any = 0;
+    for (int64_t i = 0; i < kWidth<Doubles>; ++i) any |= condition[i];
+    return any != 0;
+  }
 }
 
 /// Combines all lanes into every lane, by `combine`, which must be symmetric.

@@ -1,6 +1,9 @@
+#include <opfuzz/oracles/evaluator.h>
 #include <opfuzz/oracles/integer_domain.h>
-#include <opfuzz/oracles/intervals/interval_screen.h>
+#include <opfuzz/oracles/intervals/interval_domain.h>
+#include <opfuzz/oracles/intervals/store.h>
 #include <opfuzz/oracles/oracle.h>
+#include <opfuzz/oracles/output_job.h>
 #include <opfuzz/oracles/provenance.h>
 
 namespace opfuzz {
@@ -139,10 +142,7 @@ Judgement Oracle::judge(size_t output, const Elements& actual, size_t most_rejec
     using oracle::opfuzz_screen;
     judgement.bounded = OPFUZZ_ISA_FUNCTION(opfuzz_screen)(job, actual, std::cref(confirm));
   } else {
-    oracle::Workspace workspace;
-    oracle::IntervalScreen<Wide> screen(job, arithmetic, workspace);
-    screen.run_all(actual, std::cref(confirm));
-    judgement.bounded = screen.bounded();
+    judgement.bounded = screen_wide(job, actual, std::cref(confirm));
   }
   return judgement;
 }

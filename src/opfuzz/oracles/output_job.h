@@ -38,6 +38,9 @@ using Suspect = std::function<bool(int64_t position)>;
 OPFUZZ_ISA_EXPORT int64_t opfuzz_screen(const OutputJob& job, const Elements& actual,
                                         const Suspect& suspect);
 
+/// The same in `long double`, for a job whose arithmetic `needs_wide`.
+int64_t screen_wide(const OutputJob& job, const Elements& actual, const Suspect& suspect);
+
 /// See Oracle::closeness.
 OPFUZZ_ISA_EXPORT double opfuzz_closeness(const OutputJob& job, const Elements& actual);
 

@@ -9,7 +9,8 @@ namespace opfuzz::oracle {
 namespace {
 
 void screen_exact(const OutputJob& job, const Arithmetic& arithmetic, const Elements& actual,
-                  const Suspect& suspect, Workspace& workspace) {
+                  const Suspect& suspect) {
+  Workspace workspace;
   Evaluator<IntegerDomain> evaluator(job.formula, job.output, arithmetic, workspace);
   visit_word(job.dtype, [&](auto word) {
     using Word = decltype(word);
@@ -31,7 +32,7 @@ void add_errors(const Elements& actual, int64_t start, int64_t count, const doub
   using V = Doubles;
   const Format format = format_of(actual.dtype());
   const bool has_fixed_step = !is_float(actual.dtype());
-  alignas(64) std::array<double, EstimateDomain::kBlock + kPadding> sizes;
+  alignas(64) std::array<double, EstimateDomain<Doubles>::kBlock + kPadding> sizes;
   decode_all(actual.dtype(), actual.at(start), count, sizes.data());
   std::fill_n(sizes.begin() + count, kPadding, kNan<V>);
   V measured{};
@@ -62,16 +63,9 @@ void add_errors(const Elements& actual, int64_t start, int64_t count, const doub
 
 int64_t opfuzz_screen(const OutputJob& job, const Elements& actual, const Suspect& suspect) {
   const Arithmetic arithmetic = job.arithmetic(Purpose::screen);
-  Workspace workspace;
-  if (job.is_exact) {
-    screen_exact(job, arithmetic, actual, suspect, workspace);
-    return actual.size();
-  }
-  if (EstimateScreen::is_worth_it(job, arithmetic))
-    return EstimateScreen(job, arithmetic, workspace).run_all(actual, suspect);
-  IntervalScreen<Doubles> screen(job, arithmetic, workspace, kRowsForAll);
-  screen.run_all(actual, suspect);
-  return screen.bounded();
+  if (!job.is_exact) return screen_rounded<Doubles>(job, arithmetic, actual, suspect);
+  screen_exact(job, arithmetic, actual, suspect);
+  return actual.size();
 }
 
 double opfuzz_closeness(const OutputJob& job, const Elements& actual) {
@@ -105,15 +99,15 @@ int64_t opfuzz_measure(const OutputJob& job, const Elements& actual, ErrorStatis
   };
   const Arithmetic arithmetic = job.arithmetic(Purpose::screen);
   Workspace workspace;
-  if (EstimateScreen::is_worth_it(job, arithmetic)) {
-    EstimateScreen screen(job, arithmetic, workspace);
+  if (EstimateScreen<Doubles>::is_worth_it(job, arithmetic)) {
+    EstimateScreen<Doubles> screen(job, arithmetic, workspace);
     if (screen.gives_references()) return screen.run_all(actual, suspect, add);
   }
   if (!job.is_exact) {
     const Arithmetic exact = job.arithmetic(Purpose::reference);
-    Evaluator<EstimateDomain> evaluator(job.formula, job.output, exact, workspace);
-    for (int64_t start = 0; start < actual.size(); start += EstimateDomain::kBlock) {
-      const int64_t count = std::min(EstimateDomain::kBlock, actual.size() - start);
+    Evaluator<EstimateDomain<Doubles>> evaluator(job.formula, job.output, exact, workspace);
+    for (int64_t start = 0; start < actual.size(); start += EstimateDomain<Doubles>::kBlock) {
+      const int64_t count = std::min(EstimateDomain<Doubles>::kBlock, actual.size() - start);
       add(start, count, evaluator.read(job.output.node, start, count).lanes[0]);
     }
   }

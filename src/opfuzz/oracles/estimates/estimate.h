@@ -28,10 +28,9 @@ inline double compound(double a, double b) {
 
 /// A block of estimates. Each interval holds (middle +- radius) * (1 +- share), NaN included.
 /// A radius that is NaN stands for none.
+template <class V>
 struct Estimates {
-  using V = Doubles;
-
-  Estimates(const Block<double>& block, const Spread& spread)
+  Estimates(const Block<Scalar<V>>& block, const Spread& spread)
       : middles(block.lanes[0]), radii(block.lanes[1]), share(spread.share) {}
 
   OPFUZZ_INLINE V middle(int64_t i) const { return load<V>(middles + i); }
@@ -47,16 +46,16 @@ struct Estimates {
     return {middle(i) - finite, middle(i) + finite, V{}};
   }
 
-  const double* middles;
-  const double* radii;
-  double share;
+  const Scalar<V>* middles;
+  const Scalar<V>* radii;
+  Scalar<V> share;
 };
 
 /// Sets a lane to `rule(i)`, a vector at a time.
-template <class Rule>
-[[gnu::flatten, gnu::noinline]] void fill_lane(double* to, int64_t count, const Rule rule) {
+template <class Real, class Rule>
+[[gnu::flatten, gnu::noinline]] void fill_lane(Real* to, int64_t count, const Rule rule) {
 #pragma GCC unroll 2
-  for (int64_t i = 0; i < count; i += kWidth<Doubles>) store(to + i, rule(i));
+  for (int64_t i = 0; i < count; i += kWidth<decltype(rule(0))>) store(to + i, rule(i));
 }
 
 /// Less than the change in 1 / x, log x and e^x, and twice that in a root, for a change of `step`.
@@ -83,6 +82,14 @@ inline bool are_moderate(const double* values, int64_t count, const Format& form
   if (i < count) add(first_lanes(load<Doubles>(values + i), count - i, Doubles{}));
   return !any_lane(highest > std::bit_cast<uint64_t>(std::sqrt(format.max)) ||
                    lowest < std::bit_cast<uint64_t>(std::sqrt(format.min_normal)));
+}
+
+inline bool are_moderate(const long double* values, int64_t count, const Format& format) {
+  return std::all_of(
+      values, values + count,
+      [low = std::sqrt(format.min_normal), high = std::sqrt(format.max)](long double value) {
+        return value == 0 || (std::fabs(value) >= low && std::fabs(value) <= high);
+      });
 }
 
 }  // namespace opfuzz::oracle

@@ -6,11 +6,12 @@
 namespace opfuzz::oracle {
 
 /// What each step of a formula does to estimates.
+template <class V>
 class EstimateDomain {
  public:
-  using V = Doubles;
-  using Number = double;
-  using Lanes = Block<double>;
+  using Number = Scalar<V>;
+  using Lanes = Block<Number>;
+  using Estimates = oracle::Estimates<V>;
   static constexpr size_t kLanes = 2;
   static constexpr int64_t kBlock = IntervalDomain<V>::kBlock;
   static constexpr int64_t kChunkSpan = 8 * kBlock;
@@ -30,6 +31,7 @@ class EstimateDomain {
       return plan.method == Method::by_intervals && plan.has_radius;
     });
   }
+
   const Spread& spread(int id) const { return plans_[id]; }
   /// Whether nothing that the estimates leave out can have widened an interval so far.
   bool is_faithful() const { return is_faithful_; }
@@ -57,7 +59,7 @@ class EstimateDomain {
   }
 
   static void fill_fixed(const Node& node, const Role& /*role*/, int64_t count, const Lanes& to) {
-    const auto number = static_cast<double>(node.number);
+    const auto number = static_cast<Number>(node.number);
     fill_lane(to.lanes[0], count, [=](int64_t) { return splat<V>(number); });
     if (to.lanes[1] != nullptr) fill_lane(to.lanes[1], count, [](int64_t) { return V{}; });
   }
@@ -97,7 +99,7 @@ class EstimateDomain {
       case Step::add:
       case Step::subtract: {
         const Estimates b = operand(1);
-        const double sign = node.step == Step::add ? 1 : -1;
+        const Number sign = node.step == Step::add ? 1 : -1;
         return set([=](int64_t i) { return a.middle(i) + sign * b.middle(i); },
                    [=](int64_t i) { return a.reach(i) + b.reach(i); });
       }
@@ -142,11 +144,11 @@ class EstimateDomain {
     if (node.step == Step::contract) {
       contract(id, source, start, count, to);
     } else if (to.lanes[1] == nullptr) {
-      add_rows<EstimatedTotals<true, false>>(node, source, start, count, to);
+      add_rows<EstimatedTotals<V, true, false>>(node, source, start, count, to);
     } else if (terms.has_radius) {
-      add_rows<EstimatedTotals<false, true>>(node, source, start, count, to);
+      add_rows<EstimatedTotals<V, false, true>>(node, source, start, count, to);
     } else {
-      add_rows<EstimatedTotals<false, false>>(node, source, start, count, to);
+      add_rows<EstimatedTotals<V, false, false>>(node, source, start, count, to);
     }
     if (!role.is_last) watch(to, count);
   }
@@ -208,8 +210,8 @@ class EstimateDomain {
   template <class Totals, class Source>
   void add_rows(const Node& node, Source& source, int64_t start, int64_t count, const Lanes& to) {
     const SumError error(node, arithmetic_, plans_[node.operands[0]].share);
-    const double per_term = 1 / static_cast<double>(node.length);
-    const double factor = node.step == Step::mean ? per_term : 1;
+    const Number per_term = 1 / static_cast<Number>(node.length);
+    const Number factor = node.step == Step::mean ? per_term : 1;
     reduce_rows<V, Totals>(
         node.length, count, kBlock, terms_of(node, source, start),
         [=](const Totals& totals, int64_t row, int64_t rows) {
@@ -226,8 +228,8 @@ class EstimateDomain {
   void contract(int id, Source& source, int64_t start, int64_t count, const Lanes& to) {
     const Node& node = formula_.nodes[id];
     if (contractions_.empty())
-      contractions_ = workspace_.make<std::optional<EstimatedContraction>>(plans_.size());
-    std::optional<EstimatedContraction>& contraction = contractions_[id];
+      contractions_ = workspace_.make<std::optional<EstimatedContraction<V>>>(plans_.size());
+    std::optional<EstimatedContraction<V>>& contraction = contractions_[id];
     if (!contraction) {
       contraction.emplace(node, rows_at_once(node, kBlock), workspace_);
       understatement_ *= contraction->understatement();
@@ -275,10 +277,10 @@ class EstimateDomain {
   Workspace& workspace_;
   IntervalDomain<V> intervals_;
   std::span<EstimatePlan> plans_;
-  std::span<std::optional<EstimatedContraction>> contractions_;
+  std::span<std::optional<EstimatedContraction<V>>> contractions_;
   bool is_faithful_;
   double understatement_ = 1;
-  alignas(64) std::array<std::array<std::array<double, kBlock + kPadding>, 3>, 5> scratch_;
+  alignas(64) std::array<std::array<std::array<Number, kBlock + kPadding>, 3>, 5> scratch_;
 };
 
 }  // namespace opfuzz::oracle

@@ -1,15 +1,17 @@
 #pragma once
 
 #include <opfuzz/oracles/estimates/estimate_domain.h>
+#include <opfuzz/oracles/estimates/estimate_store.h>
 #include <opfuzz/oracles/intervals/interval_screen.h>
 
 namespace opfuzz::oracle {
 
 /// Accepts the elements that the cheap inner bound settles, and hands the rest to the intervals.
+template <class V>
 class EstimateScreen {
  public:
-  using V = Doubles;
-  static constexpr int64_t kBlock = EstimateDomain::kBlock;
+  using Real = Scalar<V>;
+  static constexpr int64_t kBlock = EstimateDomain<V>::kBlock;
 
   EstimateScreen(const OutputJob& job, const Arithmetic& arithmetic, Workspace& workspace)
       : job_(job),
@@ -18,13 +20,14 @@ class EstimateScreen {
         evaluator_(job.formula, job.output, arithmetic, workspace, kRowsForAll) {}
 
   /// Is shown each block's middles.
-  using Observer = std::function<void(int64_t start, int64_t count, const double* middles)>;
+  using Observer = std::function<void(int64_t start, int64_t count, const Real* middles)>;
 
-  /// Whether estimating first saves time. It does not for a few elements, nor for one rounding,
-  /// and some steps have no estimate.
+  /// Whether estimating first saves time. It does not for a few elements, nor for one rounding
+  /// of vectors, and some steps have no estimate.
   static bool is_worth_it(const OutputJob& job, const Arithmetic& arithmetic) {
     const Formula& formula = job.formula;
-    if (job.is_exact || !is_float(job.dtype) || arithmetic.exact || arithmetic.needs_wide ||
+    if (job.is_exact || arithmetic.exact ||
+        (kIsVector<V> && (!is_float(job.dtype) || arithmetic.needs_wide)) ||
         (job.output.shape.product() <= kLeastSample && formula.rows.empty())) {
       return false;
     }
@@ -37,27 +40,22 @@ class EstimateScreen {
       }
       if (rounds(step)) effort += step <= Step::multiply ? 1 : 2;
     }
-    return effort > 1;
+    return effort > 1 || !kIsVector<V>;
   }
 
   bool gives_references() const { return evaluator_.domain().gives_references(); }
 
   /// Returns the number of bounded elements.
   int64_t run_all(const Elements& actual, const Suspect& suspect, const Observer& observer = {}) {
-    const EstimateDomain& domain = evaluator_.domain();
+    const EstimateDomain<V>& domain = evaluator_.domain();
     bool are_bounded = true;
     for (int64_t start = 0; start < actual.size(); start += kBlock) {
       const int64_t count = std::min(kBlock, actual.size() - start);
-      const Estimates expected(evaluator_.read(job_.output.node, start, count),
-                               domain.spread(job_.output.node));
+      const Estimates<V> expected(evaluator_.read(job_.output.node, start, count),
+                                  domain.spread(job_.output.node));
       if (observer) observer(start, count, expected.middles);
-      find_ends(expected, count);
+      const size_t open = pick_open(expected, actual.at(start), count);
       are_bounded = are_bounded && domain.is_faithful() && are_narrow(expected, start, count);
-      const size_t open = visit_dtype(job_.dtype, [&]<class T>(T) -> size_t {
-        if constexpr (is_float(dtype_of<T>) && sizeof(T) <= sizeof(float))
-          return pick_open(reinterpret_cast<const T*>(actual.at(start)), count);
-        throw opfuzz::Error("only the narrower floats are estimated");
-      });
       if (open > 0 && !judge_picks(start, open, suspect)) return 0;
     }
     return are_bounded ? actual.size() : sample_bounded(actual.size());
@@ -71,40 +69,16 @@ class EstimateScreen {
     return *intervals_;
   }
 
-  /// A narrower result may be rounded to f32 first, so its ends are too.
-  [[gnu::flatten, gnu::noinline]] void find_ends(const Estimates expected, int64_t count) {
-    using Singles = float __attribute__((vector_size(kVectorBytes / 2)));
-    for (int64_t i = 0; i < count; i += kWidth<V>) {
-      const Interval<V> ends = expected.interval(i);
-      const auto low = __builtin_convertvector(ends.lo, Singles);
-      const auto high = __builtin_convertvector(ends.hi, Singles);
-      std::memcpy(&lows_[i], &low, sizeof low);
-      std::memcpy(&highs_[i], &high, sizeof high);
-    }
-  }
-
   /// Lists the elements that the estimates do not accept, and packs their values.
-  template <class T>
-  [[gnu::flatten, gnu::noinline]] size_t pick_open(const T* __restrict actual, int64_t count) {
-    using Word = std::conditional_t<sizeof(T) == 4, uint32_t,
-                                    std::conditional_t<sizeof(T) == 2, uint16_t, uint8_t>>;
-    const auto differences = [&, zero_sign = job_.checks_zero_sign ? ~Word{0}
-                                                                   : Word{0}](int64_t i) -> Word {
-      const float value = actual[i];
-      // A tie gives the end, and so the sign of its zero.
-      const T closest = greater(lesser(value, highs_[i]), lows_[i]);
-      const Word differing = std::bit_cast<Word>(closest) ^ std::bit_cast<Word>(actual[i]);
-      const Word counted = value == 0 ? zero_sign | static_cast<Word>(~Word{0}) >> 1 : ~Word{0};
-      return is_nan(value) && is_nan(lows_[i]) ? 0 : differing & counted;
-    };
-    Word any = 0;
-    for (int64_t i = 0; i < count; ++i) any |= is_open_[i] = differences(i) != 0 ? 1 : 0;
+  size_t pick_open(const Estimates<V>& expected, const std::byte* actual, int64_t count) {
+    if (!mark_open(expected, job_, actual, count, is_open_.data())) return 0;
+    decode_all(job_.dtype, actual, count, values_.data());
     size_t open = 0;
-    for (int i = 0; any != 0 && i < count; ++i) {
+    for (int i = 0; i < count; ++i) {
       const void* next = std::memchr(&is_open_[i], 1, count - i);
       if (next == nullptr) break;
       picks_[open] = i = static_cast<int>(static_cast<const uint8_t*>(next) - is_open_.data());
-      values_[open++] = actual[i];
+      values_[open++] = values_[i];
     }
     return open;
   }
@@ -117,10 +91,10 @@ class EstimateScreen {
   }
 
   /// Whether the block's elements are all bounded, with a margin.
-  bool are_narrow(const Estimates& expected, int64_t start, int64_t count) {
+  bool are_narrow(const Estimates<V>& expected, int64_t start, int64_t count) {
     const double widening = 16 * evaluator_.domain().understatement();
     if (expected.radii == nullptr) return expected.share * widening <= 1;
-    const auto are_within = [&](const double* scale) {
+    const auto are_within = [&](const Real* scale) {
       V excess{};
       for (int64_t i = 0; i < count; i += kWidth<V>) {
         const V size = greater(magnitude(expected.middle(i)), magnitude(load<V>(scale + i)));
@@ -148,13 +122,23 @@ class EstimateScreen {
   const OutputJob& job_;
   const Arithmetic& arithmetic_;
   Workspace& workspace_;
-  Evaluator<EstimateDomain> evaluator_;
+  Evaluator<EstimateDomain<V>> evaluator_;
   std::optional<IntervalScreen<V>> intervals_;
-  alignas(64) std::array<double, kBlock + kPadding> values_;
-  alignas(64) std::array<float, kBlock> lows_;
-  alignas(64) std::array<float, kBlock> highs_;
+  alignas(64) std::array<Real, kBlock + kPadding> values_;
   alignas(64) std::array<uint8_t, kBlock> is_open_;
   std::array<int, kBlock> picks_;
 };
+
+/// Screens an output that is not exact, and returns the number of bounded elements.
+template <class V>
+int64_t screen_rounded(const OutputJob& job, const Arithmetic& arithmetic, const Elements& actual,
+                       const Suspect& suspect) {
+  Workspace workspace;
+  if (EstimateScreen<V>::is_worth_it(job, arithmetic))
+    return EstimateScreen<V>(job, arithmetic, workspace).run_all(actual, suspect);
+  IntervalScreen<V> screen(job, arithmetic, workspace, kRowsForAll);
+  screen.run_all(actual, suspect);
+  return screen.bounded();
+}
 
 }  // namespace opfuzz::oracle

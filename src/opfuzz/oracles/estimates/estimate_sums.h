@@ -9,16 +9,15 @@
 namespace opfuzz::oracle {
 
 /// Lower bounds on the totals of a row's intervals. Positive terms need only their sum.
-template <bool OnlySum, bool HasRadius>
+template <class V, bool OnlySum, bool HasRadius>
 struct EstimatedTotals {
-  using V = Doubles;
   V sum{};
   V size{};
   V count{};
   V radius{};
 
   template <class Read>
-  OPFUZZ_INLINE void add(const Block<double>& terms, const Read& read) {
+  OPFUZZ_INLINE void add(const Block<Scalar<V>>& terms, const Read& read) {
     const V term = read(terms.lanes[0], 0);
     sum += term;
     if constexpr (HasRadius) radius += read(terms.lanes[1], 0);
@@ -34,8 +33,6 @@ struct EstimatedTotals {
 
 /// The error of one kind of sum.
 struct SumError {
-  using V = Doubles;
-
   /// `share` is the relative error of each term.
   SumError(const Node& node, const Arithmetic& arithmetic, double term_share)
       : share(term_share),
@@ -52,6 +49,7 @@ struct SumError {
   /// The relative error of a sum of positive terms.
   double total_share() const { return compound(share, fixed + per_term); }
 
+  template <class V>
   OPFUZZ_INLINE V radius(V sum, V size, V count, V radii) const {
     size = lesser(size, splat<V>(kHuge<V>));
     V growth = lesser(count * per_term + fixed, splat<V>(1));
@@ -69,9 +67,10 @@ struct SumError {
 
 /// A contraction costs one matrix product. Its error is that of the first few terms alone, since
 /// the bound for the worst order of summing is far beyond what kernels lose.
+template <class V>
 class EstimatedContraction {
  public:
-  using V = Doubles;
+  using Real = Scalar<V>;
   static constexpr int64_t kCountedTerms = 16;
 
   EstimatedContraction(const Node& node, int64_t most_rows, Workspace& workspace)
@@ -79,8 +78,8 @@ class EstimatedContraction {
         counted_(std::min(node.length, kCountedTerms)),
         a_(most_rows, counted_, workspace),
         b_(node.columns, counted_, workspace),
-        size_(workspace.allocate<double>(most_rows * node.columns)),
-        radius_(workspace.allocate<double>(most_rows * node.columns)) {}
+        size_(workspace.allocate<Real>(most_rows * node.columns)),
+        radius_(workspace.allocate<Real>(most_rows * node.columns)) {}
 
   /// About how many times wider the true intervals are.
   double understatement() const {
@@ -90,7 +89,7 @@ class EstimatedContraction {
   /// Estimates `rows` rows, all of one batch, from `first` on.
   template <class Source>
   void run(Source& source, int64_t first, int64_t rows, const SumError& error,
-           const Block<double>& to) {
+           const Block<Real>& to) {
     const int64_t length = node_.length;
     const int64_t columns = node_.columns;
     const int64_t count = rows * columns;
@@ -99,14 +98,14 @@ class EstimatedContraction {
               columns);
     }
     prepare(a_, source.kept(node_.operands[0], first * length, rows * length), rows);
-    double* sums = to.lanes[0];
+    Real* sums = to.lanes[0];
     std::fill_n(sums, count, 0);
     if (node_.operands[2] >= 0)
       std::copy_n(source.kept(node_.operands[2], first * columns, count).lanes[0], count, sums);
     add_product(a_.terms.lanes[0], b_.terms.lanes[0], rows, columns, length, sums);
     if (to.lanes[1] == nullptr) return;
 
-    const auto multiply = [&](const double* a, const double* b, double* product) {
+    const auto multiply = [&](const Real* a, const Real* b, Real* product) {
       std::fill_n(product, count, 0);
       add_product(a, b, rows, columns, counted_, product);
     };
@@ -116,7 +115,7 @@ class EstimatedContraction {
     if (has_radius)
       left_has_radius ? multiply(a_.radius, b_.size, radius_)
                       : multiply(a_.size, b_.radius, radius_);
-    const double per_term = 1 / static_cast<double>(std::max<int64_t>(counted_, 1));
+    const Real per_term = 1 / static_cast<Real>(std::max<int64_t>(counted_, 1));
     for (int64_t row = 0; row < rows; ++row) {
       for (int64_t column = 0; column < columns; column += kWidth<V>) {
         const int64_t at = row * columns + column;
@@ -128,7 +127,7 @@ class EstimatedContraction {
         const V terms = lesser(splat<V>(a_.count[row]), load<V>(b_.count + column));
         const V radii = has_radius ? load<V>(radius_ + at) : V{};
         store_some(to.lanes[1] + at, error.radius(sum, least_size, terms, radii), count - at);
-        store_some(to.lanes[Block<double>::kScaleLane] + at, size * per_term, count - at);
+        store_some(to.lanes[Block<Real>::kScaleLane] + at, size * per_term, count - at);
       }
     }
   }
@@ -136,20 +135,20 @@ class EstimatedContraction {
  private:
   struct Side {
     Side(int64_t rows, int64_t counted, Workspace& workspace)
-        : count(workspace.allocate<double>(rows)),
-          size(workspace.allocate<double>(rows * counted)),
-          radius(workspace.allocate<double>(rows * counted)) {}
+        : count(workspace.allocate<Real>(rows)),
+          size(workspace.allocate<Real>(rows * counted)),
+          radius(workspace.allocate<Real>(rows * counted)) {}
 
-    Block<double> terms;
-    double* count;  ///< Of each row's terms that are not zero.
-    double* size;   ///< These two hold only the counted terms.
-    double* radius;
+    Block<Real> terms;
+    Real* count;  ///< Of each row's terms that are not zero.
+    Real* size;   ///< These two hold only the counted terms.
+    Real* radius;
   };
 
-  void prepare(Side& side, const Block<double>& terms, int64_t rows) const {
+  void prepare(Side& side, const Block<Real>& terms, int64_t rows) const {
     const int64_t length = node_.length;
     side.terms = terms;
-    reduce_rows<V, EstimatedTotals<false, false>>(
+    reduce_rows<V, EstimatedTotals<V, false, false>>(
         length, rows, rows * length, [&](int64_t, int64_t) { return terms; },
         [&](const auto& totals, int64_t row, int64_t count) {
           store_some(side.count + row, totals.count, count);
@@ -168,8 +167,8 @@ class EstimatedContraction {
   int64_t counted_;
   Side a_;
   Side b_;
-  double* size_;
-  double* radius_;
+  Real* size_;
+  Real* radius_;
   int64_t batch_ = -1;
 };
 

@@ -1,0 +1,9 @@
+#include <opfuzz/oracles/estimates/estimate_screen.h>
+
+namespace opfuzz::oracle {
+
+int64_t screen_wide(const OutputJob& job, const Elements& actual, const Suspect& suspect) {
+  return screen_rounded<long double>(job, job.arithmetic(Purpose::screen), actual, suspect);
+}
+
+}  // namespace opfuzz::oracle
