@@ -8,8 +8,8 @@ install(TARGETS opfuzz opfuzz_gtest opfuzz_plugin opfuzz_fuzzer opfuzz_worker op
 install(TARGETS ${OPFUZZ_ISA_TARGETS} DESTINATION "${CMAKE_INSTALL_LIBDIR}/opfuzz")
 install(DIRECTORY src/opfuzz "${PROJECT_BINARY_DIR}/generated/opfuzz" TYPE INCLUDE
         FILES_MATCHING PATTERN "*.h" PATTERN profiles EXCLUDE)
-install(DIRECTORY docs/ TYPE DOC)
-install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(EXPORT opfuzzTargets NAMESPACE opfuzz:: DESTINATION "${package_dir}")
 write_basic_package_version_file(opfuzzConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/opfuzzConfig.cmake cmake/OpfuzzAddTests.cmake "${PROJECT_BINARY_DIR}/opfuzzConfigVersion.cmake"

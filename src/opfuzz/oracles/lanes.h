@@ -129,19 +129,23 @@ OPFUZZ_INLINE V fold(V value, const Combine& combine) {
   }
 }
 
-/// A struct of vectors, with one lane of each taken from `other`.
-template <class V, class Vectors>
-OPFUZZ_INLINE Vectors with_lane(const Vectors& vectors, int64_t lane, const Vectors& other) {
+/// `condition ? a : b` for each member of a struct of vectors.
+template <class V, class Mask, class Vectors>
+OPFUZZ_INLINE Vectors blend(Mask condition, const Vectors& a, const Vectors& b) {
   if constexpr (kIsVector<V>) {
     using Members = std::array<V, sizeof(Vectors) / sizeof(V)>;
-    auto members = std::bit_cast<Members>(vectors);
-    const auto others = std::bit_cast<Members>(other);
-    for (size_t i = 0; i < members.size(); ++i)
-      members[i] = lane_numbers<V>() == static_cast<double>(lane) ? others[i] : members[i];
+    const auto chosen = std::bit_cast<Members>(a);
+    auto members = std::bit_cast<Members>(b);
+    for (size_t i = 0; i < members.size(); ++i) members[i] = condition ? chosen[i] : members[i];
     return std::bit_cast<Vectors>(members);
   } else {
-    return other;
+    return condition ? a : b;
   }
+}
+
+template <class V, class Vectors>
+OPFUZZ_INLINE Vectors with_lane(const Vectors& vectors, int64_t lane, const Vectors& other) {
+  return blend<V>(lane_numbers<V>() == static_cast<Scalar<V>>(lane), other, vectors);
 }
 
 template <class V>

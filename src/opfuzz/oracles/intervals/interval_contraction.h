@@ -51,12 +51,8 @@ class Contraction {
     for (int64_t row = 0; row < rows; ++row) {
       for (int64_t column = 0; column < columns; column += kWidth<V>) {
         const int64_t position = row * columns + column;
-        const bool is_finite =
-            a_.largest[row] < kInfinity<V> &&
-            (b_.is_finite || first_lane(greatest(load<V>(b_.largest + column))) < kInfinity<V>);
-        Totals<V> totals = by_matrices && is_finite && keeps_both_signs(position)
-                               ? from_matrices(position)
-                               : term_by_term(row, column);
+        Totals<V> totals =
+            by_matrices ? mostly_from_matrices(row, column) : term_by_term(row, column);
         totals.count = lesser(splat<V>(a_.count[row]), load<V>(b_.count + column));
         totals.granule =
             totals.count == 0 ? totals.granule : a_.granule[row] * load<V>(b_.granule + column);
@@ -87,7 +83,6 @@ class Contraction {
     Real* granule = nullptr;
     Real* largest = nullptr;  ///< Infinite if the row may hold an infinity or a NaN.
     bool is_wide = false;
-    bool is_finite = true;
   };
 
   void prepare(Side& side, const Block<Real>& terms, int64_t rows) const {
@@ -102,13 +97,11 @@ class Contraction {
       }
       side.terms = side.converted;
     }
-    side.is_finite = true;
     reduce_rows<V, OfIntervals<V, Totals<V>>>(
         length, rows, rows * length, [&](int64_t, int64_t) { return side.terms; },
         [&](const Totals<V>& row, int64_t position, int64_t count) {
           const auto is_finite = row.positive + row.negative < kInfinity<V> && row.nan == 0;
           const V largest = is_finite ? row.largest : splat<V>(kInfinity<V>);
-          side.is_finite &= first_lane(greatest(largest)) < kInfinity<V>;
           store_some(side.count + position, row.count, count);
           store_some(side.granule + position, row.granule, count);
           store_some(side.largest + position, largest, count);
@@ -145,10 +138,16 @@ class Contraction {
     add(a_.size, b_.radius, radius_);
   }
 
-  /// One sign's total is a difference, which can lose a part that would overflow by itself.
-  bool keeps_both_signs(int64_t position) const {
-    return first_lane(greatest(load<V>(size_ + position))) <
-           arithmetic_.accumulate.format.max * 0x1p40;
+  /// Each lane decides for itself, so that the width of a vector changes nothing.
+  OPFUZZ_INLINE Totals<V> mostly_from_matrices(int64_t row, int64_t column) const {
+    const int64_t position = row * node_.columns + column;
+    // One sign's total is a difference, which can lose a part that would overflow by itself.
+    const auto is_safe = load<V>(size_ + position) < arithmetic_.accumulate.format.max * 0x1p40 &&
+                         load<V>(b_.largest + column) + a_.largest[row] < kInfinity<V>;
+    const auto needs_terms =
+        !is_safe && lane_numbers<V>() < static_cast<Real>(node_.columns - column);
+    if (!any_lane(needs_terms)) return from_matrices(position);
+    return blend<V>(needs_terms, term_by_term(row, column), from_matrices(position));
   }
 
   OPFUZZ_INLINE Totals<V> from_matrices(int64_t position) const {
