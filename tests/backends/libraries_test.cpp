@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <opfuzz/core/isa.h>
 #include <support/programs.h>
 
 #include <set>
@@ -30,9 +31,15 @@ class Library : public testing::TestWithParam<const char*> {
   }
 };
 
-TEST_P(Library, OperatorsWithoutKnownBugsGiveNoFinding) {
-  std::vector<std::string> arguments{"check", GetParam(), "--cases", "40"};
-  for (const std::string& op : operators_without_known_bugs())
+/// The bugs were found in the libraries' AVX-512 kernels. Other kernels have other bugs.
+bool has_avx512() { return std::ranges::count(supported_isas(), "avx512") > 0; }
+
+TEST_P(Library, GivesOnlyTheExpectedFindings) {
+  std::vector<std::string> arguments{"check",      GetParam(),
+                                     "--cases",    "40",
+                                     "--expected", OPFUZZ_SOURCE_DIR "/corpus/expected.toml"};
+  for (const std::string& op :
+       has_avx512() ? std::set<std::string>{} : operators_without_known_bugs())
     arguments.insert(arguments.end(), {"--op", op});
   const Result result = opfuzz_report(arguments);
   EXPECT_THAT(result.report.at("findings"), testing::IsEmpty()) << result.output;
@@ -40,12 +47,7 @@ TEST_P(Library, OperatorsWithoutKnownBugsGiveNoFinding) {
 }
 
 TEST_P(Library, EachKnownBugStillFails) {
-#ifdef __x86_64__
-  const bool has_avx512 = __builtin_cpu_supports("avx512f");
-#else
-  const bool has_avx512 = false;
-#endif
-  if (!has_avx512) GTEST_SKIP() << "the bugs were found in the libraries' AVX-512 kernels";
+  if (!has_avx512()) GTEST_SKIP() << "this processor lacks AVX-512";
   for (const fs::path& file : known_bugs()) {
     const Result result = opfuzz_report({"replay", GetParam(), file});
     EXPECT_EQ(result.status, 1) << file << '\n' << result.output;
