@@ -106,6 +106,7 @@ TEST(List, ShowsOperatorsOrAPluginsKernels) {
 
 TEST(BadInput, GetsStatus2AndTheCause) {
   const Scratch folder;
+  folder.write("tests_plugin.so", "");
   const std::vector<std::pair<std::vector<std::string>, const char*>> commands{
       {{"chek"}, "did you mean 'check'?"},
       {{"check"}, "plugin is required"},
@@ -113,6 +114,7 @@ TEST(BadInput, GetsStatus2AndTheCause) {
       {{"check", "./missing.so"}, "No such file or directory"},
       {{"check", folder.write("text.so", std::string(200, 'x'))}, "invalid ELF header"},
       {{"check", OPFUZZ_BINARY_DIR "/lib/libopfuzz.so"}, "does not export opfuzz_manifest"},
+      {{"check", folder.write("tests", "")}, "its plugin is"},
       {{"check", "demo", "--op", "sofmax"}, "did you mean 'softmax'?"},
       {{"check", "demo", "--op", "erf"}, "no selected kernel has that operator"},
       {{"check", "demo", "--time", "soon"}, "not a positive duration"},

@@ -34,7 +34,10 @@ std::string find_plugin(const std::string& name_or_path) {
         fmt::format("the bundled plugin '{}' was not built. {}", bundled->first, bundled->second));
   }
   const fs::path path = fs::canonical(name_or_path, error);
-  if (!error) return path;
+  if (const std::string beside = name_or_path + "_plugin.so"; !error && fs::exists(beside, error)) {
+    throw Error(fmt::format("{} is a test program; its plugin is {}", name_or_path, beside));
+  }
+  if (!path.empty()) return path;
   if (name_or_path.find_first_of("./") != std::string::npos) {
     throw Error(fmt::format("cannot open the plugin {}: {}", name_or_path, error.message()));
   }
