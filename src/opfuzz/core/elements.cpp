@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <opfuzz/core/elements.h>
+#include <opfuzz/core/pages.h>
 
 #include <algorithm>
 #include <cmath>
@@ -144,6 +145,7 @@ void Elements::reset(DType dtype, int64_t count) {
   if (size_bytes() <= capacity_) return;
   storage_ = std::make_unique_for_overwrite<std::byte[]>(size_bytes() + kSpareBytes);
   capacity_ = size_bytes();
+  prefer_huge_pages(data(), capacity_);
 }
 
 void fill_elements(DType dtype, std::span<std::byte> bytes, uint64_t bits) {

@@ -11,6 +11,7 @@ namespace {
 
 constexpr int kAttempts = 2000;
 constexpr int64_t kWorkPerCall = 400;
+constexpr int64_t kHugeElements = int64_t{1} << 22;
 
 int64_t largest_operand(const Call& call) {
   int64_t largest = 0;
@@ -115,7 +116,9 @@ int64_t CaseGenerator::mean_work() {
 
 const Case& CaseGenerator::generate(Choices& choices, Slot slot, std::optional<Dims> permutation,
                                     bool only_shapes) {
-  const size_t calls = permutation ? 1 : draw_call_count(choices, slot);
+  // Each call keeps its own operands, so several huge ones would multiply the memory.
+  const size_t calls =
+      permutation || elements_.min > kHugeElements ? 1 : draw_call_count(choices, slot);
   case_.calls.resize(calls);
   case_.runs = !slot.is_large() && choices.percent(4) ? 3 : 1;
   work_ = 0;

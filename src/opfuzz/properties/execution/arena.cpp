@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <opfuzz/core/pages.h>
 #include <opfuzz/properties/execution/arena.h>
 #include <sys/mman.h>
 
@@ -53,7 +54,11 @@ void Arena::reserve(int64_t bytes) {
     unmap();
     throw Error(fmt::format("opfuzz cannot map {} bytes for an operand", bytes));
   }
-  if (is_sparse_) madvise(mapping_ + guard, capacity, MADV_NOHUGEPAGE);
+  if (is_sparse_) {
+    madvise(mapping_ + guard, capacity, MADV_NOHUGEPAGE);
+  } else {
+    prefer_huge_pages(mapping_ + guard, capacity);
+  }
 }
 
 void Arena::place(const Operand& operand, bool is_input, uint64_t poison, const Limits& limits) {

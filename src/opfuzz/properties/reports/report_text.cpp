@@ -88,11 +88,15 @@ std::string Report::summary_table() const {
     if (target.findings > 1) rows.back()[2].back() = 'S';
   }
   const Tally all = total();
+  const auto many = [](int64_t count, const char* noun) {
+    return grouped(count) + noun + (count == 1 ? "" : "s");
+  };
   return text_table(rows, "lllrrrrl") +
-         fmt::format("\n{}{} in {} cases and {} elements ({} bounded), {:.1f} s, seed {}\n",
+         fmt::format("\n{}{} in {} and {} ({} bounded), {:.1f} s, seed {}\n",
                      counted(std::ssize(findings), "finding"),
                      expected.empty() ? "" : fmt::format(" and {} expected", expected.size()),
-                     grouped(all.cases), grouped(all.elements), bounded_share(all), seconds, seed);
+                     many(all.cases, " case"), many(all.elements, " element"), bounded_share(all),
+                     seconds, seed);
 }
 
 std::string Report::coverage_table() const {
