@@ -94,5 +94,19 @@ TEST(Sweep, HoldsEveryValueEvenIfTheKernelTakesFewAtATime) {
   EXPECT_EQ(seen.size(), 256);
 }
 
+TEST(Sizes, StayModestFromCallToCallOnAFuzzersBytes) {
+  Choices random(1);
+  std::array<uint8_t, 512> bytes{};
+  for (const char* op : {"expand", "concat", "rope"}) {
+    CaseGenerator generator(Target(op, DType::f32));
+    for (int round = 0; round < 20000; ++round) {
+      for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(random.bits(1));
+      Choices choices(bytes);
+      for (const Call& call : generator.generate(choices).calls)
+        ASSERT_LE(call.outputs[0].size(), 1 << 20) << op;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace opfuzz

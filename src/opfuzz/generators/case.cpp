@@ -237,8 +237,10 @@ void CaseGenerator::draw_attributes(Choices& choices, const Plan& plan, const Bi
 
 std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Plan& plan,
                                                      const Binding* previous, Call& call) {
-  // Attributes can grow an output far past the inputs.
-  const int64_t most = std::min(elements_.max, std::max<int64_t>(8 * plan.goal.elements, 4096));
+  // Attributes can grow an output far past the inputs. A later call keeps extents that were drawn
+  // for another goal, and so needs more room.
+  const int64_t least_room = previous != nullptr && !plan.goal.is_floor ? 1 << 20 : 4096;
+  const int64_t most = std::min(elements_.max, std::max(8 * plan.goal.elements, least_room));
   Binding binding = draw_binding(choices, plan, previous);
   if (target_.op->adjust_shapes && !plan.is_return) target_.op->adjust_shapes(choices, binding);
   apply_binding(target_, binding, call);
@@ -253,7 +255,7 @@ std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Pla
   const bool is_forced =
       std::ranges::any_of(target_.limits.dimensions,
                           [](const ExtentLimit& limit) { return !limit.admits(1); }) ||
-      !target_.limits.last.admits(1) || (previous != nullptr && !plan.goal.is_floor);
+      !target_.limits.last.admits(1);
   if (largest < elements_.min || largest > (is_forced ? elements_.max : most)) return std::nullopt;
   if (elements_.min <= 1 && is_too_long_to_bound(target_, formula_) &&
       !choices.percent(largest > 1024 ? 1 : 10)) {
