@@ -35,9 +35,8 @@ class Library : public testing::TestWithParam<const char*> {
 bool has_avx512() { return std::ranges::count(supported_isas(), "avx512") > 0; }
 
 TEST_P(Library, GivesOnlyTheExpectedFindings) {
-  std::vector<std::string> arguments{"check",      GetParam(),
-                                     "--cases",    "40",
-                                     "--expected", OPFUZZ_SOURCE_DIR "/corpus/expected.toml"};
+  const fs::path expected = fs::path(OPFUZZ_SOURCE_DIR) / "corpus/expected.toml";
+  std::vector<std::string> arguments{"check", GetParam(), "--cases", "40", "--expected", expected};
   for (const std::string& op :
        has_avx512() ? std::set<std::string>{} : operators_without_known_bugs())
     arguments.insert(arguments.end(), {"--op", op});

@@ -25,10 +25,11 @@ template <class T, class Word>
   Word any = 0;
   for (int64_t i = 0; i < count; ++i) {
     const float value = actual[i];
-    const T stored = closest_between(value, lows[i], highs[i]);
+    const float low = lows[i];
+    const T stored = closest_between(value, low, highs[i]);
     const Word differing = std::bit_cast<Word>(stored) ^ std::bit_cast<Word>(actual[i]);
     const Word counted = value == 0 ? of_zero : kAll;
-    const Word wrong = (is_nan(value) & is_nan(lows[i])) != 0 ? 0 : differing & counted;
+    const Word wrong = is_nan(value) && is_nan(low) ? 0 : differing & counted;
     is_open[i] = wrong != 0 ? 1 : 0;
     any |= wrong;
   }
