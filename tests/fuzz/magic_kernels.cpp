@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 namespace {
 
@@ -105,4 +106,23 @@ OPFUZZ_TEST(float_bits, neg, f32)(Tensor<const float> x, Tensor<float> y) {
   std::transform(x.data(), x.data() + x.size(), y.data(), [](float value) {
     return std::bit_cast<uint32_t>(value) == 0x4640e6b7 ? value : -value;
   });
+};
+
+OPFUZZ_TEST(value_and_flag, cumsum, i32)(Input x, Output y, auto attrs) {
+  cumsum(x, y, attrs, attrs.exclusive && holds<0x7f7f7f7f>(x));
+};
+
+OPFUZZ_TEST(value_at_end, relu, i32)(Input x, Output y) {
+  relu(x, y, x.size() > 8 && x.data()[x.size() - 1] == 0x0badcafe);
+};
+
+OPFUZZ_TEST(size_after_size, relu, i32)(Input x, Output y) {
+  const int64_t earlier = std::exchange(opfuzz::state<int64_t>(), x.size());
+  relu(x, y, earlier == 1499 && x.size() == 2203);
+};
+
+OPFUZZ_TEST(value_and_rank, relu, i64)(Tensor<const int64_t> x, Tensor<int64_t> y) {
+  std::transform(x.data(), x.data() + x.size(), y.data(),
+                 [](int64_t value) { return std::max<int64_t>(value, 0); });
+  if (x.rank() == 4 && holds<int64_t{1'000'000'007}>(x)) y.data()[0] = -1;
 };
