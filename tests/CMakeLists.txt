@@ -18,6 +18,19 @@ function(opfuzz_add_test_folder)
                        PROPERTIES ENVIRONMENT "RC_PARAMS=seed=0" TIMEOUT 600)
 endfunction()
 
+# Leaves the current folder unless each of these variables was found. The product then still builds,
+# and a failing test stands for the folder's, so that none is skipped silently.
+macro(opfuzz_test_folder_needs)
+  foreach(needed ${ARGN})
+    if(NOT ${needed})
+      cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+      add_test(NAME ${folder}.HasItsPackages
+               COMMAND sh -c "echo '${needed} is missing: install packages/test.txt, or run ./dev test'; false")
+      return()
+    endif()
+  endforeach()
+endmacro()
+
 add_subdirectory(support)
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 list(FILTER lists EXCLUDE REGEX "/support/CMakeLists.txt$")

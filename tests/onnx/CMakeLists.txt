@@ -1,6 +1,7 @@
-find_package(Protobuf REQUIRED)
-find_library(ONNX_PROTO_LIBRARY onnx_proto REQUIRED)
-find_path(ONNX_TEST_DATA node/test_abs PATHS /usr/share/libonnx-testdata/data REQUIRED)
+find_package(Protobuf QUIET)
+find_library(ONNX_PROTO_LIBRARY onnx_proto)
+find_path(ONNX_TEST_DATA node/test_abs PATHS /usr/share/libonnx-testdata/data)
+opfuzz_test_folder_needs(Protobuf_FOUND ONNX_PROTO_LIBRARY ONNX_TEST_DATA)
 
 opfuzz_add_test_folder(${ONNX_PROTO_LIBRARY} protobuf::libprotobuf)
 target_sources(onnx_tests PRIVATE node_case.cpp translation.cpp)
