@@ -66,7 +66,7 @@ Mismatch against_operator(const CompareArguments& arguments, const Operand& actu
 
 Mismatch against_expected(const CompareArguments& arguments, const Operand& actual,
                           std::optional<DType> raw_dtype) {
-  if (arguments.others.size() != 1 || !arguments.inputs.empty()) {
+  if (arguments.others.size() != 1) {
     throw Error("give either one file of expected values, or --op and the inputs");
   }
   ProfileQuery query = query_for(actual.dtype, actual.dtype);
@@ -127,6 +127,8 @@ Action set_up_compare(CLI::App& command) {
           "The scale of dequantized values, by which qtol is multiplied")
       ->check(CLI::PositiveNumber)
       ->type_name("X");
+  for (const char* name : {"--input", "--attribute", "--output-index"})
+    command.get_option(name)->needs("--op");
   arguments->profile.add_profile_options(command);
   command.add_option("--json", arguments->json_path, "Also write the result here")
       ->type_name("FILE");

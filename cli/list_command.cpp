@@ -65,6 +65,7 @@ Action set_up_list(CLI::App& command) {
   const auto selection = std::make_shared<Selection>();
   const auto json_path = std::make_shared<std::string>();
   selection->add_plugin_options(command, false);
+  command.get_option("--kernel")->needs("plugin");
   command.add_option("--json", *json_path, "Also write the list here")->type_name("FILE");
   return [selection, json_path] {
     const std::vector<TextRow> rows = selection->has_plugin()

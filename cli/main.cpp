@@ -22,6 +22,9 @@ int run(int argc, char** argv) {
     CLI::App& command = *app.add_subcommand(std::string(subcommand.name), subcommand.summary);
     command.footer(fmt::format("Examples:\n  {}\n\n{}", subcommand.examples, app.get_footer()));
     actions[&command] = subcommand.set_up(command);
+    // An unset shell variable must not pass for a default.
+    for (CLI::Option* option : command.get_options())
+      option->check([](const std::string& value) { return value.empty() ? "it is empty" : ""; });
     names.emplace_back(subcommand.name);
   }
   if (argc > 1 && argv[1][0] != '-' && std::ranges::count(names, argv[1]) == 0) {

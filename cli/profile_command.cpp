@@ -59,6 +59,8 @@ Action set_up_profile(CLI::App& command) {
   command.add_option("--kernel", arguments->kernel, "For this kernel")->type_name("NAME");
   arguments->overrides.add_profile_options(command);
   command.remove_option(command.get_option("--profile"));
+  for (const char* name : {"--op", "--dtype", "--kernel", "--numerics"})
+    command.get_option(name)->needs("name");
   return [arguments] {
     if (arguments->name.empty()) {
       fmt::print("{}\n", fmt::join(Profile::built_in_names(), "\n"));

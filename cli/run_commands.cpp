@@ -56,15 +56,18 @@ Action set_up_calibrate(CLI::App& command) {
       ->type_name("FILE");
   return [session, output] {
     std::string profile;
+    bool is_complete = false;
     session->selection.replay_under(*output);
     const int status = session->run([&](const Host& host, const RunOptions& options) {
       Calibration calibration = calibrate(host, options);
       profile = std::move(calibration.profile);
+      is_complete = calibration.confirmation.all_errors().empty();
       return calibration.confirmation;
     });
     fmt::print("\n{}", profile);
-    write_file(*output, profile);
-    fmt::print("\n# Written to {}\n", *output);
+    if (is_complete) write_file(*output, profile);
+    fmt::print("\n# {} to {}\n", is_complete ? "Written" : "Incomplete, and so not written",
+               *output);
     return status;
   };
 }

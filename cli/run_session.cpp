@@ -104,7 +104,10 @@ RunSession::RunSession(CLI::App& command) : command_name_(command.get_name()) {
   selection.add_profile_options(command);
   add_parsed(command, "--timeout", "DURATION",
              "The longest that one kernel call may take (default 10s)",
-             [this](const std::string& text) { options.timeout_seconds = parse_duration(text); });
+             [this](const std::string& text) {
+               options.timeout_seconds = parse_duration(text);
+               selection.timeout = text;
+             });
   add_parsed(command, "--jobs", "N", "Workers (default: one for each core)",
              [this](const std::string& text) { options.jobs = parse_whole(text, 1, kMostJobs); });
   add_parsed(command, "--corpus", "DIR", "Where cases are kept (default opfuzz-corpus)",

@@ -67,7 +67,9 @@ bool Selection::wants(const Operator& op) const {
 }
 
 bool Selection::wants(DType dtype) const {
-  return dtypes_.empty() || std::ranges::count(dtypes_, dtype, parse_dtype) > 0;
+  return dtypes_.empty() || std::ranges::any_of(dtypes_, [&](const std::string& label) {
+           return parse_type_label(label).first == dtype;
+         });
 }
 
 Profile Selection::profile(Profile base) const {
@@ -105,6 +107,7 @@ std::string Selection::replay_command(const Target& target,
   const std::string& profile = replay_profile_.empty() ? profile_ : replay_profile_;
   if (!profile.empty()) words.insert(words.end(), {"--profile", absolute_if_file(profile)});
   for (const std::string& line : overrides_) words.insert(words.end(), {"--numerics", line});
+  if (!timeout.empty()) words.insert(words.end(), {"--timeout", timeout});
   std::ranges::transform(words, words.begin(), shell_word);
   return fmt::format("{}", fmt::join(words, " "));
 }

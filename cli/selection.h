@@ -26,6 +26,7 @@ class Selection {
   void replay_under(std::string profile) { replay_profile_ = std::move(profile); }
 
   bool in_process = false;
+  std::string timeout;  ///< As it was typed, for replay commands.
   /// Whether naming a kernel also selects the other side of its `versus`.
   bool includes_counterparts = false;
 

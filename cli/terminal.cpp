@@ -1,6 +1,7 @@
 #include "terminal.h"
 
 #include <fmt/format.h>
+#include <opfuzz/properties/execution/worker_main.h>
 #include <opfuzz/properties/reports/text_table.h>
 #include <opfuzz/properties/stopwatch.h>
 #include <unistd.h>
@@ -13,10 +14,11 @@ namespace {
 
 RunProgress* interruptible = nullptr;
 
-/// A second Ctrl-C ends the program at once. What it has found is saved by then.
+/// A second Ctrl-C ends the program at once. What it has found is saved by then. SIGTERM often comes
+/// twice, to the process and to its group.
 void ask_to_stop(int signal) {
   interruptible->stop = true;
-  std::signal(signal, SIG_DFL);
+  if (signal == SIGINT) std::signal(signal, SIG_DFL);
 }
 
 /// Halves its rate as a run goes on, so that a timeline stays short.
@@ -56,7 +58,7 @@ void paint(const std::stop_token& stop, const RunProgress& progress,
 
 ProgressLine::ProgressLine() {
   interruptible = &progress_;
-  std::signal(SIGINT, ask_to_stop);
+  for (const int signal : kStopSignals) std::signal(signal, ask_to_stop);
   painter_ = std::jthread(paint, std::cref(progress_), std::ref(timeline_));
 }
 
@@ -65,7 +67,9 @@ std::vector<Milestone> ProgressLine::finish() {
   return timeline_;
 }
 
-ProgressLine::~ProgressLine() { std::signal(SIGINT, SIG_DFL); }
+ProgressLine::~ProgressLine() {
+  for (const int signal : kStopSignals) std::signal(signal, SIG_DFL);
+}
 
 void print_finding(std::string_view text) {
   const bool has_colour = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;

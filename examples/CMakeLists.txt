@@ -7,6 +7,7 @@ add_executable(own_properties properties.cpp)
 opfuzz_compile_options(own_properties)
 target_compile_options(own_properties PRIVATE -O0)
 target_link_libraries(own_properties PRIVATE opfuzz::gtest GTest::gtest_main)
+include(GoogleTest)
 gtest_discover_tests(own_properties DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT "RC_PARAMS=seed=0")
 
 add_library(plugin_in_c MODULE plugin.c)

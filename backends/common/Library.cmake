@@ -17,6 +17,9 @@ function(opfuzz_add_table_backend library header)
     return()
   endif()
   opfuzz_add_backend(${${found}_LIBRARY})
+  # CMake leaves a folder inside the checkout, such as build-deps/, out of an installed plugin's path.
+  cmake_path(GET ${found}_LIBRARY PARENT_PATH folder)
+  set_property(TARGET ${name} APPEND PROPERTY INSTALL_RPATH "${folder}")
   target_sources(${name} PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/kernel_table.cpp")
   target_include_directories(${name} PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
   # Searched last, so that the environment's other headers do not stand in for the system's.

@@ -42,6 +42,7 @@ TEST_P(Library, GivesOnlyTheExpectedFindings) {
     arguments.insert(arguments.end(), {"--op", op});
   const Result result = opfuzz_report(arguments);
   EXPECT_THAT(result.report.at("findings"), testing::IsEmpty()) << result.output;
+  EXPECT_EQ(result.status, 0) << result.output;
   EXPECT_GT(result.report.at("elements_bounded"), 0) << result.output;
 }
 

@@ -64,6 +64,23 @@ TEST(Calibrate, WritesAProfileThatFitsAndLeavesBugsAsFindings) {
       0);
 }
 
+TEST(Calibrate, KeepsTheOldProfileIfItCouldNotMeasure) {
+  const Scratch folder;
+  const std::string profile = folder.write("opfuzz-profile.toml", "# mine");
+  EXPECT_EQ(opfuzz_in(folder,
+                      {"calibrate", kernels("planted"), "--kernel", "declines.neg", "--cases", "9"})
+                .status,
+            2);
+  EXPECT_EQ(read_text(profile), "# mine");
+}
+
+TEST(Sweep, KeepsAWrongValueThatDoesNotRecur) {
+  const Result result =
+      opfuzz_report({"sweep", kernels("planted"), "--kernel", "wrong_once.neg", "--jobs", "1"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.output, HasSubstr("It is flaky"));
+}
+
 TEST(Sweep, IsPartOfEveryCheckOfA16BitUnaryKernel) {
   EXPECT_EQ(check_planted("bad_table.tanh", {"--cases", "1"}).status, 1);
 }

@@ -1,4 +1,5 @@
 #include <opfuzz/core/isa.h>
+#include <opfuzz/core/text.h>
 #include <opfuzz/corpus/store.h>
 
 #include "planted.h"
@@ -64,6 +65,29 @@ TEST(Check, ShrinksWhatAKilledRunLeftUnshrunk) {
   EXPECT_FALSE(std::filesystem::exists(left));
 }
 
+TEST(Replay, FailsIfAFileThatWasNamedIsDeclined) {
+  const Scratch folder;
+  const auto save = [&](const Shape& shape) {
+    const Operand x = dense_operand(shape, Elements(DType::f32, {1}));
+    const Case c{"neg", {{.inputs = {x}, .outputs = {dense_operand(DType::f32, shape)}}}};
+    return save_case(folder / "saved", c, "").path.string();
+  };
+  const Result result = opfuzz_in(folder, {"replay", kernels("planted"), save({1}), save({1, 1, 1}),
+                                           "--kernel", "declines_some.neg"});
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.output, HasSubstr("was not run: it was declined"));
+}
+
+TEST(Check, WritesItsReportWhenASchedulerEndsIt) {
+  const Scratch folder;
+  shell("cd " + shell_word(folder.path().string()) +
+        " && timeout 2 '" OPFUZZ_BINARY_DIR "/bin/opfuzz' check " + shell_word(kernels("planted")) +
+        " --kernel right.neg --time 1h --json report");
+  const nlohmann::json report = nlohmann::json::parse(read_text(folder / "report"));
+  EXPECT_GT(report["cases"], 0);
+  EXPECT_EQ(report["findings"].size(), 0);
+}
+
 TEST(Check, PrintsACaseThatItCannotSave) {
   const Scratch folder;
   const Result result = check_planted(
@@ -121,6 +145,9 @@ TEST(BadInput, GetsStatus2AndTheCause) {
       {{"check", "demo", "--cases=-1"}, "not a whole number"},
       {{"check", "demo", "--elements", "9:3"}, "not a whole number from 9"},
       {{"check", "demo", "--profile", "vulcan"}, "did you mean 'vulkan'?"},
+      {{"check", "demo", "--profile", ""}, "--profile: it is empty"},
+      {{"list", "--kernel", "right.neg"}, "--kernel requires plugin"},
+      {{"compare", "a.npy", "b.npy", "--attribute", "axis=1"}, "--attribute requires --op"},
       {{"replay", "demo", "missing.json"}, "cannot read missing.json"},
       {{"replay", "demo", "."}, "no case to run"},
   };
@@ -160,6 +187,11 @@ TEST(Compare, JudgesByATableOrByTheOperatorsIntervals) {
               HasSubstr("the key 'axis' is missing"));
   EXPECT_THAT(compare({"longer.npy", "good.npy"}).output,
               HasSubstr("is f32[3], but should be f32[2]"));
+  folder.write("bytes.npy", npy<uint8_t>("|u1", "(2,)", {3, 3}));
+  folder.write("wraps.npy", npy<int64_t>("<i8", "(2,)", {3, 259}));
+  EXPECT_EQ(compare({"bytes.npy", "x.npy"}).status, 0);
+  EXPECT_THAT(compare({"bytes.npy", "wraps.npy"}).output,
+              HasSubstr("cannot hold the expected 259 at [1]"));
 }
 
 }  // namespace

@@ -11,6 +11,9 @@
 namespace opfuzz {
 namespace {
 
+using testing::ElementsAre;
+using testing::IsEmpty;
+
 /// A value at or just beyond one end of what passes.
 uint64_t near_an_end(Choices& choices, const Acceptance& acceptance, DType dtype) {
   const long double end = choices.pick({acceptance.low, acceptance.high, acceptance.reference});
@@ -55,6 +58,63 @@ TEST_P(Screen, AgreesWithTheVerdictAtTheEndsOfEachInterval) {
   // Where values are extreme, the screen counts a sample.
   EXPECT_NEAR(bounded_by_screen, bounded_by_verdict,
               0.03 * static_cast<double>(bounded_by_verdict));
+}
+
+TEST_P(Screen, AcceptsTheReferenceOfLargeCases) {
+  for (const DType dtype : {DType::f16, DType::f64}) {
+    const Target target(GetParam(), dtype);
+    CaseGenerator generator(target, {.min = 40000, .max = 50000});
+    Case c = generator.generate(0, 0);
+    Choices choices(0);
+    // Values of every size leave the count of bounded elements to a sample.
+    generator.redraw_values(choices, c, ValueClass::whole_range);
+    Oracle oracle(*target.op, c.calls[0], target.numerics);
+    EXPECT_THAT(oracle.judge(0, oracle.expected(0), 1).rejected, IsEmpty());
+  }
+}
+
+TEST(Cast, MayNotRoundToF32OnTheWay) {
+  // In f32 this is a tie, which then goes down.
+  constexpr long double kPastATie = 0x1p30L + 0x1p22L + 1;
+  const Target target("cast", DType::i32, DType::bf16);
+  const Call call{.attributes = {{{0}}},
+                  .inputs = {dense_operand({1}, Elements(DType::i32, {kPastATie}))},
+                  .outputs = {dense_operand(DType::bf16, {1})}};
+  Oracle oracle(*target.op, call, target.numerics);
+  EXPECT_THAT(oracle.judge(0, Elements(DType::bf16, {0x1p30L + 0x1p23L})).rejected, IsEmpty());
+  EXPECT_THAT(oracle.judge(0, Elements(DType::bf16, {0x1p30L})).rejected, ElementsAre(0));
+}
+
+TEST(WideProduct, IsJudgedElementByElement) {
+  constexpr int64_t kRows = 9;
+  constexpr int64_t kLength = 70;
+  constexpr int64_t kColumns = 1001;
+  Choices choices(1);
+  for (const DType dtype : {DType::f32, DType::i32, DType::f64}) {
+    const auto draw = [&](const Shape& shape) {
+      Elements values(dtype, shape.product());
+      for (int64_t i = 0; i < values.size(); ++i) values.set(i, choices.between(-9, 9));
+      return dense_operand(shape, values);
+    };
+    // A convolution with one tap is a product with an addend.
+    const Call call{
+        .attributes = {{{1}}, {{1, 1}}, {{1, 1}}, {{0, 0, 0, 0}}},
+        .inputs = {draw({2, kLength, 1, kColumns}), draw({kRows, kLength, 1, 1}), draw({kRows})},
+        .outputs = {dense_operand(dtype, {2, kRows, 1, kColumns})}};
+    Elements y(dtype, call.outputs[0].size());
+    for (int64_t i = 0; const Index& at : indices(call.outputs[0].shape)) {
+      long double sum = call.inputs[2].values.value(at[1]);
+      for (int64_t t = 0; t < kLength; ++t) {
+        sum += call.inputs[0].values.value((at[0] * kLength + t) * kColumns + at[3]) *
+               call.inputs[1].values.value(at[1] * kLength + t);
+      }
+      y.set(i++, sum);
+    }
+    const int64_t wrong = choices.below(y.size());
+    y.set(wrong, y.value(wrong) + 1);
+    const Target target("conv2d", dtype);
+    EXPECT_THAT(Oracle(*target.op, call, target.numerics).judge(0, y).rejected, ElementsAre(wrong));
+  }
 }
 
 TEST(Closeness, GrowsFromTheReferenceToTheEndOfTheInterval) {

@@ -149,12 +149,13 @@ TEST(Corpus, PruningRemovesOnlyExactCopies) {
   const std::string copy = folder.write("corpus/elsewhere/copy.json", relu_case(2, kOne) + "\n");
   const std::string original = folder.write("corpus/relu/original.json", relu_case(2, kOne));
   const std::string other = folder.write("corpus/relu/other.json", relu_case(3, kOne));
+  const std::string nested = folder.write("corpus/library/relu/same.json", relu_case(2, kOne));
   fs::create_symlink(other, folder / "corpus/relu/link.json");
   EXPECT_THAT(opfuzz_in(folder, {"prune", "corpus", "--dry-run"}).output,
               HasSubstr("1 duplicate found"));
   EXPECT_THAT(opfuzz_in(folder, {"prune", "corpus"}).output, HasSubstr("1 duplicate removed"));
   EXPECT_FALSE(fs::exists(copy));
-  EXPECT_TRUE(fs::exists(original) && fs::exists(other));
+  EXPECT_TRUE(fs::exists(original) && fs::exists(other) && fs::exists(nested));
   folder.write("theirs/same.json", relu_case(2, kOne));
   folder.write("theirs/new.json", relu_case(4, kOne));
   EXPECT_THAT(opfuzz_in(folder, {"merge", "theirs", "--corpus", "corpus"}).output,

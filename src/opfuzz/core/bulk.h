@@ -2,27 +2,64 @@
 
 #include <opfuzz/core/dtype.h>
 
+#ifdef __F16C__
+#include <immintrin.h>
+#endif
+
 namespace opfuzz {
 
 // Loops that the compiler vectorises for whichever instruction set includes them.
+
+/// Converts whole vectors of f16 where the processor can, and returns how many elements that was.
+inline int64_t convert_vectors(const auto* /*from*/, int64_t /*count*/, auto* /*to*/) { return 0; }
+
+#ifdef __F16C__
+using EightFloats = float __attribute__((vector_size(32)));
+using EightDoubles = double __attribute__((vector_size(64)));
+
+inline int64_t convert_vectors(const f16* from, int64_t count, double* to) {
+  int64_t i = 0;
+  for (; i + 8 <= count; i += 8) {
+    const EightFloats floats =
+        _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from + i)));
+    const auto doubles = __builtin_convertvector(floats, EightDoubles);
+    __builtin_memcpy(to + i, &doubles, sizeof doubles);
+  }
+  return i;
+}
+
+inline int64_t convert_vectors(const double* from, int64_t count, f16* to) {
+  int64_t i = 0;
+  for (; i + 8 <= count; i += 8) {
+    EightDoubles doubles;
+    __builtin_memcpy(&doubles, from + i, sizeof doubles);
+    _mm_storeu_si128(
+        reinterpret_cast<__m128i*>(to + i),
+        _mm256_cvtps_ph(__builtin_convertvector(doubles, EightFloats), _MM_FROUND_TO_NEAREST_INT));
+  }
+  return i;
+}
+#endif
 
 template <class Number>
 void decode_all(DType dtype, const std::byte* from, int64_t count, Number* __restrict to) {
   visit_dtype(dtype == DType::boolean ? DType::u8 : dtype, [&](auto zero) {
     using Element = decltype(zero);
     const auto* elements = reinterpret_cast<const Element*>(from);
-    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an i8 element is a number.
-    for (int64_t i = 0; i < count; ++i) to[i] = static_cast<Number>(elements[i]);
+    for (int64_t i = convert_vectors(elements, count, to); i < count; ++i)
+      to[i] = static_cast<Number>(elements[i]);  // NOLINT(bugprone-signed-char-misuse): a number.
   });
 }
 
+/// A float that is narrower than f32 is rounded to f32 first, which is several times quicker.
 /// For an integer type, the numbers must lie within its range.
-template <class Number>
-void encode_all(DType dtype, const Number* __restrict from, int64_t count, std::byte* to) {
+inline void encode_all(DType dtype, const double* __restrict from, int64_t count, std::byte* to) {
   visit_dtype(dtype, [&](auto zero) {
     using Element = decltype(zero);
+    using Between = std::conditional_t<std::is_arithmetic_v<Element>, double, float>;
     auto* elements = reinterpret_cast<Element*>(to);
-    for (int64_t i = 0; i < count; ++i) elements[i] = static_cast<Element>(from[i]);
+    for (int64_t i = convert_vectors(from, count, elements); i < count; ++i)
+      elements[i] = static_cast<Element>(static_cast<Between>(from[i]));
   });
 }
 

@@ -174,10 +174,13 @@ const std::byte* find_other(DType dtype, std::span<const std::byte> bytes, uint6
   while (at + sizeof pattern <= bytes.size() && !differs_at(at)) at += sizeof pattern;
   const bool is_last = at > 0 && at + sizeof pattern > bytes.size();
   if (is_last && !differs_at(bytes.size() - sizeof pattern)) return nullptr;
-  for (const auto size = static_cast<size_t>(size_of(dtype)); at < bytes.size(); at += size) {
-    if (std::memcmp(bytes.data() + at, &bits, size) != 0) return bytes.data() + at;
-  }
-  return nullptr;
+  return visit_word(dtype, [&](auto word) -> const std::byte* {
+    for (; at < bytes.size(); at += sizeof word) {
+      std::memcpy(&word, bytes.data() + at, sizeof word);
+      if (word != static_cast<decltype(word)>(bits)) return bytes.data() + at;
+    }
+    return nullptr;
+  });
 }
 
 void Elements::fill_bits(uint64_t bits) { fill_elements(dtype_, {data(), size_bytes()}, bits); }

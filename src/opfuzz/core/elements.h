@@ -32,7 +32,8 @@ std::string bits_text(DType dtype, uint64_t bits);
 /// A tensor's exact bits, in row-major order.
 class Elements {
  public:
-  /// This many bytes past the last element may be read, so that a loop can finish its vector.
+  /// This many bytes past the last element may be read or written, so that a loop can finish its
+  /// vector.
   static constexpr size_t kSpareBytes = 64;
 
   Elements() = default;

@@ -14,11 +14,7 @@ void Formula::reset(const Call& for_call, DType result) {
   outputs.clear();
   rows.clear();
   is_checked = false;
-}
-
-int Formula::add(const Node& node) {
-  nodes.push_back(node);
-  return static_cast<int>(nodes.size()) - 1;
+  reads_values = false;
 }
 
 bool Formula::is_movement(int node, DType dtype) const {

@@ -130,10 +130,15 @@ struct Formula {
   std::vector<Rows> rows;
   /// The graph gives only the outputs' shapes, and the operator's check judges their values.
   bool is_checked = false;
+  /// Recording it looked at the inputs' values, so it holds for no others.
+  bool reads_values = false;
 
   /// Forgets the graph and keeps its memory.
   void reset(const Call& for_call, DType result);
-  int add(const Node& node);
+  int add(const Node& node) {
+    nodes.push_back(node);
+    return static_cast<int>(nodes.size()) - 1;
+  }
   const Elements& values(const Node& input) const {
     const size_t given = call->inputs.size();
     const auto index = static_cast<size_t>(input.index);

@@ -60,6 +60,7 @@ const Operand& Value::operand() const {
   const Node& node = formula().nodes[node_];
   if (node.step != Step::input || node.index >= std::ssize(formula_->call->inputs))
     throw Error("a formula asks for the operand of a computed value");
+  formula_->reads_values = true;
   return formula_->call->inputs[node.index];
 }
 

@@ -39,6 +39,14 @@ Value reduce(Step step, const Value& x, const Dims& axes) {
   return add_reduction(formula, node, step == Step::cumsum ? rows.shape() : shape);
 }
 
+/// The oracle holds a contraction's right side whole, streams its left, and vectorises over
+/// columns.
+bool is_quicker_transposed(const Node& product) {
+  constexpr int64_t kCachedElements = 1 << 16;
+  return product.rows >= 8 && product.columns > 8 * product.rows &&
+         product.columns * product.length > kCachedElements;
+}
+
 }  // namespace
 
 Value sum(const Value& x, const Dims& axes) { return reduce(Step::sum, x, axes); }
@@ -64,11 +72,18 @@ Value contract(const Value& a, const Value& b, const Value& addend) {
   Node node{
       .step = Step::contract, .length = a.shape(-1), .rows = a.shape(-2), .columns = b.shape(-2)};
   formula.rows.push_back({a.shape(), {a.rank() - 1}});
+  const Shape shape = batch + Shape{node.rows, node.columns};
+  const bool swaps = is_quicker_transposed(node);
+  const auto oriented = [&](const Value& x) { return swaps ? move_axis(x, -1, -2) : x; };
   node.operands = {a.node_in(formula, batch + Shape{node.rows, node.length}),
                    b.node_in(formula, batch + Shape{node.columns, node.length}), -1};
-  const Shape shape = batch + Shape{node.rows, node.columns};
-  if (addend.present()) node.operands[2] = addend.node_in(formula, shape);
-  return add_reduction(formula, node, shape);
+  if (addend.present())
+    node.operands[2] = oriented({formula, addend.node_in(formula, shape), shape}).node();
+  if (swaps) {
+    std::swap(node.operands[0], node.operands[1]);
+    std::swap(node.rows, node.columns);
+  }
+  return oriented(add_reduction(formula, node, batch + Shape{node.rows, node.columns}));
 }
 
 Value matmul(const Value& a, const Value& b) {

@@ -111,9 +111,13 @@ int64_t merge_corpus(const fs::path& from, const fs::path& corpus,
 }
 
 std::vector<Duplicate> find_duplicates(const fs::path& corpus, std::vector<std::string>& errors) {
+  // An operator's folder belongs to the corpus above it, which may be one of several in this one.
   std::map<fs::path, std::vector<fs::path>> by_name;
   for_each_case(corpus, errors, [&](const fs::path& file, const Case& c) {
-    if (!fs::is_symlink(file)) by_name[case_name(c)].push_back(file);
+    const fs::path name = case_name(c);
+    const fs::path folder = file.parent_path();
+    const fs::path home = folder.filename() == name.parent_path() ? folder.parent_path() : corpus;
+    if (!fs::is_symlink(file)) by_name[(home / name).lexically_normal()].push_back(file);
   });
   std::vector<Duplicate> duplicates;
   for (auto& entry : by_name) {
@@ -122,7 +126,7 @@ std::vector<Duplicate> find_duplicates(const fs::path& corpus, std::vector<std::
     // A check reads only the operator's own folder, so a file there must be the one that stays.
     const fs::path& name = entry.first;
     std::ranges::stable_sort(files, {}, [&](const fs::path& file) {
-      return std::pair(*file.lexically_relative(corpus).begin() != name.parent_path(),
+      return std::pair(file.parent_path().filename() != name.parent_path().filename(),
                        file.stem().string().starts_with(name.stem().string()));
     });
     const Case original = read_case(files[0]);

@@ -31,6 +31,10 @@ class CaseGenerator {
   /// The mean work of a run's cases. It draws only their shapes, so a large sample is cheap.
   int64_t mean_work();
   const DrawnValues& drawn_values() const { return drawn_values_; }
+  /// The formula of one of the last case's calls, or null if the oracle must record its own.
+  const Formula* formula() const {
+    return formula_.reads_values || target_.op->adjust_values ? nullptr : &formula_;
+  }
 
  private:
   struct Plan {

@@ -40,6 +40,20 @@ std::vector<std::vector<Attribute>> all_settings(const Target& target) {
   return settings;
 }
 
+/// Counts up from `first`, and sets the `quiet` bits in patterns past `infinity`.
+template <class Word>
+void write_patterns(uint32_t first, int shift, Word infinity, Word quiet, Word* words,
+                    int64_t count) {
+  // Lines of a fixed length vectorise. The last one runs into the spare bytes.
+  constexpr uint32_t kLine = Elements::kSpareBytes / sizeof(Word);
+  for (int64_t done = 0; done < count; done += kLine, first += kLine, words += kLine) {
+    for (uint32_t i = 0; i < kLine; ++i) {
+      const auto word = static_cast<Word>((first + i) >> shift);
+      words[i] = (word & (static_cast<Word>(~Word{0}) >> 1)) > infinity ? word | quiet : word;
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<SweepCases> SweepCases::make(const Target& target, int most_bits) {
@@ -113,10 +127,7 @@ const Case& SweepCases::generate(int64_t index) {
           static_cast<Word>(format_of(dtype).has_infinity ? encode(dtype, HUGE_VAL) : ~uint64_t{0});
       const auto quiet = static_cast<Word>(is_float(dtype) ? encode(dtype, NAN) : 0);
       auto* words = reinterpret_cast<Word*>(values.data());
-      for (int64_t at = 0, size = values.size(); at < size; ++at) {
-        word = static_cast<Word>((first + static_cast<uint32_t>(at)) >> shift);
-        words[at] = (word & (static_cast<Word>(~Word{0}) >> 1)) > infinity ? word | quiet : word;
-      }
+      write_patterns(first, shift, infinity, quiet, words, values.size());
     });
     ValueWriter(values, target_.input_limit(i).values).enforce_limit();
   }

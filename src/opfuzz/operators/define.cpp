@@ -70,6 +70,7 @@ void OperatorDraft::use_reference(Tolerance within, Reference reference) {
       numbers.emplace_back(DType::f64, checked_size(shape)).fill_bits(0);
       tensors.emplace_back(reinterpret_cast<double*>(numbers.back().data()), shape);
     };
+    formula.reads_values = true;
     bool has_values = true;
     for (const Operand& input : call.inputs) {
       add(input.shape);

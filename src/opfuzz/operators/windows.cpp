@@ -52,7 +52,7 @@ Slides slides(const Value& x, const Dims& kernel, const auto& attrs, const Dims&
   return {along(0), along(1)};
 }
 
-/// [batch, groups, out height, out width, channels of a group, kernel height, kernel width]
+/// [batch, groups, out height, out width, kernel height, kernel width, channels of a group]
 Value windows(Value x, const Slides& slides, int64_t groups, const Value& fill) {
   for (int axis = 0; axis < 2; ++axis) {
     const Slide& slide = slides[axis];
@@ -60,16 +60,21 @@ Value windows(Value x, const Slides& slides, int64_t groups, const Value& fill) 
             (slide.steps() - 1) * slide.stride + slide.reach() - slide.before - slide.extent, fill);
   }
   const auto& [down, across] = slides;
-  const Strides dense = dense_strides(x.shape());
   const int64_t channels = groups == 0 ? 1 : x.shape(1) / groups;
+  Strides steps = dense_strides(x.shape());
+  if (channels > 1) {
+    // With the channels last, a window is a few long runs.
+    x = move_axis(x, 1, 3);
+    steps = dense_strides(x.shape()).permuted({0, 3, 1, 2});
+  }
   return strided(
-      x, {x.shape(0), groups, down.steps(), across.steps(), channels, down.kernel, across.kernel},
-      {dense[0], dense[1] * channels, dense[2] * down.stride, across.stride, dense[1],
-       dense[2] * down.dilation, across.dilation});
+      x, {x.shape(0), groups, down.steps(), across.steps(), down.kernel, across.kernel, channels},
+      {steps[0], steps[1] * channels, steps[2] * down.stride, steps[3] * across.stride,
+       steps[2] * down.dilation, steps[3] * across.dilation, steps[1]});
 }
 
 Value pooling_windows(const Value& x, const Slides& slides, const Value& fill) {
-  const Value all = squeeze(windows(x, slides, x.shape(1), fill), {4});
+  const Value all = squeeze(windows(x, slides, x.shape(1), fill), {6});
   for (const Slide& slide : slides) {
     for (int64_t step = 0; step < slide.steps(); ++step)
       require(slide.taps(step, false) > 0, "a window holds only padding");
@@ -142,8 +147,9 @@ OPFUZZ_OPERATOR(
     const int64_t places = all.shape(2) * all.shape(3);
     const int64_t length = weight.shape().range(1, 4).product();
     const bool is_padded = std::ranges::max(attrs.pads) > 0 && is_float(x.result_dtype());
+    const Value taps = move_axis(weight, 1, 3);
     const Value y =
-        contract(reshape(is_padded ? may_be_skipped(weight) : weight, {group, filters, length}),
+        contract(reshape(is_padded ? may_be_skipped(taps) : taps, {group, filters, length}),
                  reshape(all, {x.shape(0), group, places, length}),
                  bias.present() ? reshape(bias, {group, filters, 1}) : bias);
     return reshape(y, {x.shape(0), weight.shape(0), all.shape(2), all.shape(3)});

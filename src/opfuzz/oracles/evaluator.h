@@ -4,6 +4,7 @@
 #include <opfuzz/oracles/plan.h>
 #include <opfuzz/oracles/runs.h>
 
+#include <stdexcept>
 #include <utility>
 
 namespace opfuzz::oracle {
@@ -45,6 +46,7 @@ class Evaluator {
   /// Up to kBlock elements of a node, or of those only the ones that `picks` lists, packed.
   /// The block is valid until the node is read again.
   Block<T> read(int id, int64_t start, int64_t count, std::span<const int> picks = {}) {
+    if (count > kBlock) throw std::logic_error("a read of more than one block");
     if (!roles_[id].is_kept) return run_pass(id, start, count, picks);
     const Block<T> all = kept(id, start, count);
     if (picks.empty()) return all;
@@ -56,6 +58,19 @@ class Evaluator {
   Block<T> kept(int id, int64_t start, int64_t count) {
     fill(id, start, start + count);
     return states_[id].memory + start;
+  }
+
+  /// Any number of elements of any node. The block is valid until the node is streamed again.
+  Block<T> streamed(int id, int64_t start, int64_t count) {
+    if (roles_[id].is_kept) return kept(id, start, count);
+    State& state = states_[id];
+    if (count > state.streamed_capacity) {
+      state.memory = allocate(id, count);
+      state.streamed_capacity = count;
+    }
+    for (int64_t done = 0; done < count; done += kBlock)
+      compute_into(state.memory + done, id, start + done, std::min(kBlock, count - done));
+    return state.memory;
   }
 
  private:
@@ -72,6 +87,7 @@ class Evaluator {
     Block<T> memory;
     Block<T> picked;
     Block<T> background;
+    int64_t streamed_capacity = -1;
     int64_t chunk = 0;
     int64_t chunks_missing = 0;
     std::span<bool> filled;
@@ -125,12 +141,12 @@ class Evaluator {
       const Node& node = formula_.nodes[id];
       uses[id].position = position;
       Instruction& instruction = pass[position++];
-      instruction = {.id = id, .is_leaf = is_leaf(id)};
+      instruction.id = id;
+      instruction.is_leaf = is_leaf(id);
       for (size_t lane = 0; lane < states_[id].lanes; ++lane) {
-        instruction.scratch.lanes[lane] =
+        instruction.result.lanes[lane] = instruction.scratch.lanes[lane] =
             spares > 0 && !is_fixed(node) ? spare[--spares] : workspace_.allocate<T>(capacity);
       }
-      instruction.result = instruction.scratch;
       if (is_fixed(node)) domain_.fill_fixed(node, roles_[id], capacity, instruction.scratch);
       for (size_t slot = 0; slot < 3 && !instruction.is_leaf && node.operands[slot] >= 0; ++slot) {
         const int operand = source_of(node.operands[slot]);
@@ -272,23 +288,24 @@ class Evaluator {
       if (is_reduction(node.step)) {
         domain_.reduce(id, roles_[id], *this, start, count, state.memory + start);
       } else {
-        compute_in_place(id, start, count);
+        compute_into(state.memory + start, id, start, count);
       }
     }
   }
 
-  /// Runs a kept node's pass with the node's memory as the last step's result.
-  void compute_in_place(int id, int64_t start, int64_t count) {
+  /// Runs a node's pass with `to` as the last step's result.
+  void compute_into(const Block<T>& to, int id, int64_t start, int64_t count) {
     State& state = states_[id];
     if (state.pass.empty()) build_pass(id);
-    const Block<T> to = state.memory + start;
     Instruction& last = state.pass.back();
+    const Block<T> own = last.scratch;
     if (!is_fixed(formula_.nodes[last.id])) last.result = last.scratch = to;
     // A step may run a vector past the end, where the next chunk may be ready already.
     std::array<std::array<T, kPadding>, Domain::kLanes> beyond;
     for (size_t lane = 0; lane < state.lanes; ++lane)
       std::memcpy(&beyond[lane], to.lanes[lane] + count, sizeof beyond[lane]);
     domain_.copy(run_pass(id, start, count, {}), count, to);
+    last.result = last.scratch = own;
     for (size_t lane = 0; lane < state.lanes; ++lane)
       std::memcpy(to.lanes[lane] + count, &beyond[lane], sizeof beyond[lane]);
   }

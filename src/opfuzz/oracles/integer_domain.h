@@ -84,12 +84,13 @@ class IntegerDomain {
     } else if (node.step == Step::contract) {
       for (int64_t i = 0; i < count; i += node.columns) {
         const int64_t row = (start + i) / node.columns;
-        const Number* a = rows(0, row, 1);
+        const Number* addends =
+            node.operands[2] < 0 ? nullptr
+                                 : source.kept(node.operands[2], start + i, node.columns).lanes[0];
         const Number* b = rows(1, row / node.rows * node.columns, node.columns);
+        const Number* a = source.streamed(node.operands[0], row * length, length).lanes[0];
         for (int64_t column = 0; column < node.columns; ++column, b += length) {
-          const Number addend =
-              node.operands[2] < 0 ? 0
-                                   : *source.kept(node.operands[2], start + i + column, 1).lanes[0];
+          const Number addend = addends == nullptr ? 0 : addends[column];
           result[i + column] = std::inner_product(a, a + length, b, addend, plus, times);
         }
       }

@@ -11,6 +11,10 @@
 #include <limits>
 #include <type_traits>
 
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 namespace opfuzz::oracle {
 
 #if defined(__AVX512F__)
@@ -106,9 +110,13 @@ OPFUZZ_INLINE bool any_lane(Mask condition) {
   if constexpr (std::is_same_v<Mask, bool>) {
     return condition;
   } else {
-    int64_t any = 0;
-    for (int64_t i = 0; i < kWidth<Doubles>; ++i) any |= condition[i];
-    return any != 0;
+#if defined(__AVX512F__)
+    return _mm512_movepi64_mask(std::bit_cast<__m512i>(condition)) != 0;
+#elif defined(__AVX2__)
+    return _mm256_movemask_pd(std::bit_cast<Doubles>(condition)) != 0;
+#else
+    return (condition[0] | condition[1]) != 0;
+#endif
   }
 }
 
@@ -166,6 +174,15 @@ template <class V>
 OPFUZZ_INLINE V greater(V a, V b) {
   return a > b ? a : b;
 }
+
+// g++ would compare and blend. The forms with a mask read no undefined vector, so it does not warn.
+#if defined(__AVX512F__)
+OPFUZZ_INLINE Doubles lesser(Doubles a, Doubles b) { return _mm512_maskz_min_pd(0xff, a, b); }
+OPFUZZ_INLINE Doubles greater(Doubles a, Doubles b) { return _mm512_maskz_max_pd(0xff, a, b); }
+#elif defined(__AVX2__)
+OPFUZZ_INLINE Doubles lesser(Doubles a, Doubles b) { return _mm256_min_pd(a, b); }
+OPFUZZ_INLINE Doubles greater(Doubles a, Doubles b) { return _mm256_max_pd(a, b); }
+#endif
 
 template <class V>
 OPFUZZ_INLINE V total(V value) {

@@ -16,7 +16,7 @@ class Oracle::Verdict {
  public:
   Verdict(const Oracle& owner, size_t for_output)
       : output(for_output),
-        job(*owner.op_, owner.formula_, output, *owner.numerics_),
+        job(*owner.op_, *owner.formula_, output, *owner.numerics_),
         arithmetic(job.arithmetic(Purpose::verdict)),
         exact_(job.arithmetic(Purpose::reference)) {}
 
@@ -85,11 +85,13 @@ Oracle::Oracle(const Operator& op, const Call& call, const Numerics& numerics) {
 
 Oracle::~Oracle() = default;
 
-void Oracle::reset(const Operator& op, const Call& call, const Numerics& numerics) {
+void Oracle::reset(const Operator& op, const Call& call, const Numerics& numerics,
+                   const Formula* recorded) {
   verdict_.reset();
   op_ = &op;
   numerics_ = &numerics;
-  op.build(formula_, call);
+  formula_ = recorded != nullptr && recorded->call == &call ? recorded : &own_formula_;
+  if (formula_ == &own_formula_) op.build(own_formula_, call);
 }
 
 Oracle::Verdict& Oracle::verdict(size_t output) {
@@ -98,20 +100,20 @@ Oracle::Verdict& Oracle::verdict(size_t output) {
 }
 
 InspectionResult Oracle::inspect(std::span<const Elements> outputs) const {
-  std::vector<const Elements*> at_hand(formula_.outputs.size());
+  std::vector<const Elements*> at_hand(formula_->outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) at_hand.at(i) = &outputs[i];
-  return Inspection::run(*op_, *formula_.call, *numerics_, at_hand);
+  return Inspection::run(*op_, *formula_->call, *numerics_, at_hand);
 }
 
 InspectionResult Oracle::inspect(size_t output, const Elements& actual) const {
-  std::vector<const Elements*> at_hand(formula_.outputs.size());
+  std::vector<const Elements*> at_hand(formula_->outputs.size());
   at_hand.at(output) = &actual;
-  return Inspection::run(*op_, *formula_.call, *numerics_, at_hand);
+  return Inspection::run(*op_, *formula_->call, *numerics_, at_hand);
 }
 
 int64_t Oracle::item_of(size_t output, int64_t position) const {
-  const int64_t items = Inspection::batch_of(op_->signature, *formula_.call).product();
-  return position / (formula_.outputs[output].shape.product() / items);
+  const int64_t items = Inspection::batch_of(op_->signature, *formula_->call).product();
+  return position / (formula_->outputs[output].shape.product() / items);
 }
 
 Judgement Oracle::judge(size_t output, const Elements& actual, size_t most_rejected) {
@@ -136,7 +138,7 @@ Judgement Oracle::judge(size_t output, const Elements& actual, size_t most_rejec
     }
     return judgement.rejected.size() < most_rejected;
   };
-  const oracle::OutputJob job(*op_, formula_, output, *numerics_);
+  const oracle::OutputJob job(*op_, *formula_, output, *numerics_);
   const oracle::Arithmetic arithmetic = job.arithmetic(Purpose::verdict);
   if (job.is_exact || !arithmetic.needs_wide) {
     using oracle::opfuzz_screen;
@@ -149,7 +151,7 @@ Judgement Oracle::judge(size_t output, const Elements& actual, size_t most_rejec
 
 double Oracle::closeness(size_t output, const Elements& actual) const {
   if (is_checked() || actual.size() == 0) return 0;
-  const oracle::OutputJob job(*op_, formula_, output, *numerics_);
+  const oracle::OutputJob job(*op_, *formula_, output, *numerics_);
   if (job.is_exact || job.arithmetic(Purpose::screen).needs_wide) return 0;
   using oracle::opfuzz_closeness;
   return OPFUZZ_ISA_FUNCTION(opfuzz_closeness)(job, actual);
@@ -187,14 +189,14 @@ Elements Oracle::expected(size_t output) {
 
 std::vector<Source> Oracle::sources(size_t output, int64_t position, size_t most) const {
   if (is_checked()) {
-    const int64_t items = Inspection::batch_of(op_->signature, *formula_.call).product();
-    const int64_t size = formula_.call->inputs[0].size() / items;
+    const int64_t items = Inspection::batch_of(op_->signature, *formula_->call).product();
+    const int64_t size = formula_->call->inputs[0].size() / items;
     std::vector<Source> sources;
     for (int64_t i = 0; i < size && sources.size() < most; ++i)
       sources.push_back({0, item_of(output, position) * size + i});
     return sources;
   }
-  return oracle::trace_sources(formula_, formula_.outputs[output].node, position, most);
+  return oracle::trace_sources(*formula_, formula_->outputs[output].node, position, most);
 }
 
 }  // namespace opfuzz

@@ -42,12 +42,14 @@ class Oracle {
   Oracle& operator=(const Oracle&) = delete;
   ~Oracle();
 
-  /// Turns to another call, and keeps the memory.
-  void reset(const Operator& op, const Call& call, const Numerics& numerics);
+  /// Turns to another call, and keeps the memory. If `recorded` is this very call's formula, it is
+  /// used as it is, and must outlive that use.
+  void reset(const Operator& op, const Call& call, const Numerics& numerics,
+             const Formula* recorded = nullptr);
 
   /// Whether the outputs are judged together, by the operator's check. They then have no reference
   /// and no intervals, and `judge` sees only the properties that one output has on its own.
-  bool is_checked() const { return formula_.is_checked; }
+  bool is_checked() const { return formula_->is_checked; }
   /// For checked outputs. Those beyond the end of the list are not at hand.
   InspectionResult inspect(std::span<const Elements> outputs) const;
   InspectionResult inspect(size_t output, const Elements& actual) const;
@@ -74,7 +76,8 @@ class Oracle {
 
   const Operator* op_ = nullptr;
   const Numerics* numerics_ = nullptr;
-  Formula formula_;
+  Formula own_formula_;
+  const Formula* formula_ = &own_formula_;
   std::unique_ptr<Verdict> verdict_;
 };
 

@@ -28,7 +28,8 @@ bool passes_on(Step step, size_t slot) {
 
 bool must_keep(const Node& user, size_t slot, const Node& operand) {
   if (user.step == Step::view) return slot == 0 && operand.step != Step::input;
-  return user.step == Step::argmax || user.step == Step::cumsum || user.step == Step::contract;
+  if (user.step == Step::contract) return slot > 0;
+  return user.step == Step::argmax || user.step == Step::cumsum;
 }
 
 }  // namespace

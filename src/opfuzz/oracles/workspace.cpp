@@ -1,3 +1,4 @@
+#include <opfuzz/core/pages.h>
 #include <opfuzz/oracles/workspace.h>
 
 #include <algorithm>
@@ -27,8 +28,10 @@ Workspace::~Workspace() {
   std::vector<Buffer>& spare = spare_buffers();
   if (spare.size() == kMostBuffers) return;
   const size_t wanted = std::clamp(2 * used_, kLeastBytes / kLine, kMostKeptBytes / kLine);
-  if (used_ > buffer_.size && wanted > buffer_.size)
+  if (used_ > buffer_.size && wanted > buffer_.size) {
     buffer_ = {std::make_unique_for_overwrite<Line[]>(wanted), wanted};
+    prefer_huge_pages(buffer_.lines[0].bytes, wanted * kLine);
+  }
   spare.push_back(std::move(buffer_));
 }
 

@@ -3,6 +3,9 @@
 namespace opfuzz {
 namespace {
 
+/// Larger outputs are judged again on each run, since a copy of them would cost too much memory.
+constexpr int64_t kMostRemembered = 1 << 20;
+
 /// A broken property names no single element, so any element that still holds its poison is taken.
 void point_at_poison(const std::vector<Elements>& outputs, Poison poison, Failure& failure) {
   for (size_t output = 0; output < outputs.size(); ++output) {
@@ -18,13 +21,13 @@ void point_at_poison(const std::vector<Elements>& outputs, Poison poison, Failur
 
 }  // namespace
 
-Outcome Checker::check(const Target& target, const Case& c) {
+Outcome Checker::check(const Target& target, const Case& c, const Formula* recorded) {
   Outcome outcome;
   std::vector<std::vector<Elements>> accepted;
   for (int64_t run = 0; run < c.runs; ++run) {
     executor_.execute(target, c, run, execution_);
     if (run > 0 && !execution_.failure && execution_.outputs == accepted) continue;
-    outcome = judge(*target.op, target.numerics, c, execution_);
+    outcome = judge(*target.op, target.numerics, c, execution_, recorded);
     if (outcome.failure && outcome.failure->kind == FailureKind::mismatch) {
       Failure& failure = *outcome.failure;
       const Call& call = c.calls[failure.call];
@@ -37,7 +40,7 @@ Outcome Checker::check(const Target& target, const Case& c) {
       }
     }
     if (outcome.failure || outcome.declined) break;
-    if (run + 1 < c.runs) accepted = execution_.outputs;
+    if (run + 1 < c.runs && outcome.elements <= kMostRemembered) accepted = execution_.outputs;
   }
   return outcome;
 }
@@ -47,10 +50,10 @@ double Checker::closeness() const {
 }
 
 Outcome Checker::judge(const Operator& op, const Numerics& numerics, const Case& c,
-                       const Execution& execution) {
+                       const Execution& execution, const Formula* recorded) {
   Outcome outcome;
   for (size_t call = 0; call < execution.outputs.size(); ++call) {
-    oracle_.reset(op, c.calls[call], numerics);
+    oracle_.reset(op, c.calls[call], numerics, recorded);
     if (oracle_.is_checked()) {
       const InspectionResult result = oracle_.inspect(execution.outputs[call]);
       if (!result.violations.empty()) {

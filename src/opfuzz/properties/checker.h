@@ -18,11 +18,11 @@ class Checker {
  public:
   explicit Checker(Executor& executor) : executor_(executor) {}
 
-  /// Makes all of the case's runs, up to the first failure.
-  Outcome check(const Target& target, const Case& c);
+  /// Makes all of the case's runs, up to the first failure. For `recorded`, see Oracle::reset.
+  Outcome check(const Target& target, const Case& c, const Formula* recorded = nullptr);
   /// Judges outputs that are already there, under any numerics.
   Outcome judge(const Operator& op, const Numerics& numerics, const Case& c,
-                const Execution& execution);
+                const Execution& execution, const Formula* recorded = nullptr);
 
   /// See Oracle::closeness. For the last call of the case that has just passed, which must still be
   /// there.

@@ -68,6 +68,16 @@ Mismatch compare_with_operator(const std::string& op, const Call& call, const Nu
 
 Mismatch compare_with_expected(const Operand& expected, const Numerics& numerics,
                                const Operand& actual) {
+  // A float rounds to the actual type. An integer would wrap, or be free.
+  for (int64_t i = 0;
+       !is_float(actual.dtype) && expected.dtype != actual.dtype && i < expected.size(); ++i) {
+    const long double value = expected.values.value(i);
+    if (rounded_to(actual.dtype, value) == value) continue;
+    throw Error(fmt::format("the actual tensor is {}, which cannot hold the expected {} at {}",
+                            name_of(actual.dtype),
+                            element_text(expected.dtype, expected.values.bits(i)),
+                            to_string(unravel(i, expected.shape))));
+  }
   const Call call{.inputs = {expected}, .outputs = {dense_operand(actual.dtype, expected.shape)}};
   return compare(identity(), call, numerics, actual, 0);
 }

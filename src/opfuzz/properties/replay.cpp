@@ -33,14 +33,14 @@ struct Unfit {
 };
 
 void replay_on(const Target& target, const std::vector<LoadedCase>& cases, Worker& worker,
-               const RunOptions& options, Report& part) {
+               const RunOptions& options, Report& part, std::set<std::filesystem::path>* judged) {
   if (std::ranges::none_of(cases, [&](const LoadedCase& each) { return takes(target, each.c); }))
     return;
   const Stopwatch stopwatch;
   Triage triage(target, worker, options);
   TargetSummary summary = empty_summary(target);
   summary.is_search = false;
-  summary.tally = run_saved_cases(cases, triage, false);
+  summary.tally = run_saved_cases(cases, triage, false, judged);
   summary.seconds = stopwatch.seconds();
   if (options.progress != nullptr) options.progress->cases += summary.tally.cases;
   part.targets.push_back(summary);
@@ -64,11 +64,13 @@ Report replay(const Host& host, const std::vector<std::filesystem::path>& paths,
   Report report =
       run_tasks(host, options, unfit.size(), [&](size_t task, Worker& worker, Report& part) {
         std::vector<LoadedCase> cases;
+        std::vector<std::string> must_run;
         for (size_t i = task * kBatch; i < std::min(files.size(), (task + 1) * kBatch); ++i) {
           if (!load_case(files[i], cases, part.errors)) continue;
           const std::optional<std::string> reason = why_unfit(host.manifest, cases.back().c);
-          if (!reason) continue;
           // A folder may serve many plugins, but a file that was asked for by name must run.
+          if (!reason && is_named[i]) must_run.push_back(files[i]);
+          if (!reason) continue;
           const std::string message = fmt::format("{} was not run: {}", files[i], *reason);
           if (is_named[i]) {
             part.errors.push_back(message);
@@ -76,8 +78,12 @@ Report replay(const Host& host, const std::vector<std::filesystem::path>& paths,
             unfit[task].first = message;
           }
         }
+        std::set<std::filesystem::path> judged;
         for (const Target& target : host.manifest.targets)
-          replay_on(target, cases, worker, options, part);
+          replay_on(target, cases, worker, options, part, must_run.empty() ? nullptr : &judged);
+        for (const std::string& file : must_run) {
+          if (!judged.contains(file)) part.errors.push_back(file + " was not run: it was declined");
+        }
       });
   if (report.targets.empty() && report.errors.empty())
     report.errors.emplace_back("there was no case to run");

@@ -33,12 +33,13 @@ void sweep_part(const Target& target, const Shard& shard, const RunOptions& opti
                         .shard = shard,
                         .end = cases.count(),
                         .seconds = kSliceSeconds};
-  const auto report = [&](int64_t index, const std::optional<Failure>& failure) {
+  const auto report = [&](int64_t index, const Execution& execution) {
     const Case c = cases.generate(index);
-    const std::optional<Failure> again =
-        failure ? failure : triage.checker().check(triage.current(), c).failure;
-    if (!again || triage.has_seen_enough()) return;
-    triage.add_generated({{c, failure ? Execution{} : triage.checker().execution()}, *again},
+    // An earlier finding's arithmetic may explain this one.
+    const std::optional<Failure> failure =
+        triage.checker().judge(*target.op, triage.current().numerics, c, execution).failure;
+    if (!failure || triage.has_seen_enough()) return;
+    triage.add_generated({{c, execution}, *failure},
                          {"the sweep of every value", progress.tally.cases, stopwatch.seconds()});
   };
   while (shard.next(request.begin) < request.end && !options.is_stopped()) {
@@ -48,9 +49,9 @@ void sweep_part(const Target& target, const Shard& shard, const RunOptions& opti
     if (options.progress != nullptr) options.progress->cases += progress.tally.cases - cases_before;
     for (size_t i = 0; i < result.settings.size(); ++i)
       part.sweeps[i].statistics += result.settings[i];
-    if (result.first_wrong_case) report(*result.first_wrong_case, std::nullopt);
+    if (result.first_wrong_case) report(*result.first_wrong_case, result.first_wrong_run);
     if (!result.failure) continue;
-    report(request.begin, result.failure);
+    report(request.begin, {.failure = result.failure});
     part.notes.push_back(
         fmt::format("the sweep of {} {} ended early, at a failure that is not a wrong value",
                     target.kernel, target.type_label()));

@@ -24,7 +24,8 @@ std::vector<LoadedCase> load_cases(const std::filesystem::path& path,
   return cases;
 }
 
-Tally run_saved_cases(const std::vector<LoadedCase>& cases, Triage& triage, bool group) {
+Tally run_saved_cases(const std::vector<LoadedCase>& cases, Triage& triage, bool group,
+                      std::set<std::filesystem::path>* judged) {
   Tally tally;
   for (const auto& [path, c] : cases) {
     const Target& target = triage.current();
@@ -34,6 +35,7 @@ Tally run_saved_cases(const std::vector<LoadedCase>& cases, Triage& triage, bool
     if (outcome.failure && outcome.failure->kind == FailureKind::hang)
       outcome = triage.checker().check(target, c);
     tally.record(outcome, classify(*target.op, c));
+    if (judged != nullptr && !outcome.declined) judged->insert(path);
     if (outcome.failure)
       triage.add_saved({{c, triage.checker().execution()}, *outcome.failure}, path, group);
   }

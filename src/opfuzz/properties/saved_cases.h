@@ -2,6 +2,8 @@
 
 #include <opfuzz/properties/triage.h>
 
+#include <set>
+
 namespace opfuzz {
 
 struct LoadedCase {
@@ -22,7 +24,8 @@ std::vector<LoadedCase> load_cases(const std::filesystem::path& path,
                                    std::vector<std::string>& errors);
 
 /// Runs those of the cases that the target takes, and hands failures to the triage.
-Tally run_saved_cases(const std::vector<LoadedCase>& cases, Triage& triage, bool group);
+Tally run_saved_cases(const std::vector<LoadedCase>& cases, Triage& triage, bool group,
+                      std::set<std::filesystem::path>* judged = nullptr);
 
 /// Runs one case, and adds it to the report, shrunk if it fails. Returns whether it does.
 bool run_and_shrink(const Target& target, const Case& c, std::string source, Worker& worker,

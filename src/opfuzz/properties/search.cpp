@@ -42,7 +42,7 @@ std::optional<Failure> search(Checker& checker, const Target& target, const Sear
     if (progress.index >= request.end) return false;
     const Case& c = source.at(progress.index);
     ++progress.tally.cases;
-    Outcome outcome = checker.check(target, c);
+    Outcome outcome = checker.check(target, c, source.formula());
     progress.tally.record(outcome, classify(*target.op, c, source.drawn_values()));
     failure = std::move(outcome.failure);
     if (failure) return false;

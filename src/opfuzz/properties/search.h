@@ -41,6 +41,7 @@ class CaseSource {
   /// Valid until the next call.
   const Case& at(int64_t index);
   DrawnValues drawn_values() const { return sweep_ ? DrawnValues{} : random_.drawn_values(); }
+  const Formula* formula() const { return sweep_ ? nullptr : random_.formula(); }
 
  private:
   uint64_t seed_;

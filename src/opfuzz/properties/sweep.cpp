@@ -88,7 +88,10 @@ SweepResult measure_sweep(Executor& executor, const Target& target, const Search
         part.ranges.push_back(
             {cases.pattern(index, first), cases.pattern(index, last), last - first + 1});
     }
-    if (!failing.empty() && !result.first_wrong_case) result.first_wrong_case = index;
+    if (!failing.empty() && !result.first_wrong_case) {
+      result.first_wrong_case = index;
+      result.first_wrong_run = execution;
+    }
     result.settings[cases.setting_of(index)] += part;
   }
   return result;

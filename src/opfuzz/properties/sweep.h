@@ -33,6 +33,7 @@ struct SweepResult {
   /// A failure other than a wrong value, which ends the request at `progress.index`.
   std::optional<Failure> failure;
   std::optional<int64_t> first_wrong_case;
+  Execution first_wrong_run;
 };
 
 /// Runs a sweep's cases, and goes on past wrong values.

@@ -1,6 +1,7 @@
 // Kernels that each misbehave in one way, for the tests of the checks.
 
 #include <opfuzz/gtest.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -32,6 +33,12 @@ OPFUZZ_TEST(right, neg, f32)(auto x, auto y) { negate(x, y, y.size()); };
 OPFUZZ_TEST(wrong_at_23, neg, f32)(auto x, auto y) {
   negate(x, y, y.size());
   if (is_bad_size(y.size()) && !is_fixed()) y[y.size() - 1] = 1 - x[y.size() - 1];
+};
+
+OPFUZZ_TEST(wrong_once, neg, f16)(auto x, auto y) {
+  for (int64_t i = 0; i < y.size(); ++i) y[i] = -x[i];
+  // Once in each working folder, whichever process is first.
+  if (y.size() > 0 && mkdir("it went wrong", S_IRWXU) == 0) y[0] = 7;
 };
 
 OPFUZZ_TEST(crashes_at_23, neg, f32)(auto x, auto y) {

@@ -63,6 +63,7 @@ class EstimateScreen {
 
  private:
   static constexpr int64_t kLeastSample = 16;
+  static constexpr int64_t kMostSample = std::min<int64_t>(64, kBlock);
 
   IntervalScreen<V>& intervals() {
     if (!intervals_) intervals_.emplace(job_, arithmetic_, workspace_);
@@ -109,11 +110,12 @@ class EstimateScreen {
 
   /// Only the intervals show what extreme values leave bounded, and a sample of them is enough.
   int64_t sample_bounded(int64_t size) {
-    constexpr int64_t kStretch = 8192;
+    constexpr int64_t kMostStretches = 4;
+    const int64_t spacing = std::max<int64_t>(8192, size / kMostStretches + 1);
     int64_t bounded = 0;
-    for (int64_t start = 0; start < size; start += kStretch) {
-      const int64_t stretch = std::min(kStretch, size - start);
-      const int64_t count = std::min(kLeastSample + stretch / 512, stretch);
+    for (int64_t start = 0; start < size; start += spacing) {
+      const int64_t stretch = std::min(spacing, size - start);
+      const int64_t count = std::min({kLeastSample + stretch / 512, stretch, kMostSample});
       bounded += intervals().count_bounded(start + (stretch - count) / 2, count) * stretch / count;
     }
     return bounded;

@@ -4,8 +4,7 @@
 // elements that it does not, and to 0 for the others, and says whether any is open.
 
 #include <opfuzz/oracles/estimates/estimate.h>
-#include <opfuzz/oracles/intervals/interval_domain.h>
-#include <opfuzz/oracles/output_job.h>
+#include <opfuzz/oracles/intervals/interval_screen.h>
 
 namespace opfuzz::oracle {
 
@@ -40,6 +39,9 @@ template <class T, class Word>
 /// too.
 [[gnu::flatten]] inline bool mark_open(const Estimates<Doubles> expected, const OutputJob& job,
                                        const std::byte* actual, int64_t count, uint8_t* is_open) {
+  // In a narrow type, a kernel's errors seldom show at all.
+  if (job.dtype != DType::f32 && are_nearest(job.dtype, actual, expected.middles, count))
+    return false;
   using Singles = float __attribute__((vector_size(kVectorBytes / 2)));
   alignas(64) std::array<float, IntervalDomain<Doubles>::kBlock> lows;
   alignas(64) decltype(lows) highs;

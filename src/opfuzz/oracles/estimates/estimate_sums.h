@@ -97,11 +97,11 @@ class EstimatedContraction {
       prepare(b_, source.kept(node_.operands[1], batch * columns * length, columns * length),
               columns);
     }
-    prepare(a_, source.kept(node_.operands[0], first * length, rows * length), rows);
     Real* sums = to.lanes[0];
     std::fill_n(sums, count, 0);
     if (node_.operands[2] >= 0)
       std::copy_n(source.kept(node_.operands[2], first * columns, count).lanes[0], count, sums);
+    prepare(a_, source.streamed(node_.operands[0], first * length, rows * length), rows);
     add_product(a_.terms.lanes[0], b_.terms.lanes[0], rows, columns, length, sums);
     if (to.lanes[1] == nullptr) return;
 

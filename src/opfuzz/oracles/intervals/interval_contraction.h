@@ -37,17 +37,17 @@ class Contraction {
       prepare(b_, source.kept(node_.operands[1], batch * columns * length, columns * length),
               columns);
     }
-    prepare(a_, source.kept(node_.operands[0], first * length, rows * length), rows);
+    const bool has_addend = node_.operands[2] >= 0;
+    const Block<Real> addend = has_addend
+                                   ? source.kept(node_.operands[2], first * columns, rows * columns)
+                                   : Block<Real>{};
+    prepare(a_, source.streamed(node_.operands[0], first * length, rows * length), rows);
     // Midpoints and radii lose too much where a few wide terms decide the sum.
     constexpr int64_t kFewTerms = 4;
     const bool by_matrices = kIsVector<V> && (length > kFewTerms || !(a_.is_wide || b_.is_wide));
     if constexpr (kIsVector<V>) {
       if (by_matrices) multiply_matrices(rows);
     }
-    const bool has_addend = node_.operands[2] >= 0;
-    const Block<Real> addend = has_addend
-                                   ? source.kept(node_.operands[2], first * columns, rows * columns)
-                                   : Block<Real>{};
     for (int64_t row = 0; row < rows; ++row) {
       for (int64_t column = 0; column < columns; column += kWidth<V>) {
         const int64_t position = row * columns + column;

@@ -7,6 +7,14 @@
 
 namespace opfuzz::oracle {
 
+/// Whether a block's stored values are these numbers, rounded to f32 and then to their type.
+[[gnu::noinline]] inline bool are_nearest(DType dtype, const std::byte* stored,
+                                          const double* numbers, int64_t count) {
+  alignas(64) std::array<std::byte, IntervalDomain<Doubles>::kBlock * sizeof(double)> rounded;
+  encode_all(dtype, numbers, count, rounded.data());
+  return std::memcmp(rounded.data(), stored, count * size_of(dtype)) == 0;
+}
+
 /// Compares blocks of an output with their intervals.
 template <class V>
 class IntervalScreen {
@@ -18,6 +26,8 @@ class IntervalScreen {
                  int64_t matrix_rows = kRowsForFew)
       : job_(job),
         store_{arithmetic, job.rounds_through_f32(arithmetic), job.checks_zero_sign},
+        may_round_twice_(store_.through_f32 || job.dtype == DType::f32 ||
+                         holds_only_f32(job.formula)),
         evaluator_(job.formula, job.output, arithmetic, workspace, matrix_rows) {}
 
   int64_t bounded() const { return bounded_; }
@@ -51,6 +61,14 @@ class IntervalScreen {
   }
 
  private:
+  /// Whether the formula only picks among inputs that f32 holds, as a cast of such a type does.
+  static bool holds_only_f32(const Formula& formula) {
+    return std::ranges::all_of(formula.nodes, [](const Node& node) {
+      if (node.step == Step::constant) return static_cast<float>(node.number) == node.number;
+      return !rounds(node.step) && format_of(DType::f32).contains(format_of(node.dtype));
+    });
+  }
+
   /// Where each element has one exact value, its nearest always passes, and is bounded.
   bool has_rounded_bits(const Block<Real>& expected, const std::byte* actual, int64_t count) const {
     if constexpr (kIsVector<V>) {
@@ -59,9 +77,7 @@ class IntervalScreen {
           numerics.nan_unspecified || numerics.infinity_unspecified) {
         return false;
       }
-      alignas(64) std::array<std::byte, kBlock * sizeof(Real)> rounded;
-      encode_all(job_.dtype, expected.lanes[0], count, rounded.data());
-      return std::memcmp(rounded.data(), actual, count * size_of(job_.dtype)) == 0;
+      return may_round_twice_ && are_nearest(job_.dtype, actual, expected.lanes[0], count);
     }
     return false;
   }
@@ -114,6 +130,7 @@ class IntervalScreen {
 
   const OutputJob& job_;
   Store store_;
+  bool may_round_twice_;  ///< Or else the first rounding changes nothing.
   Evaluator<IntervalDomain<V>> evaluator_;
   std::array<Real, kBlock + kPadding> admitted_;
   int64_t bounded_ = 0;

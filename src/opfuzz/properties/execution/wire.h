@@ -81,7 +81,9 @@ class Message {
   void one(SweepStatistics& s) {
     transfer(s.inputs, s.measured, s.signed_sum, s.worst_ulp, s.worst_input, s.ranges);
   }
-  void one(SweepResult& r) { transfer(r.settings, r.failure, r.first_wrong_case); }
+  void one(SweepResult& r) {
+    transfer(r.settings, r.failure, r.first_wrong_case, r.first_wrong_run);
+  }
 
   std::string buffer_;
   size_t position_ = 0;

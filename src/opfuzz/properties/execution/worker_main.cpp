@@ -32,8 +32,7 @@ void note_fault(int signal, siginfo_t* info, void* /*context*/) {
 
 void prepare_process() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // Ctrl-C is the supervisor's to handle, and must not look like a crash.
-  std::signal(SIGINT, SIG_IGN);
+  for (const int signal : kStopSignals) std::signal(signal, SIG_IGN);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   // Returning large blocks to the system would cost page faults on every large case.

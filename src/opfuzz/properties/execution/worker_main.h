@@ -4,7 +4,13 @@
 #include <opfuzz/properties/fuzzing/fuzz_engine.h>
 #include <opfuzz/properties/search.h>
 
+#include <csignal>
+
 namespace opfuzz {
+
+/// Ctrl-C, and what a scheduler sends to a whole job. They are the supervisor's to handle, and must
+/// not look like a worker's crash.
+inline constexpr std::array kStopSignals{SIGINT, SIGTERM};
 
 /// Whether a supervisor started this process as its worker.
 bool is_worker_process();

@@ -44,7 +44,8 @@ std::string input_line(const std::string& name, const Operand& input) {
 std::string accepted_lines(const std::string& name, Oracle& oracle, size_t output,
                            const Operand& operand) {
   const DType dtype = operand.dtype;
-  std::string lines = fmt::format("        {}: [\n", source_literal(name));
+  std::string lines =
+      fmt::format("        {}: ({}, [\n", source_literal(name), to_string(operand.shape));
   for (int64_t i = 0; i < operand.size(); ++i) {
     const Acceptance acceptance = oracle.acceptance(output, i);
     const auto [has_range, low, high] = accepted_bits(acceptance, dtype);
@@ -57,7 +58,7 @@ std::string accepted_lines(const std::string& name, Oracle& oracle, size_t outpu
     if (acceptance.nan) ranges.emplace_back("(nan, nan)");
     lines += fmt::format("            [{}],\n", fmt::join(ranges, ", "));
   }
-  return lines + "        ],\n";
+  return lines + "        ]),\n";
 }
 
 std::string attribute_literal(const AttributeSpec& spec, const Attribute& value) {
@@ -67,13 +68,14 @@ std::string attribute_literal(const AttributeSpec& spec, const Attribute& value)
   return is_list(spec.kind) ? to_string(value.ints) : std::to_string(value.ints[0]);
 }
 
-constexpr std::string_view kCheck = R"(]
-
+constexpr std::string_view kCheck = R"(
 
 def check(*outputs, call=0):
     """Raises an error unless each element lies in one of its accepted ranges."""
     order = lambda v: (v, np.copysign(1, v))  # -0.0 is below 0.0
-    for (name, accepted), output in zip(calls[call]["accepted"].items(), outputs, strict=True):
+    for (name, (shape, accepted)), output in zip(calls[call]["accepted"].items(), outputs, strict=True):
+        if list(np.shape(output)) != shape:
+            raise AssertionError(f"{name} has the shape {list(np.shape(output))}, not {shape}")
         for i, (ranges, y) in enumerate(zip(accepted, np.ravel(output).tolist(), strict=True)):
             if not any(y != y if lo != lo else order(lo) <= order(y) <= order(hi) for lo, hi in ranges):
                 raise AssertionError(f"element {i} of {name} is {y}, outside {ranges}")
@@ -85,10 +87,10 @@ std::string numpy_script(const ExportedCase& exported) {
   const Target& target = *exported.target;
   const Signature& signature = target.op->signature;
   std::string script = fmt::format(
-      "# Written by `opfuzz export`. Run the operator on a call's inputs, and pass its outputs to "
-      "check.\n"
+      "# Written by `opfuzz export`. Run the operator on a call's inputs.\n"
       "import numpy as np\nfrom numpy import inf, nan\n\nop = {}\ncalls = [\n",
       source_literal(exported.c.op));
+  bool has_intervals = true;
   for (const Call& call : exported.c.calls) {
     Oracle oracle(*target.op, call, target.numerics);
     std::vector<std::string> attributes(call.attributes.size());
@@ -102,12 +104,13 @@ std::string numpy_script(const ExportedCase& exported) {
     for (size_t i = 0; i < call.inputs.size(); ++i)
       script += input_line(signature.input_name(i), call.inputs[i]);
     // Without intervals there is nothing to check against, and the inputs are the whole report.
+    has_intervals &= !oracle.is_checked();
     if (!oracle.is_checked()) script += "    }, \"accepted\": {\n";
     for (size_t i = 0; i < call.outputs.size() && !oracle.is_checked(); ++i)
       script += accepted_lines(signature.output_name(i), oracle, i, call.outputs[i]);
     script += "    }},\n";
   }
-  return script.append(kCheck);
+  return script.append("]\n").append(has_intervals ? kCheck : "");
 }
 
 std::vector<std::pair<std::string, std::string>> npy_files(const ExportedCase& exported) {

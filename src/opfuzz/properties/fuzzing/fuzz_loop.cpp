@@ -38,7 +38,7 @@ void serve_fuzzing(FuzzEngine engine, std::vector<std::string> flags, const Targ
       Choices choices(recent.add(input));
       const Case& c = generator.generate(choices);
       ++tally.cases;
-      Outcome outcome = checker.check(target, c);
+      Outcome outcome = checker.check(target, c, generator.formula());
       const Coverage classes = classify(*target.op, c, generator.drawn_values());
       tally.record(outcome, classes);
       // A costly case is kept only for the kernel's own coverage.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace opfuzz {
 namespace {
@@ -130,9 +131,13 @@ Report merge_reports(const std::vector<std::filesystem::path>& paths) {
   std::string run;
   int64_t shards = 0;
   std::map<int64_t, std::string> seen;
+  std::set<std::filesystem::path> whole_runs;
   for (const std::filesystem::path& path : paths) {
     try {
       Report part = Report::read(path);
+      if (part.shard.count == 1 &&
+          !whole_runs.insert(std::filesystem::absolute(path).lexically_normal()).second)
+        throw Error(fmt::format("{} is given twice", path.string()));
       if (run.empty()) {
         run = run_of(part);
         shards = part.shard.count;
