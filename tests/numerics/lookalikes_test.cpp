@@ -38,7 +38,7 @@ INSTANTIATE_TEST_SUITE_P(, Bug,
                                          "wrong_index.swiglu", "wrong_constant.reduce_mean",
                                          "wrong_constant.softmax", "wrong_constant.swiglu",
                                          "wrong_constant.silu", "wrong_constant.exp",
-                                         "one_pass.layer_norm"));
+                                         "one_pass.layer_norm", "unbiased_if_long.rms_norm"));
 
 TEST(SoftmaxWithoutTheMaximum, IsCaughtAndItsOverflowIsNeverExplained) {
   for (const auto& [dtype, findings] : explanations("no_maximum.softmax")) {
@@ -55,6 +55,8 @@ TEST(TruncatingStore, IsCaughtAndPutDownToRounding) {
     EXPECT_THAT(by_type["bf16"], ElementsAre(Keys{"rounding"})) << kernel;
   }
 }
+
+TEST(CastThatCutsANan, IsCaught) { EXPECT_EQ(explanations("cuts_nan.cast")["f32-bf16"].size(), 1); }
 
 TEST(QuirkAndBug, AreBothReported) {
   EXPECT_THAT(explanations("quirk_and_bug.swiglu")["f16"],

@@ -85,11 +85,16 @@ TEST(Cast, MayNotRoundToF32OnTheWay) {
   EXPECT_THAT(oracle.judge(0, Elements(DType::bf16, {0x1p30L})).rejected, ElementsAre(0));
 }
 
-TEST(WideProduct, IsJudgedElementByElement) {
-  constexpr int64_t kRows = 9;
-  constexpr int64_t kLength = 70;
-  constexpr int64_t kColumns = 1001;
+/// The parameter is the number of rows. With few the oracle splits them, and with more it
+/// transposes.
+class WideProduct : public testing::TestWithParam<int64_t> {};
+INSTANTIATE_TEST_SUITE_P(, WideProduct, testing::Values(3, 9));
+
+TEST_P(WideProduct, IsJudgedElementByElement) {
+  constexpr int64_t kLength = 35;
+  constexpr int64_t kColumns = 2101;
   Choices choices(1);
+  const int64_t rows = GetParam();
   for (const DType dtype : {DType::f32, DType::i32, DType::f64}) {
     const auto draw = [&](const Shape& shape) {
       Elements values(dtype, shape.product());
@@ -99,8 +104,8 @@ TEST(WideProduct, IsJudgedElementByElement) {
     // A convolution with one tap is a product with an addend.
     const Call call{
         .attributes = {{{1}}, {{1, 1}}, {{1, 1}}, {{0, 0, 0, 0}}},
-        .inputs = {draw({2, kLength, 1, kColumns}), draw({kRows, kLength, 1, 1}), draw({kRows})},
-        .outputs = {dense_operand(dtype, {2, kRows, 1, kColumns})}};
+        .inputs = {draw({2, kLength, 1, kColumns}), draw({rows, kLength, 1, 1}), draw({rows})},
+        .outputs = {dense_operand(dtype, {2, rows, 1, kColumns})}};
     Elements y(dtype, call.outputs[0].size());
     for (int64_t i = 0; const Index& at : indices(call.outputs[0].shape)) {
       long double sum = call.inputs[2].values.value(at[1]);
@@ -110,10 +115,12 @@ TEST(WideProduct, IsJudgedElementByElement) {
       }
       y.set(i++, sum);
     }
+    const Target target("conv2d", dtype);
+    Oracle oracle(*target.op, call, target.numerics);
+    EXPECT_TRUE(oracle.expected(0) == y);
     const int64_t wrong = choices.below(y.size());
     y.set(wrong, y.value(wrong) + 1);
-    const Target target("conv2d", dtype);
-    EXPECT_THAT(Oracle(*target.op, call, target.numerics).judge(0, y).rejected, ElementsAre(wrong));
+    EXPECT_THAT(oracle.judge(0, y).rejected, ElementsAre(wrong));
   }
 }
 

@@ -29,6 +29,8 @@ struct Operator {
   DTypeSet result_types;
   /// True for single IEEE operations. Movement is bit-exact anyway.
   bool checks_zero_sign = false;
+  /// Elsewhere NaNs are quiet, since libraries' maximum and pow treat the two kinds differently.
+  bool takes_signalling_nans = false;
   /// For a plain reference function: the atol and rtol that hold unless a profile gives others.
   std::optional<Tolerance> tolerance;
   std::vector<ValueHint> hints;  ///< For each input of the signature.

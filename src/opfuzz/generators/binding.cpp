@@ -127,6 +127,12 @@ int64_t fair_share(int64_t room, size_t parts) {
   return int64_t{1} << (std::bit_width(static_cast<uint64_t>(room)) + parts - 1) / parts;
 }
 
+/// Often just past a whole number of tiles, where the last tile is the least like the others.
+int64_t draw_tiles(Choices& choices, int64_t most) {
+  const int64_t extent = choices.between(most / 8, most);
+  return choices.percent(30) ? extent / 16 * 16 + 1 : extent;
+}
+
 /// Gives the first variables the extents of the goal's spread, and keeps the others tiny, so that
 /// the case is cheap and its other features can vary freely.
 void draw_focused(Choices& choices, const Target& target, const SizeGoal& goal,
@@ -140,6 +146,8 @@ void draw_focused(Choices& choices, const Target& target, const SizeGoal& goal,
     if (goal.spread == Spread::long_axis) {
       wanted = i == 0 ? choices.log_between(128, choices.percent(50) ? 4095 : 2047)
                       : choices.pick({1, 1, 1, 2});
+    } else if (goal.spread == Spread::panel && i < 3) {
+      wanted = i == 0 ? choices.log_between(65, 640) : draw_tiles(choices, i == 1 ? 72 : 20);
     } else if (i < focused) {
       wanted = choices.between(goal.spread == Spread::block ? most / 4 : 2, most);
     } else {

@@ -9,6 +9,7 @@ constexpr std::array<int, 4> kHugePowers{18, 20, 17, 19};
 constexpr int64_t kRoundsPerHuge = 128;
 
 Spread spread_at(int64_t place) {
+  if (place == 20) return Spread::panel;
   if (place % 4 == 1) return Spread::short_axis;
   if (place % 8 == 3) return place == 3 ? Spread::free : Spread::long_axis;
   return place % 8 == 6 && place > 8 ? Spread::block : Spread::free;
@@ -45,6 +46,8 @@ SizeGoal draw_goal(Choices& choices, const Slot& slot) {
   int64_t elements = 4200;
   if (slot.is_large()) {
     elements = draw_size_past(choices, slot.threshold);
+  } else if (slot.spread == Spread::panel) {
+    elements = 16000;
   } else if (slot.spread == Spread::short_axis) {
     elements = 1100;
   } else if (slot.spread == Spread::free && !choices.is_raw()) {

@@ -122,10 +122,10 @@ const Case& SweepCases::generate(int64_t index) {
     shift -= 8 * static_cast<int>(size_of(dtype));
     visit_word(dtype, [&](auto word) {
       using Word = decltype(word);
-      // Signalling NaNs are made quiet, since libraries may treat the two differently.
       const auto infinity =
           static_cast<Word>(format_of(dtype).has_infinity ? encode(dtype, HUGE_VAL) : ~uint64_t{0});
-      const auto quiet = static_cast<Word>(is_float(dtype) ? encode(dtype, NAN) : 0);
+      const auto quiet = static_cast<Word>(
+          is_float(dtype) && !target_.op->takes_signalling_nans ? encode(dtype, NAN) : 0);
       auto* words = reinterpret_cast<Word*>(values.data());
       write_patterns(first, shift, infinity, quiet, words, values.size());
     });

@@ -49,6 +49,12 @@ void ValueWriter::add_nan_payload(int64_t position, uint64_t payload) {
   values_.set_bits(position, values_.bits(position) | (payload & fraction));
 }
 
+void ValueWriter::make_signalling(int64_t position) {
+  const long double value = values_.value(position);
+  if (std::isnan(value) && format_of(dtype()).has_infinity)
+    values_.set_bits(position, encode(dtype(), std::copysign(HUGE_VALL, value)) | 1U);
+}
+
 void ValueWriter::enforce_limit() {
   for (int64_t i = 0; is_limited_ && i < size(); ++i) put(i, values_.value(i));
 }

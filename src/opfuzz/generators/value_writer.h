@@ -22,6 +22,8 @@ class ValueWriter {
   void put(int64_t position, long double value);
   /// Sets these bits in the element's fraction, if it is a NaN. A quiet one stays quiet.
   void add_nan_payload(int64_t position, uint64_t payload);
+  /// If the element is a NaN, leaves only its lowest fraction bit, which narrowing loses.
+  void make_signalling(int64_t position);
   /// Brings in range whatever was written by other means.
   void enforce_limit();
 

@@ -30,11 +30,13 @@ bool sprinkle_edges(Choices& choices, ValueWriter& writer, const ValueUse& use) 
 
 /// A loop's first and last elements often take other code, which must handle specials too. A NaN
 /// gets a payload, which bit tricks can carry into the exponent or the sign.
-bool put_special_at_end(Choices& choices, ValueWriter& writer, const ValueUse& use) {
+bool put_special_at_end(Choices& choices, ValueWriter& writer, const ValueUse& use,
+                        const Operator& op) {
   if (!choices.percent(use.reduces ? 2 : 15)) return false;
   const int64_t position = choices.percent(75) ? writer.size() - 1 : 0;
   writer.put(position, draw_special(choices, writer.dtype()));
   writer.add_nan_payload(position, choices.percent(50) ? UINT64_MAX : choices.bits());
+  if (op.takes_signalling_nans && choices.percent(40)) writer.make_signalling(position);
   return true;
 }
 
@@ -88,7 +90,7 @@ DrawnValues draw_input_values(Choices& choices, const Target& target, const Form
     drawn.classes |= 1U << static_cast<unsigned>(value_class);
     if (only) continue;
     drawn.has_edges |= sprinkle_edges(choices, writer, use);
-    drawn.has_edges |= put_special_at_end(choices, writer, use);
+    drawn.has_edges |= put_special_at_end(choices, writer, use, op);
     if (!use.reduces && !use.only_moves)
       sprinkle_roundings(choices, writer, formula, first, i == 0);
     const auto rows = std::ranges::find(formula.rows, input.shape, &Formula::Rows::shape);

@@ -7,6 +7,7 @@ OPFUZZ_OPERATOR(cast, "x[dims...] -> y", (Flag, saturate, flag(true))) {
       "Rounds once; saturate applies to f8 results; a float outside an integer's range is free";
   op.types = op.result_types = kAllTypes;
   op.checks_zero_sign = true;
+  op.takes_signalling_nans = true;
   op.formula([](const Value& x, const auto& attrs) {
     const DType to = x.result_dtype();
     const Format& format = format_of(to);

@@ -10,11 +10,22 @@ AttributeSpec epsilons() {
   return attribute::real({1e-5F, 1e-6F, 1e-3F, 1e-5F, 1e-12F, 1}, 1e-4F, 0.1F);
 }
 
+const Format& wide_format(const Value& x) {
+  return format_of(x.result_dtype() == DType::f64 ? DType::f64 : DType::f32);
+}
+
 /// Zero, give or take what two products with `scale` lose if each is rounded as a subnormal.
 Value underflow_of_two_products(const Value& scale) {
-  const DType wide = scale.result_dtype() == DType::f64 ? DType::f64 : DType::f32;
-  const Value tiny = minimum(abs(scale), format_of(wide).min_normal);
+  const Value tiny = minimum(abs(scale), wide_format(scale).min_normal);
   return allow(tiny, {.roundings = 2}) - tiny;
+}
+
+/// Overflows where the squares may. Merging two partial variances in f32 or f64 multiplies a
+/// squared difference by both counts, which comes to at most n^2 times the mean square.
+Value merged_squares(const Value& mean_square, int64_t count) {
+  const auto n = static_cast<double>(count);
+  const double most = wide_format(mean_square).max / std::max(n * n, 1.0);
+  return any_of(mean_square, select(mean_square > most, HUGE_VAL, mean_square));
 }
 
 }  // namespace
@@ -34,7 +45,8 @@ OPFUZZ_OPERATOR(layer_norm, "x[outer..., inner...], scale[inner...], bias[inner.
     const Value row_factor = (abs(centre) + 1) * parts.inverse + std::sqrt(scale.size());
     const Value folded =
         row_factor * (abs(limit(scale)) + select(abs(bias) < HUGE_VAL, abs(bias), 0));
-    return with_scale(unless_overflow(unless_overflow(y, folded), parts.mean_square),
+    return with_scale(unless_overflow(unless_overflow(y, folded),
+                                      merged_squares(parts.mean_square, scale.size())),
                       maximum(abs(scale), abs(bias)));
   });
 }

@@ -80,10 +80,11 @@ OPFUZZ_OPERATOR(rope_at, "x[batch, heads, positions, width], at[positions]: i32 
     const Value angle = reshape(at, {at.size(), 1}) * frequency;
     return rotated(x, cos(angle), sin(angle), attrs.interleaved);
   });
-  // An angle's error grows with its position, and soon nothing is bounded.
+  // An angle's error grows with its position, and with the number of pairs.
   op.adjust_values = [](Choices& choices, Call& call) {
     Elements& at = call.inputs[1].values;
-    const int64_t end = choices.pick({2, 16, 128, 128, 1024, 8192});
+    const bool is_long = call.attributes[0].ints[0] <= 4 && choices.percent(8);
+    const int64_t end = is_long ? 1 << 17 : choices.pick({2, 16, 128, 128, 1024, 8192});
     Choices bulk(choices.bits(4));
     for (int64_t i = 0; i < at.size(); ++i) at.set_bits(i, bulk.below(end));
   };

@@ -88,7 +88,9 @@ int64_t draw_stride(Choices& choices, const Call& /*call*/, int /*axis*/) {
 
 int64_t draw_kernel(Choices& choices, const Call& call, int axis) {
   const int64_t extent = call.inputs[0].shape[2 + axis];
-  if (extent <= 16 && choices.percent(12)) return extent;
+  // Wide windows take several passes, and global pooling has code of its own.
+  if (extent <= 64 && choices.percent(18))
+    return choices.percent(60) ? extent : choices.between(1, extent);
   return std::min<int64_t>(choices.pick({1, 2, 2, 2, 3, 3, 3, 4, 5, 7}), extent + 2);
 }
 
@@ -122,6 +124,16 @@ attribute::EntryDraw pads_that_fit(int dilations, int pads) {
   };
 }
 
+/// Libraries have special code for the filters that networks use: square, and often depthwise.
+void draw_common_filter(Choices& choices, Binding& binding) {
+  if (!choices.percent(25)) return;
+  binding.extent_of("kh") = binding.extent_of("kw") = choices.pick({1, 3, 3, 3, 5});
+  if (!choices.percent(45)) return;
+  int64_t& channels = binding.extent_of("c");
+  binding.extent_of("group") = std::max<int64_t>(binding.extent_of("group") * channels, 2);
+  channels = binding.extent_of("m") = 1;
+}
+
 void limit_image(OperatorDraft& op) { op.dimension("h").min = op.dimension("w").min = 1; }
 
 }  // namespace
@@ -139,6 +151,7 @@ OPFUZZ_OPERATOR(
     op.dimension(name).min = 1;
     op.dimension(name).max = 7;
   }
+  op.adjust_shapes = draw_common_filter;
   op.formula([](const Value& x, const Value& weight, const Value& bias, const auto& attrs) {
     const Value all = windows(
         x, slides(x, weight.shape().range(2, 4), attrs, attrs.dilations, false), attrs.group, 0);

@@ -314,8 +314,11 @@ class Evaluator {
     // One element of a small node may stand for a whole row of the largest.
     if (!is_reduction(node.step))
       return std::clamp<int64_t>(Domain::kChunkSpan * node.size / largest_, 1, kBlock);
-    if (node.step == Step::contract)
+    if (node.step == Step::contract) {
+      if (Domain::kSplitsRows && matrix_rows_ == kRowsForFew && node.columns > 4 * kBlock)
+        return kBlock;
       return std::max<int64_t>(1, node.columns) * chunk_rows(node, matrix_rows_, kBlock);
+    }
     const int64_t length = std::max<int64_t>(1, node.length);
     return std::max<int64_t>(1, kBlock / length) * (node.step == Step::cumsum ? length : 1);
   }

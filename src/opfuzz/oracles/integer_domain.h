@@ -16,6 +16,7 @@ class IntegerDomain {
   static constexpr size_t kLanes = 1;
   static constexpr int64_t kBlock = 512;
   static constexpr int64_t kChunkSpan = 8 * kBlock;
+  static constexpr bool kSplitsRows = false;
 
   IntegerDomain(const Formula& formula, const Arithmetic& arithmetic, Workspace& /*workspace*/)
       : formula_(formula), output_(arithmetic.output) {}

@@ -51,14 +51,24 @@ inline int64_t rows_at_once(const Node& node, int64_t block) {
   return std::min(node.rows, chunk_rows(node, kRowsForAll, block));
 }
 
-/// Splits whole rows of a contraction's result where a matrix ends, and calls `visit(first, rows)`.
+/// Whole rows of one matrix of a contraction's result, or a part of one row.
+struct Tile {
+  int64_t row;  ///< Counted through all the matrices.
+  int64_t rows;
+  int64_t column;
+  int64_t columns;
+};
+
+/// Splits elements of a contraction's result, and calls `visit(tile, elements_before_it)`.
 template <class Visitor>
-void for_each_matrix(const Node& node, int64_t start, int64_t count, const Visitor& visit) {
-  const int64_t end = (start + count) / node.columns;
-  for (int64_t row = start / node.columns; row < end;) {
-    const int64_t rows = std::min(end - row, node.rows - row % node.rows);
-    visit(row, rows);
-    row += rows;
+void for_each_tile(const Node& node, int64_t start, int64_t count, const Visitor& visit) {
+  for (int64_t done = 0; done < count;) {
+    Tile tile{(start + done) / node.columns, 1, (start + done) % node.columns, 0};
+    tile.columns = std::min(node.columns - tile.column, count - done);
+    if (tile.columns == node.columns)
+      tile.rows = std::min((count - done) / node.columns, node.rows - tile.row % node.rows);
+    visit(tile, done);
+    done += tile.rows * tile.columns;
   }
 }
 

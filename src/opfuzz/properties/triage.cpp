@@ -115,6 +115,11 @@ Triage::Entry& Triage::record(const Sighting& shrunk, bool is_explained, Discove
                   .discovery = std::move(discovery),
                   .traits = Traits(*declared_.op, c),
                   .remarks = shrunk.remarks};
+  const std::vector<NumericsLine> assumed = changed_lines(current_.numerics, declared_.numerics);
+  if (!is_explained && finding.mismatch && !assumed.empty()) {
+    finding.remarks.push_back(fmt::format("Its bounds assume, after an earlier finding, that {}.",
+                                          explanation_in_words(assumed)));
+  }
   if (options_.progress != nullptr) ++options_.progress->findings;
   entries_.push_back(
       {std::move(finding), is_explained ? std::optional(shrunk.evidence) : std::nullopt});
@@ -213,13 +218,20 @@ void Triage::add_saved(const Sighting& seen, const std::filesystem::path& path, 
 void Triage::finish(Report& report) {
   // A later finding can change what best explains an earlier one, and make the two one.
   std::vector<NumericsLine> reported;
-  const bool has_wrong_values = std::ranges::any_of(entries_, [](const Entry& entry) {
-    return !entry.explained && entry.finding.failure.kind == FailureKind::mismatch;
-  });
+  std::vector<Traits> unexplained;
+  for (const Entry& entry : entries_) {
+    if (!entry.explained && entry.finding.failure.kind == FailureKind::mismatch)
+      unexplained.push_back(entry.finding.traits);
+  }
   for (Entry& entry : entries_) {
     Finding& finding = entry.finding;
     if (entry.explained) finding.explanation = diagnosis_.explanation_of(*entry.explained);
-    if (entry.explained && has_wrong_values && diagnosis_.rests_on_last_bits(*entry.explained)) {
+    const auto is_alike = [&](const Traits& other) {
+      return same_cause(other, FailureKind::mismatch, finding.traits, FailureKind::mismatch);
+    };
+    if (entry.explained && !unexplained.empty() &&
+        (std::ranges::any_of(unexplained, is_alike) ||
+         diagnosis_.rests_on_last_bits(*entry.explained))) {
       finding.remarks.emplace_back(
           "It may be a mild form of this kernel's unexplained wrong values, so fix those first.");
     }

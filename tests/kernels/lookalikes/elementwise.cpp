@@ -36,3 +36,11 @@ OPFUZZ_TEST(truncating, swiglu, f16, bf16)(auto gate, auto up, auto y) {
   apply(gate, up, y,
         [](float g, float u) { return truncated<typename decltype(y)::value_type>(silu(g) * u); });
 };
+
+// Cutting off a NaN's low bits can leave infinity.
+OPFUZZ_TEST(cuts_nan, cast, f32 - bf16)(auto x, auto y) {
+  for (int64_t i = 0; i < y.size(); ++i) {
+    const auto top = static_cast<uint16_t>(std::bit_cast<uint32_t>(x[i]) >> 16);
+    y[i] = std::isnan(x[i]) ? opfuzz::bf16::from_bits(top) : opfuzz::bf16(x[i]);
+  }
+};

@@ -23,6 +23,15 @@ void one_pass_layer_norm(Row row, const Affine& affine) {
     row[i] = (row[i] - mean) / deviation * affine.scale[i] + affine.bias[i];
 }
 
+/// Long rows take another path, which divides by n - 1.
+void unbiased_rms_norm(Row row, const Affine& affine) {
+  float squares = 0;
+  for (const float x : row) squares += x * x;
+  const auto count = static_cast<float>(row.size() - (row.size() >= 1000 ? 1 : 0));
+  const float inverse = 1 / std::sqrt(squares / count + affine.epsilon);
+  for (size_t i = 0; i < row.size(); ++i) row[i] *= inverse * affine.scale[i];
+}
+
 }  // namespace
 
 OPFUZZ_TEST(no_maximum, softmax, f32, f16, bf16)(auto x, auto y, auto attrs) {
@@ -42,3 +51,4 @@ OPFUZZ_TEST(truncating, softmax, f16, bf16)(auto x, auto y, auto attrs) {
 
 VARIANT_LAYER_NORM(one_pass, f32, one_pass_layer_norm);
 VARIANT_LAYER_NORM(one_pass, f16, one_pass_layer_norm);
+VARIANT_RMS_NORM(unbiased_if_long, f32, unbiased_rms_norm);

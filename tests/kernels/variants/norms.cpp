@@ -10,15 +10,32 @@ float mean_square_about(Row row, float centre) {
   return total / static_cast<float>(row.size());
 }
 
-void welford_layer_norm(Row row, const Affine& affine) {
+struct Moments {
   float mean = 0;
   float squares = 0;
   float count = 0;
-  for (const float x : row) {
+
+  void add(float x) {
     const float step = x - mean;
     mean += step / ++count;
     squares += step * (x - mean);
   }
+  /// Chan's formula.
+  void merge(const Moments& other) {
+    const float step = other.mean - mean;
+    const float both = count + other.count;
+    squares += other.squares + step * step * count * other.count / both;
+    mean += step * (other.count / both);
+    count = both;
+  }
+};
+
+template <size_t Lanes>
+void welford_layer_norm(Row row, const Affine& affine) {
+  std::array<Moments, Lanes> lanes;
+  for (size_t i = 0; i < row.size(); ++i) lanes[i % Lanes].add(row[i]);
+  for (size_t i = 1; i < std::min(Lanes, row.size()); ++i) lanes[0].merge(lanes[i]);
+  const auto [mean, squares, count] = lanes[0];
   const float inverse = 1 / std::sqrt(squares / count + affine.epsilon);
   for (size_t i = 0; i < row.size(); ++i)
     row[i] = (row[i] - mean) * inverse * affine.scale[i] + affine.bias[i];
@@ -73,7 +90,8 @@ void rms_norm_by_reciprocal(Row row, const Affine& affine) {
 
 }  // namespace
 
-VARIANT_LAYER_NORM(welford, f32, welford_layer_norm);
+VARIANT_LAYER_NORM(welford, f32, welford_layer_norm<1>);
+VARIANT_LAYER_NORM(merged_welford, f32, welford_layer_norm<8>);
 VARIANT_LAYER_NORM(folded, f32, folded_layer_norm);
 
 VARIANT_LAYER_NORM(fully_folded, f32, fully_folded_layer_norm);

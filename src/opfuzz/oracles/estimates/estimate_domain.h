@@ -15,6 +15,7 @@ class EstimateDomain {
   static constexpr size_t kLanes = 2;
   static constexpr int64_t kBlock = IntervalDomain<V>::kBlock;
   static constexpr int64_t kChunkSpan = 8 * kBlock;
+  static constexpr bool kSplitsRows = false;
 
   EstimateDomain(const Formula& formula, const Arithmetic& arithmetic, Workspace& workspace)
       : formula_(formula),
@@ -236,8 +237,8 @@ class EstimateDomain {
     }
     const SumError error(node, arithmetic_,
                          compound(plans_[node.operands[0]].share, plans_[node.operands[1]].share));
-    for_each_matrix(node, start, count, [&](int64_t row, int64_t rows) {
-      contraction->run(source, row, rows, error, to + (row * node.columns - start));
+    for_each_tile(node, start, count, [&](const Tile& tile, int64_t done) {
+      contraction->run(source, tile.row, tile.rows, error, to + done);
     });
   }
 

@@ -28,19 +28,23 @@ class Contraction {
     }
   }
 
-  /// Calls `finish(totals, position, count)` for `rows` rows, all of one batch, from `first` on.
+  /// Calls `finish(totals, position, count)` for the tile's elements.
   template <class Source, class Finish>
-  void run(Source& source, int64_t first, int64_t rows, const Finish& finish) {
+  void run(Source& source, const Tile& tile, const Finish& finish) {
     const int64_t length = node_.length;
-    const int64_t columns = node_.columns;
-    if (const int64_t batch = first / node_.rows; batch != std::exchange(batch_, batch)) {
-      prepare(b_, source.kept(node_.operands[1], batch * columns * length, columns * length),
-              columns);
-    }
+    const int64_t first = tile.row;
+    const int64_t rows = tile.rows;
+    const int64_t columns = tile.columns;
+    const int64_t first_column = first / node_.rows * node_.columns + tile.column;
+    if (first_column != first_column_ || columns != columns_)
+      prepare(b_, source.kept(node_.operands[1], first_column * length, columns * length), columns);
+    first_column_ = first_column;
+    columns_ = columns;
     const bool has_addend = node_.operands[2] >= 0;
-    const Block<Real> addend = has_addend
-                                   ? source.kept(node_.operands[2], first * columns, rows * columns)
-                                   : Block<Real>{};
+    const Block<Real> addend =
+        has_addend
+            ? source.kept(node_.operands[2], first * node_.columns + tile.column, rows * columns)
+            : Block<Real>{};
     prepare(a_, source.streamed(node_.operands[0], first * length, rows * length), rows);
     // Midpoints and radii lose too much where a few wide terms decide the sum.
     constexpr int64_t kFewTerms = 4;
@@ -125,9 +129,9 @@ class Contraction {
 
   void multiply_matrices(int64_t rows) {
     const auto add = [&](const Real* a, const Real* b, Real* product) {
-      add_product(a, b, rows, node_.columns, node_.length, product);
+      add_product(a, b, rows, columns_, node_.length, product);
     };
-    for (Real* matrix : {sum_, size_, radius_}) std::fill_n(matrix, rows * node_.columns, 0);
+    for (Real* matrix : {sum_, size_, radius_}) std::fill_n(matrix, rows * columns_, 0);
     add(a_.middle, b_.middle, sum_);
     add(a_.size, b_.size, size_);
     if (a_.is_wide) add(a_.radius, b_.size, radius_);
@@ -140,12 +144,11 @@ class Contraction {
 
   /// Each lane decides for itself, so that the width of a vector changes nothing.
   OPFUZZ_INLINE Totals<V> mostly_from_matrices(int64_t row, int64_t column) const {
-    const int64_t position = row * node_.columns + column;
+    const int64_t position = row * columns_ + column;
     // One sign's total is a difference, which can lose a part that would overflow by itself.
     const auto is_safe = load<V>(size_ + position) < arithmetic_.accumulate.format.max * 0x1p40 &&
                          load<V>(b_.largest + column) + a_.largest[row] < kInfinity<V>;
-    const auto needs_terms =
-        !is_safe && lane_numbers<V>() < static_cast<Real>(node_.columns - column);
+    const auto needs_terms = !is_safe && lane_numbers<V>() < static_cast<Real>(columns_ - column);
     if (!any_lane(needs_terms)) return from_matrices(position);
     return blend<V>(needs_terms, term_by_term(row, column), from_matrices(position));
   }
@@ -163,7 +166,7 @@ class Contraction {
 
   [[gnu::flatten]] Totals<V> term_by_term(int64_t row, int64_t column) const {
     const int64_t length = node_.length;
-    const int64_t columns = std::min(kWidth<V>, node_.columns - column);
+    const int64_t columns = std::min(kWidth<V>, columns_ - column);
     const bool are_points = a_.terms.lanes[1] == nullptr && b_.terms.lanes[1] == nullptr;
     const auto times = [=](Interval<V> a, Interval<V> b) {
       return are_points ? point(a.lo * b.lo) : multiply(a, b);
@@ -196,7 +199,8 @@ class Contraction {
   const Arithmetic& arithmetic_;
   Side a_;
   Side b_;
-  int64_t batch_ = -1;
+  int64_t first_column_ = -1;  ///< These two say which columns `b_` holds.
+  int64_t columns_ = 0;
   Real* sum_ = nullptr;
   Real* size_ = nullptr;
   Real* radius_ = nullptr;

@@ -16,6 +16,8 @@ class IntervalDomain {
   static constexpr size_t kLanes = 3;
   static constexpr int64_t kBlock = kIsVector<V> ? 512 : 32;
   static constexpr int64_t kChunkSpan = kBlock;
+  /// Whether it can compute a part of a contraction's row.
+  static constexpr bool kSplitsRows = true;
 
   IntervalDomain(const Formula& formula, const Arithmetic& arithmetic, Workspace& workspace)
       : formula_(formula), arithmetic_(arithmetic), workspace_(workspace) {}
@@ -338,15 +340,14 @@ class IntervalDomain {
     std::optional<Contraction<V>>& contraction = contractions_[id];
     if (!contraction)
       contraction.emplace(node, arithmetic_, rows_at_once(node, kBlock), workspace_);
-    for_each_matrix(node, start, count, [&](int64_t row, int64_t rows) {
-      const Lanes part = to + (row * node.columns - start);
-      contraction->run(
-          source, row, rows, [&](const Totals<V>& totals, int64_t position, int64_t lanes) {
-            // The largest term would cost a third product. The mean term is never larger.
-            const V mean_term =
-                (totals.positive + totals.negative) / greater(totals.count, splat<V>(1));
-            put_sum(totals, mean_term, node, role, part + position, lanes);
-          });
+    for_each_tile(node, start, count, [&](const Tile& tile, int64_t done) {
+      const Lanes part = to + done;
+      contraction->run(source, tile, [&](const Totals<V>& totals, int64_t position, int64_t lanes) {
+        // The largest term would cost a third product. The mean term is never larger.
+        const V mean_term =
+            (totals.positive + totals.negative) / greater(totals.count, splat<V>(1));
+        put_sum(totals, mean_term, node, role, part + position, lanes);
+      });
     });
   }
 

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <opfuzz/generators/distributions.h>
 #include <opfuzz/properties/diagnosis/diagnosis.h>
 
 #include <algorithm>
@@ -59,7 +60,9 @@ Diagnosis::Result Diagnosis::explain(const Evidence& original, const Evidence& s
     return {};
   const auto earlier = std::ssize(exhibits_);
   exhibits_.push_back({shrunk, true, true});
-  Presentation seen;
+  Formula formula;
+  declared_.op->build(formula, shrunk.c.calls.back());
+  Presentation seen{.terms = ValueUse(declared_, formula).length};
   Result result{.counterexample = redraw(shrunk.c, true, seen.shrunk)};
   if (!result.counterexample && original.c != shrunk.c) {
     exhibits_.push_back({original, false, false});

@@ -53,6 +53,7 @@ class Diagnosis {
   struct Presentation {
     Symptoms shrunk;
     Symptoms original;
+    int64_t terms = 0;  ///< Of the shrunk case's longest sum.
   };
 
   Numerics under(const Degrees& degrees) const;
@@ -64,8 +65,8 @@ class Diagnosis {
   // Gathering evidence, in diagnosis_evidence.cpp. Two of these may find a counterexample.
   std::optional<Case> redraw(const Case& c, bool is_small, Symptoms& symptoms);
   std::optional<Case> try_exact_sums(const Case& c, const Numerics& numerics);
-  /// On moderate values, at shapes whose longest sum has at least `terms`.
-  Symptoms survey(int64_t terms);
+  /// On moderate values, at shapes whose longest sum has from `terms` to `most_terms`.
+  Symptoms survey(int64_t terms, int64_t most_terms = INT64_MAX);
 
   // Choosing among profiles, in diagnosis_fit.cpp.
   std::optional<Degrees> find_fit(const Presentation& seen);
@@ -73,6 +74,7 @@ class Diagnosis {
   /// The same, with `compute` in place of `accumulate`, if it has that.
   std::optional<Degrees> with_wide_sums(Degrees degrees) const;
   Degrees tightened(Degrees degrees);
+  bool needs_long_sums(const Presentation& seen);
   bool leaves_bounded(const Numerics& numerics, bool needs_looser);
 
   const Target& declared_;
@@ -81,6 +83,7 @@ class Diagnosis {
   std::vector<Exhibit> exhibits_;  ///< All fail under the declared profile.
   std::optional<Symptoms> other_shapes_;
   std::optional<Symptoms> long_sums_;
+  std::optional<Symptoms> short_sums_;
   bool is_imprecise_ = false;  ///< An earlier failure has shown that some type is narrow.
   Degrees fit_;                ///< Accepts every exhibit.
   Degrees in_use_;

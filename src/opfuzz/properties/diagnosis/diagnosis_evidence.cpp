@@ -73,7 +73,7 @@ std::optional<Case> Diagnosis::try_exact_sums(const Case& c, const Numerics& num
   return std::nullopt;
 }
 
-Symptoms Diagnosis::survey(int64_t terms) {
+Symptoms Diagnosis::survey(int64_t terms, int64_t most_terms) {
   constexpr int64_t kAttempts = 300;
   Symptoms symptoms;
   CaseGenerator generator(declared_);
@@ -81,7 +81,8 @@ Symptoms Diagnosis::survey(int64_t terms) {
   for (int64_t index = 0, wanted = terms > 0 ? 8 : 24; index < kAttempts && wanted > 0; ++index) {
     const Case& drawn = generator.generate(0, index);
     declared_.op->build(formula, drawn.calls[0]);
-    if (ValueUse(declared_, formula).length < terms) continue;
+    const int64_t length = ValueUse(declared_, formula).length;
+    if (length < terms || length > most_terms) continue;
     --wanted;
     Case c = run_once(drawn);
     Choices choices(index);

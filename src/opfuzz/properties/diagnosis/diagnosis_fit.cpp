@@ -100,6 +100,13 @@ std::optional<Diagnosis::Degrees> Diagnosis::with_wide_sums(Degrees degrees) con
   return degrees;
 }
 
+bool Diagnosis::needs_long_sums(const Presentation& seen) {
+  constexpr int64_t kShortSum = 255;
+  if (seen.terms <= kShortSum || !seen.shrunk.has_rejections()) return false;
+  if (!short_sums_) short_sums_ = survey(0, kShortSum);
+  return !short_sums_->has_rejections();
+}
+
 std::optional<Diagnosis::Degrees> Diagnosis::find_fit(const Presentation& seen) {
   constexpr int64_t kLongSum = 1000;
   const auto either = [&](const auto& shows) {
@@ -117,6 +124,11 @@ std::optional<Diagnosis::Degrees> Diagnosis::find_fit(const Presentation& seen) 
       return symptoms.typical_excess() > std::ldexp(1, kWorstErrorExponent);
     };
     if (numerics.functions != declared_.numerics.functions && either(is_far_off)) return false;
+    // The error of a step or a function stands out most where sums are short.
+    const bool blames_steps = numerics.functions != declared_.numerics.functions ||
+                              (numerics.compute != declared_.numerics.compute &&
+                               numerics.compute != declared_.result_dtype);
+    if (blames_steps && needs_long_sums(seen)) return false;
     // Directed rounding may fail only where a sum overflows, but it shows in what passes.
     const std::vector<NumericsLine> lines = changed_lines(numerics, declared_.numerics);
     if (lines.size() == 1 && lines[0].key == "rounding" && either(&Symptoms::leans)) return true;

@@ -12,6 +12,7 @@ class Symptoms {
   /// Samples the first output of each call. `has_failed` asks for rejected elements too.
   void add(const Target& target, const Case& c, const Execution& execution, bool has_failed);
 
+  bool has_rejections() const { return !rejected_.empty(); }
   /// Whether errors are as frequent as a narrow type makes them. An unstable algorithm errs only
   /// on the few rows that are hard for it.
   bool is_imprecise() const;

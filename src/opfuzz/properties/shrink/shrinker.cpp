@@ -22,6 +22,19 @@ constexpr std::array<Pass, 12> kPasses{drop_calls,      focus_on_failure,   drop
 /// Those before the passes over values.
 constexpr size_t kStructurePasses = kPasses.size() - 2;
 
+int64_t output_elements(const Case& c) {
+  int64_t count = 0;
+  for (const Call& call : c.calls) count += call.output_elements();
+  return count;
+}
+
+/// Fewer inputs can make a far larger output, as two vectors do in a product.
+bool is_affordable(const Case& c, const Case& current) {
+  constexpr int64_t kCheapElements = 1 << 16;
+  return output_elements(c) <=
+         std::max({output_elements(current), current.input_elements(), kCheapElements});
+}
+
 /// The edited case, if it is valid, admitted and, unless that is waived, simpler.
 std::optional<Case> apply(const Target& target, const Case& current, const Edit& edit,
                           bool may_grow = false) {
@@ -33,7 +46,8 @@ std::optional<Case> apply(const Target& target, const Case& current, const Edit&
       refit_outputs(target, call);
       settle_shared_memory(call);
     }
-    if (!(may_grow || is_simpler(*target.op, c, current)) || target.refuses(c) != nullptr)
+    if (!is_affordable(c, current) || !(may_grow || is_simpler(*target.op, c, current)) ||
+        target.refuses(c) != nullptr)
       return std::nullopt;
     validate(c);
   } catch (const InvalidCase&) {
@@ -112,7 +126,8 @@ class Shrinker {
     if (passed_.contains(key)) return false;
     best_.ran_out = --budget_.attempts < 0 || budget_.elements < 0;
     std::optional<Failure> failure = best_.ran_out ? std::nullopt : fails_(candidate);
-    budget_.elements -= candidate.input_elements() * (failure ? 1 : candidate.runs);
+    budget_.elements -= std::max(candidate.input_elements(), output_elements(candidate)) *
+                        (failure ? 1 : candidate.runs);
     if (!failure) passed_.insert(key);
     if (failure) best_ = {std::move(candidate), std::move(*failure)};
     return failure.has_value();
