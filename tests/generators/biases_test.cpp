@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <opfuzz/core/validation.h>
 #include <opfuzz/generators/case.h>
 #include <opfuzz/generators/coverage.h>
 #include <opfuzz/generators/sweep.h>
@@ -55,6 +56,16 @@ TEST(Cases, KeepToTheElementRange) {
       EXPECT_THAT(std::max({call.at(0).size(), call.at(1).size(), call.at(2).size()}),
                   testing::AllOf(testing::Ge(5000), testing::Le(9000)));
     }
+  }
+}
+
+TEST(Cases, KeepAConstantInputWhereTheOperatorAdjustsShapes) {
+  for (const char* op : {"conv2d", "rope"}) {
+    Target target(op, DType::f32);
+    target.limits.inputs[1].constant = true;
+    CaseGenerator generator(target);
+    for (int64_t index = 0; index < 600; ++index)
+      ASSERT_NO_THROW(validate(generator.generate(0, index))) << op << index;
   }
 }
 

@@ -11,21 +11,22 @@ Operand zeros(const Shape& shape) {
 }
 
 TEST(Shrinker, NeverTradesInputsForAFarLargerOutput) {
-  // Moving the height into the width would multiply it by the padding.
-  const Case start{"pad",
-                   {{.attributes = {{{500, 0, 500, 0}}, {.text = "constant"}, {}},
-                     .inputs = {zeros({70000, 1})},
-                     .outputs = {dense_operand(DType::f32, {71000, 1})}}}};
+  // Padding can stand in for most of a long axis. On the other axis, it multiplies the output.
+  const Case start{"conv2d",
+                   {{.attributes = {{{1}}, {{1, 1}}, {{1, 1}}, {{0, 0, 0, 0}}},
+                     .inputs = {zeros({1, 1, 1, 70000}), zeros({1, 1, 1, 1}), {.present = false}},
+                     .outputs = {dense_operand(DType::f32, {1, 1, 1, 70000})}}}};
   int64_t most = 0;
   const auto fails = [&](const Case& tried) {
-    most = std::max(most, tried.calls[0].output_elements());
-    const bool is_padded = tried.calls[0].output_elements() >= tried.input_elements() + 1000;
-    return tried.input_elements() > 65536 && is_padded ? std::optional(Failure{}) : std::nullopt;
+    const int64_t outputs = tried.calls[0].output_elements();
+    most = std::max(most, outputs);
+    return outputs > 65536 && tried.input_elements() > 40000 ? std::optional(Failure{})
+                                                             : std::nullopt;
   };
   const Shrunk shrunk =
-      shrink_case(Target("pad", DType::f32), start, {}, fails, {.attempts = 1500});
+      shrink_case(Target("conv2d", DType::f32), start, {}, fails, {.attempts = 600});
   EXPECT_LT(shrunk.c.input_elements(), 70000);
-  EXPECT_LE(most, 71000);
+  EXPECT_LE(most, start.input_elements());
 }
 
 }  // namespace

@@ -30,6 +30,14 @@ bool shows_in_shapes(const Binding& binding, const Call& call) {
   return true;
 }
 
+bool reshapes_a_constant(const Target& target, const Binding& before, const Binding& after) {
+  for (size_t i = 0; i < after.forms.size(); ++i) {
+    if (target.input_limit(i).constant && after.input_shape(i) != before.input_shape(i))
+      return true;
+  }
+  return false;
+}
+
 int64_t work_of(const Formula& formula, const Target& target) {
   constexpr int64_t kProductsPerElement = 16;
   constexpr int64_t kScalarSlowdown = 16;
@@ -243,6 +251,7 @@ std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Pla
   const int64_t most = std::min(elements_.max, std::max(8 * plan.goal.elements, least_room));
   Binding binding = draw_binding(choices, plan, previous);
   if (target_.op->adjust_shapes && !plan.is_return) target_.op->adjust_shapes(choices, binding);
+  if (previous != nullptr && reshapes_a_constant(target_, *previous, binding)) return std::nullopt;
   apply_binding(target_, binding, call);
   for (Operand& input : call.inputs) input.values.reset(input.dtype, 0);
   const bool keeps_attributes =

@@ -88,6 +88,13 @@ void rms_norm_by_reciprocal(Row row, const Affine& affine) {
   for (size_t i = 0; i < row.size(); ++i) row[i] = R(row[i] * inverse) * affine.scale[i];
 }
 
+void rms_norm_of_half_squares(Row row, const Affine& affine) {
+  float squares = 0;
+  for (const float x : row) squares += as_f16(x * x);
+  const float inverse = 1 / std::sqrt(squares / static_cast<float>(row.size()) + affine.epsilon);
+  for (size_t i = 0; i < row.size(); ++i) row[i] = row[i] * inverse * affine.scale[i];
+}
+
 }  // namespace
 
 VARIANT_LAYER_NORM(welford, f32, welford_layer_norm<1>);
@@ -111,3 +118,6 @@ VARIANT_RMS_NORM(reciprocal, bf16, rms_norm_by_reciprocal<as_f32>);
 
 OPFUZZ_DECLARE(unfused, rms_norm, R"(numerics.compute = "bf16")");
 VARIANT_RMS_NORM(unfused, bf16, rms_norm_by_reciprocal<as_bf16>);
+
+OPFUZZ_DECLARE(half_squares, rms_norm, R"(numerics.compute = "f16")");
+VARIANT_RMS_NORM(half_squares, f16, rms_norm_of_half_squares);

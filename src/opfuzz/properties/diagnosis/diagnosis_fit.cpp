@@ -50,7 +50,9 @@ bool Diagnosis::leaves_bounded(const Numerics& numerics, bool needs_looser) {
   }
   // An absolute error bounds nothing in a function's tail, but it is capped.
   const bool narrows = numerics.functions == declared_.numerics.functions && needs_looser;
-  return bounded > 0 && (!narrows || 3 * bounded >= sampled);
+  // At a tiny shape a narrow type may show mostly as overflow, but at others it must be plain.
+  return bounded > 0 &&
+         (!narrows || 3 * bounded >= sampled || other_shapes_->is_often_slightly_off());
 }
 
 std::vector<Diagnosis::Degrees> Diagnosis::starting_points(Reach reach) const {

@@ -64,6 +64,10 @@ bool Symptoms::is_imprecise() const {
   return coarse >= 2 && coarse * (is_narrow ? 32 : 3) >= std::ssize(evenly_spread_);
 }
 
+bool Symptoms::is_often_slightly_off() const {
+  return is_imprecise() && median_of(rejected_, &Sample::excess) < 0x1p-6;
+}
+
 bool Symptoms::has_wrong_factor() const {
   // Below these, the errors of a biased function look alike. Above, results are lost outright.
   const double error = median_of(rejected_, &Sample::error);

@@ -16,6 +16,8 @@ class Symptoms {
   /// Whether errors are as frequent as a narrow type makes them. An unstable algorithm errs only
   /// on the few rows that are hard for it.
   bool is_imprecise() const;
+  /// Whether that is so, and the rejected results are near misses, as no overflow leaves them.
+  bool is_often_slightly_off() const;
   /// Whether the rejected results are all off by one factor, as no rounding leaves them.
   bool has_wrong_factor() const;
   /// Whether nearly all errors point one way: up, down or toward zero.
