@@ -56,7 +56,9 @@ TEST(TruncatingStore, IsCaughtAndPutDownToRounding) {
   }
 }
 
-TEST(CastThatCutsANan, IsCaught) { EXPECT_EQ(explanations("cuts_nan.cast")["f32-bf16"].size(), 1); }
+TEST(CastThatCutsANan, IsCaught) {
+  EXPECT_THAT(explanations("cuts_nan.cast")["f32"], ElementsAre(Keys{"nan"}));
+}
 
 TEST(QuirkAndBug, AreBothReported) {
   EXPECT_THAT(explanations("quirk_and_bug.swiglu")["f16"],

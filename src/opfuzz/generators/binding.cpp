@@ -141,11 +141,14 @@ void draw_focused(Choices& choices, const Target& target, const SizeGoal& goal,
   const size_t focused = goal.spread == Spread::block ? choices.pick({2, 3, 3}) : 1;
   const int64_t most = goal.spread == Spread::block ? choices.pick({12, 24, 48, 64})
                                                     : choices.pick({40, 72, 136, 264});
+  const bool all_pass_a_block = goal.spread == Spread::panel && choices.percent(12);
   for (size_t i = 0; i < variables.size(); ++i) {
     int64_t wanted = 0;
     if (goal.spread == Spread::long_axis) {
       wanted = i == 0 ? choices.log_between(128, choices.percent(50) ? 4095 : 2047)
                       : choices.pick({1, 1, 1, 2});
+    } else if (all_pass_a_block && i < 3) {
+      wanted = choices.between(65, i == 0 ? 200 : 80);
     } else if (goal.spread == Spread::panel && i < 3) {
       wanted = i == 0 ? choices.log_between(65, 640) : draw_tiles(choices, i == 1 ? 72 : 20);
     } else if (i < focused) {

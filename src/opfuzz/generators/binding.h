@@ -14,7 +14,7 @@ enum class Spread : uint8_t {
   short_axis,  ///< One axis has any extent up to a few hundred, and so every remainder.
   long_axis,   ///< One axis has any extent up to a few thousand, and so every narrow band.
   block,       ///< Two or three axes each span a few tiles.
-  panel,       ///< One axis passes a cache block, while two others span a few tiles.
+  panel,       ///< One axis passes a cache block, and two others a few tiles or one too.
 };
 
 /// How large a call should be.

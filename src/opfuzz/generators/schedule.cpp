@@ -41,7 +41,7 @@ size_t draw_call_count(Choices& choices, const Slot& slot) {
 }
 
 SizeGoal draw_goal(Choices& choices, const Slot& slot) {
-  constexpr int64_t kProductsPerElement = 24;
+  const int64_t products_per_element = slot.spread == Spread::panel ? 80 : 24;
   constexpr int64_t kMostProducts = int64_t{1} << 23;
   int64_t elements = 4200;
   if (slot.is_large()) {
@@ -55,7 +55,7 @@ SizeGoal draw_goal(Choices& choices, const Slot& slot) {
   }
   return {.elements = elements,
           .is_floor = slot.is_large(),
-          .products = std::min(elements * kProductsPerElement, kMostProducts),
+          .products = std::min(elements * products_per_element, kMostProducts),
           .spread = slot.spread};
 }
 

@@ -58,7 +58,7 @@ std::optional<Failure> search(Checker& checker, const Target& target, const Sear
 }
 
 int64_t default_case_count(const Target& target, const SearchRequest& request) {
-  constexpr int64_t kWork = 32'000'000;
+  constexpr int64_t kWork = 40'000'000;
   // Enough for every permutation of ranks 1 to 6.
   constexpr int64_t kLeastCases = 1000;
   // Many dimensions make many combinations of sizes.
