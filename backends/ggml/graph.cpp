@@ -2,17 +2,14 @@
 
 #include <ggml-cpu.h>
 
-#include <algorithm>
 #include <cstring>
+
+#include "intermediates.h"
 
 namespace backend {
 namespace {
 
 constexpr size_t kMostTensors = 32;
-/// All ones is a NaN in every float type, so an element that is never written shows.
-constexpr std::byte kPoison{0xff};
-/// Past each intermediate, so that an overrun is seen and does not damage the heap.
-constexpr size_t kMarginBytes = 256;
 
 /// ggml states its preconditions as assertions, so one that fails is its way to refuse a case.
 void refuse(const char* message) {
@@ -87,22 +84,19 @@ void Graph::compute(ggml_tensor* result) const {
 
   ggml_cgraph* graph = ggml_new_graph_custom(*this, kMostTensors, false);
   ggml_build_forward_expand(graph, result);
-  std::vector<std::vector<std::byte>> buffers;
+  Intermediates intermediates;
   for (ggml_tensor* node : std::span(ggml_graph_nodes(graph), ggml_graph_n_nodes(graph))) {
     if (node->data != nullptr) continue;
     node->data = node->view_src != nullptr
                      ? static_cast<std::byte*>(node->view_src->data) + node->view_offs
-                     : buffers.emplace_back(ggml_nbytes(node) + kMarginBytes, kPoison).data();
+                     : intermediates.allocate(ggml_nbytes(node));
   }
   ggml_cplan plan = ggml_graph_plan(graph, 1, calling_thread());
   std::vector<uint8_t> work(plan.work_size);
   plan.work_data = work.data();
   if (const ggml_status status = ggml_graph_compute(graph, &plan); status != GGML_STATUS_SUCCESS)
     throw std::runtime_error(ggml_status_to_string(status));
-  for (const std::vector<std::byte>& buffer : buffers) {
-    if (std::ranges::count(std::span(buffer).last(kMarginBytes), kPoison) != kMarginBytes)
-      throw std::runtime_error("ggml wrote past the end of an intermediate tensor");
-  }
+  intermediates.check_margins();
   if (!is_dense) scatter(static_cast<const std::byte*>(result->data), output);
 }
 

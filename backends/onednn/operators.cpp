@@ -1,3 +1,4 @@
+#include "intermediates.h"
 #include "numerics.h"
 #include "primitive.h"
 
@@ -169,12 +170,15 @@ void convolution(const Call& call) {
       dims_of(call.ints("strides")), gaps(call.ints("dilations")), dims_of(pads.range(0, 2)),
       dims_of(pads.range(2, 4)));
   Arguments arguments = io.arguments;
+  Intermediates intermediates;
   for (const int operand : {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST}) {
-    arguments[operand] = memory(chosen.query_md(dnnl::query::exec_arg_md, operand), cpu());
+    const memory::desc layout = chosen.query_md(dnnl::query::exec_arg_md, operand);
+    arguments[operand] = memory(layout, cpu(), intermediates.allocate(layout.get_size()));
     // The output goes in too, so that elements that are never written keep their poison.
     reorder(io.arguments[operand], arguments[operand]);
   }
   execute(dnnl::convolution_forward(chosen), arguments);
+  intermediates.check_margins();
   reorder(arguments[DNNL_ARG_DST], io.arguments[DNNL_ARG_DST]);
 }
 
