@@ -14,8 +14,8 @@ namespace {
 
 RunProgress* interruptible = nullptr;
 
-/// A second Ctrl-C ends the program at once. What it has found is saved by then. SIGTERM often comes
-/// twice, to the process and to its group.
+/// A second Ctrl-C ends the program at once. What it has found is saved by then. SIGTERM often
+/// comes twice, to the process and to its group.
 void ask_to_stop(int signal) {
   interruptible->stop = true;
   if (signal == SIGINT) std::signal(signal, SIG_DFL);
