@@ -3,9 +3,10 @@
 namespace opfuzz {
 namespace {
 
-int64_t total_size(const std::vector<Operand>& operands) {
+template <class Part>
+int64_t total_size(const std::vector<Part>& parts, int64_t (Part::*size)() const) {
   int64_t total = 0;
-  for (const Operand& operand : operands) total += operand.size();
+  for (const Part& part : parts) total += (part.*size)();
   return total;
 }
 
@@ -21,14 +22,12 @@ Operand dense_operand(const Shape& shape, Elements values) {
   return operand;
 }
 
-int64_t Call::input_elements() const { return total_size(inputs); }
+int64_t Call::input_elements() const { return total_size(inputs, &Operand::size); }
 
-int64_t Call::output_elements() const { return total_size(outputs); }
+int64_t Call::output_elements() const { return total_size(outputs, &Operand::size); }
 
-int64_t Case::input_elements() const {
-  int64_t total = 0;
-  for (const Call& call : calls) total += call.input_elements();
-  return total;
-}
+int64_t Case::input_elements() const { return total_size(calls, &Call::input_elements); }
+
+int64_t Case::output_elements() const { return total_size(calls, &Call::output_elements); }
 
 }  // namespace opfuzz

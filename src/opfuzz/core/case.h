@@ -88,6 +88,7 @@ struct Case {
   int64_t runs = 1;
 
   int64_t input_elements() const;
+  int64_t output_elements() const;
   bool operator==(const Case&) const = default;
 };
 

@@ -31,6 +31,18 @@ Mismatch compare(const Operator& op, const Call& call, const Numerics& numerics,
   return find_mismatch(op, call, numerics, output, actual.values);
 }
 
+/// The expected values may round to a float type. In an integer type they would wrap, or be free.
+void require_comparable(const Operand& expected, DType actual) {
+  if (is_float(actual) || expected.dtype == actual) return;
+  for (int64_t i = 0; i < expected.size(); ++i) {
+    const long double value = expected.values.value(i);
+    if (rounded_to(actual, value) == value) continue;
+    throw Error(fmt::format("the actual tensor is {}, which cannot hold the expected {} at {}",
+                            name_of(actual), element_text(expected.dtype, expected.values.bits(i)),
+                            to_string(unravel(i, expected.shape))));
+  }
+}
+
 }  // namespace
 
 Call make_call(const std::string& op_name, std::vector<Operand> inputs, std::string_view attributes,
@@ -68,16 +80,7 @@ Mismatch compare_with_operator(const std::string& op, const Call& call, const Nu
 
 Mismatch compare_with_expected(const Operand& expected, const Numerics& numerics,
                                const Operand& actual) {
-  // A float rounds to the actual type. An integer would wrap, or be free.
-  for (int64_t i = 0;
-       !is_float(actual.dtype) && expected.dtype != actual.dtype && i < expected.size(); ++i) {
-    const long double value = expected.values.value(i);
-    if (rounded_to(actual.dtype, value) == value) continue;
-    throw Error(fmt::format("the actual tensor is {}, which cannot hold the expected {} at {}",
-                            name_of(actual.dtype),
-                            element_text(expected.dtype, expected.values.bits(i)),
-                            to_string(unravel(i, expected.shape))));
-  }
+  require_comparable(expected, actual.dtype);
   const Call call{.inputs = {expected}, .outputs = {dense_operand(actual.dtype, expected.shape)}};
   return compare(identity(), call, numerics, actual, 0);
 }

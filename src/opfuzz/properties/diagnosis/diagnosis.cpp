@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <opfuzz/generators/distributions.h>
 #include <opfuzz/properties/diagnosis/diagnosis.h>
 
 #include <algorithm>
@@ -60,9 +59,7 @@ Diagnosis::Result Diagnosis::explain(const Evidence& original, const Evidence& s
     return {};
   const auto earlier = std::ssize(exhibits_);
   exhibits_.push_back({shrunk, true, true});
-  Formula formula;
-  declared_.op->build(formula, shrunk.c.calls.back());
-  Presentation seen{.terms = ValueUse(declared_, formula).length};
+  Presentation seen{.terms = longest_sum(shrunk.c.calls.back())};
   Result result{.counterexample = redraw(shrunk.c, true, seen.shrunk)};
   if (!result.counterexample && original.c != shrunk.c) {
     exhibits_.push_back({original, false, false});

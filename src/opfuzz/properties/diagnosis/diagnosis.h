@@ -65,6 +65,7 @@ class Diagnosis {
   // Gathering evidence, in diagnosis_evidence.cpp. Two of these may find a counterexample.
   std::optional<Case> redraw(const Case& c, bool is_small, Symptoms& symptoms);
   std::optional<Case> try_exact_sums(const Case& c, const Numerics& numerics);
+  int64_t longest_sum(const Call& call) const;
   /// On moderate values, at shapes whose longest sum has from `terms` to `most_terms`.
   Symptoms survey(int64_t terms, int64_t most_terms = INT64_MAX);
 

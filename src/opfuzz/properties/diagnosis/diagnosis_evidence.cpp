@@ -73,15 +73,19 @@ std::optional<Case> Diagnosis::try_exact_sums(const Case& c, const Numerics& num
   return std::nullopt;
 }
 
+int64_t Diagnosis::longest_sum(const Call& call) const {
+  Formula formula;
+  declared_.op->build(formula, call);
+  return ValueUse(declared_, formula).length;
+}
+
 Symptoms Diagnosis::survey(int64_t terms, int64_t most_terms) {
   constexpr int64_t kAttempts = 300;
   Symptoms symptoms;
   CaseGenerator generator(declared_);
-  Formula formula;
   for (int64_t index = 0, wanted = terms > 0 ? 8 : 24; index < kAttempts && wanted > 0; ++index) {
     const Case& drawn = generator.generate(0, index);
-    declared_.op->build(formula, drawn.calls[0]);
-    const int64_t length = ValueUse(declared_, formula).length;
+    const int64_t length = longest_sum(drawn.calls[0]);
     if (length < terms || length > most_terms) continue;
     --wanted;
     Case c = run_once(drawn);

@@ -22,17 +22,11 @@ constexpr std::array<Pass, 12> kPasses{drop_calls,      focus_on_failure,   drop
 /// Those before the passes over values.
 constexpr size_t kStructurePasses = kPasses.size() - 2;
 
-int64_t output_elements(const Case& c) {
-  int64_t count = 0;
-  for (const Call& call : c.calls) count += call.output_elements();
-  return count;
-}
-
 /// Fewer inputs can make a far larger output, as two vectors do in a product.
 bool is_affordable(const Case& c, const Case& current) {
   constexpr int64_t kCheapElements = 1 << 16;
-  return output_elements(c) <=
-         std::max({output_elements(current), current.input_elements(), kCheapElements});
+  return c.output_elements() <=
+         std::max({current.output_elements(), current.input_elements(), kCheapElements});
 }
 
 /// The edited case, if it is valid, admitted and, unless that is waived, simpler.
@@ -126,7 +120,7 @@ class Shrinker {
     if (passed_.contains(key)) return false;
     best_.ran_out = --budget_.attempts < 0 || budget_.elements < 0;
     std::optional<Failure> failure = best_.ran_out ? std::nullopt : fails_(candidate);
-    budget_.elements -= std::max(candidate.input_elements(), output_elements(candidate)) *
+    budget_.elements -= std::max(candidate.input_elements(), candidate.output_elements()) *
                         (failure ? 1 : candidate.runs);
     if (!failure) passed_.insert(key);
     if (failure) best_ = {std::move(candidate), std::move(*failure)};
