@@ -2,11 +2,12 @@
 #include <opfuzz/core/files.h>
 #include <opfuzz/corpus/npy.h>
 #include <opfuzz/properties/comparison.h>
+#include <opfuzz/properties/reports/results.h>
 
 #include <nlohmann/json.hpp>
 
 #include "commands.h"
-#include "selection.h"
+#include "run_session.h"
 
 namespace opfuzz::cli {
 namespace {
@@ -41,8 +42,31 @@ std::string attributes_as_toml(const std::vector<std::string>& attributes) {
   return toml;
 }
 
+/// Reads arrays, with --dtype for those that are words of its size.
+class ArrayReader {
+ public:
+  explicit ArrayReader(const std::string& dtype)
+      : stated_(dtype.empty() ? std::nullopt : std::optional(parse_dtype(dtype))) {}
+
+  Operand read(const std::string& path) {
+    Operand array = read_npy(path, stated_);
+    has_met_stated_ |= array.dtype == stated_;
+    return array;
+  }
+  void require_stated_type() const {
+    if (stated_ && !has_met_stated_) {
+      throw Error(fmt::format("--dtype {0}: no file holds {0}, or raw words of {1}",
+                              name_of(*stated_), counted(size_of(*stated_), "byte")));
+    }
+  }
+
+ private:
+  std::optional<DType> stated_;
+  bool has_met_stated_ = false;
+};
+
 Mismatch against_operator(const CompareArguments& arguments, const Operand& actual,
-                          std::optional<DType> raw_dtype) {
+                          ArrayReader& reader) {
   if (!arguments.inputs.empty() && !arguments.others.empty()) {
     fmt::print(stderr,
                "note: with --op the expected values come from the inputs, so {} is not read\n",
@@ -51,8 +75,9 @@ Mismatch against_operator(const CompareArguments& arguments, const Operand& actu
   const Operator& op = find_operator(arguments.op);
   std::vector<Operand> inputs;
   for (const std::string& path : arguments.inputs.empty() ? arguments.others : arguments.inputs) {
-    inputs.push_back(path == "-" ? Operand{.present = false} : read_npy(path, raw_dtype));
+    inputs.push_back(path == "-" ? Operand{.present = false} : reader.read(path));
   }
+  reader.require_stated_type();
   const Call call =
       make_call(op.name, std::move(inputs), attributes_as_toml(arguments.attributes), actual.dtype);
   if (arguments.output >= call.outputs.size())
@@ -65,7 +90,7 @@ Mismatch against_operator(const CompareArguments& arguments, const Operand& actu
 }
 
 Mismatch against_expected(const CompareArguments& arguments, const Operand& actual,
-                          std::optional<DType> raw_dtype) {
+                          ArrayReader& reader) {
   if (arguments.others.size() != 1) {
     throw Error("give either one file of expected values, or --op and the inputs");
   }
@@ -76,17 +101,32 @@ Mismatch against_expected(const CompareArguments& arguments, const Operand& actu
     numerics.atol =
         numerics.atol.value_or(0) + numerics.qtol.value_or(0) * *arguments.quantization_step;
   }
-  return compare_with_expected(read_npy(arguments.others[0], raw_dtype), numerics, actual);
+  const Operand expected = reader.read(arguments.others[0]);
+  reader.require_stated_type();
+  return compare_with_expected(expected, numerics, actual);
 }
 
-std::string mismatch_json(const Mismatch& mismatch) {
+Conclusion conclusion_of(const Mismatch& mismatch) {
+  const int64_t elements = mismatch.shape.product();
+  TargetSummary summary{.tally = {.cases = 1, .elements = elements, .bounded = mismatch.bounded},
+                        .findings = mismatch.count > 0 ? 1 : 0,
+                        .is_search = false};
+  summary.tally.sizes[0] = {1, elements, mismatch.bounded};
+  return conclude(summary);
+}
+
+std::string mismatch_json(const Mismatch& mismatch, const Conclusion& conclusion) {
+  const nlohmann::ordered_json target{{"result", name_of(conclusion.result)},
+                                      {"reason", conclusion.reason}};
   nlohmann::ordered_json findings = nlohmann::ordered_json::array();
   if (mismatch.count > 0)
     findings.push_back(
         {{"kind", "mismatch"}, {"dtype", name_of(mismatch.dtype)}, {"report", mismatch.text()}});
   return nlohmann::ordered_json{{"cases", 1},
                                 {"elements", mismatch.shape.product()},
+                                {"elements_bounded", mismatch.bounded},
                                 {"mismatched", mismatch.count},
+                                {"targets", nlohmann::ordered_json::array({target})},
                                 {"findings", findings}}
              .dump(1) +
          "\n";
@@ -119,7 +159,7 @@ Action set_up_compare(CLI::App& command) {
       ->type_name("N");
   command
       .add_option("--dtype", arguments->dtype,
-                  "What raw or unsigned words are: bf16, f8e4m3 or f8e5m2")
+                  "What integer or raw words of its size are: bf16, f8e4m3 or f8e5m2")
       ->type_name("NAME");
   command
       .add_option_function<double>(
@@ -133,14 +173,19 @@ Action set_up_compare(CLI::App& command) {
   command.add_option("--json", arguments->json_path, "Also write the result here")
       ->type_name("FILE");
   return [arguments] {
-    const std::optional<DType> raw_dtype =
-        arguments->dtype.empty() ? std::nullopt : std::optional(parse_dtype(arguments->dtype));
-    const Operand actual = read_npy(arguments->actual, raw_dtype);
-    const Mismatch mismatch = (arguments->op.empty() ? against_expected : against_operator)(
-        *arguments, actual, raw_dtype);
+    ArrayReader reader(arguments->dtype);
+    const Operand actual = reader.read(arguments->actual);
+    const Mismatch mismatch =
+        (arguments->op.empty() ? against_expected : against_operator)(*arguments, actual, reader);
+    const Conclusion conclusion = conclusion_of(mismatch);
+    if (!arguments->json_path.empty())
+      write_file(arguments->json_path, mismatch_json(mismatch, conclusion));
     fmt::print("{}\n", mismatch.text());
-    if (!arguments->json_path.empty()) write_file(arguments->json_path, mismatch_json(mismatch));
-    return mismatch.count > 0 ? 1 : 0;
+    if (conclusion.result == TargetResult::findings) return 1;
+    fmt::print("Bounded elements: {}\n", percentage(mismatch.bounded, actual.size()));
+    if (conclusion.result == TargetResult::ok) return 0;
+    print_messages("opfuzz: inconclusive", {conclusion.reason});
+    return 2;
   };
 }
 

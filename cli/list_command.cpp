@@ -31,7 +31,6 @@ std::vector<TextRow> operator_rows(const Selection& selection) {
 }
 
 std::vector<TextRow> kernel_rows(const Manifest& manifest) {
-  constexpr std::array kLayouts{"dense", "rows", "any"};
   std::vector<TextRow> rows{{"kernel", "operator", "layouts", "types", "numerics"}};
   for (const Target& target : manifest.targets) {
     std::vector<std::string> lines;
@@ -41,8 +40,8 @@ std::vector<TextRow> kernel_rows(const Manifest& manifest) {
       rows.back()[3] += " " + target.type_label();
     } else {
       rows.push_back({target.kernel, target.op->name,
-                      kLayouts[static_cast<size_t>(target.limits.layouts)], target.type_label(),
-                      numerics});
+                      std::string(kLayoutNames[static_cast<size_t>(target.limits.layouts)]),
+                      target.type_label(), numerics});
     }
   }
   return rows;

@@ -1,11 +1,13 @@
 #include <fmt/format.h>
 #include <opfuzz/drivers/libfuzzer_engine.h>
+#include <opfuzz/properties/execution/child_process.h>
 #include <opfuzz/properties/execution/worker_main.h>
 
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
 #include "commands.h"
+#include "run_session.h"
 
 namespace {
 
@@ -14,7 +16,9 @@ using namespace opfuzz;
 int run(int argc, char** argv) {
   CLI::App app("Finds, shrinks and explains bugs in tensor-operator kernels.", "opfuzz");
   app.set_version_flag("--version", "opfuzz " OPFUZZ_VERSION);
-  app.footer("Exit status: 1 for findings; otherwise 2 if the run could not be made; otherwise 0.");
+  app.footer(
+      "Exit status: 1 for findings; otherwise 2 if the run could not be made or anything is "
+      "inconclusive; otherwise 0.");
   std::vector<std::string> names;
   std::map<const CLI::App*, cli::Action> actions;
   std::ranges::sort(cli::subcommands(), {}, &cli::Subcommand::name);
@@ -45,8 +49,11 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   if (is_worker_process() && argc == 2)
     serve_as_worker([&] { return KernelLibrary::load(argv[1]); }, {}, linked_fuzz_engine());
+  prepare_to_supervise();
   try {
-    return run(argc, argv);
+    const int status = run(argc, argv);
+    cli::flush_output();
+    return status;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "opfuzz: %s\n", printable(error.what()).c_str());
     return 2;

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 #include <opfuzz/core/files.h>
 #include <opfuzz/properties/durations.h>
-#include <opfuzz/properties/expectations.h>
+#include <opfuzz/properties/reports/progress_monitor.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <charconv>
-
-#include "terminal.h"
+#include <cstring>
 
 namespace opfuzz::cli {
 namespace {
@@ -45,6 +45,13 @@ Shard parse_shard(std::string_view text) {
   return {parse_whole<int64_t>(text.substr(0, slash), 1, count) - 1, count};
 }
 
+void print_finding(std::string_view text) {
+  const bool has_colour = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
+  const size_t headline = text.find('\n');
+  fmt::print("{}{}{}{}\n", has_colour ? "\x1b[1;31m" : "", text.substr(0, headline),
+             has_colour ? "\x1b[0m" : "", text.substr(headline));
+}
+
 }  // namespace
 
 void add_parsed(CLI::App& command, const std::string& name, const char* placeholder,
@@ -63,8 +70,13 @@ uint64_t parse_unsigned(std::string_view text, uint64_t min, uint64_t max) {
   return parse_whole(text, min, max);
 }
 
+void flush_output() {
+  if (std::fflush(stdout) != 0)
+    throw Error(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
+}
+
 void print_messages(std::string_view prefix, const std::vector<std::string>& messages) {
-  std::fflush(stdout);
+  flush_output();
   for (const std::string& message : messages)
     fmt::print(stderr, "{}: {}\n", prefix, printable(message));
 }
@@ -92,7 +104,7 @@ int ReportOutput::deliver(Report& report) const {
   for (const SweepSummary& sweep : report.sweeps) fmt::print("{}\n", printable(sweep.text()));
   if (shows_coverage_) fmt::print("{}\n", printable(report.coverage_table()));
   if (!report.targets.empty()) fmt::print("{}", printable(report.summary_table()));
-  print_messages("note", report.notes);
+  print_messages("note", report.all_notes());
   print_messages("opfuzz", report.all_errors());
   return report.exit_status();
 }
@@ -108,10 +120,16 @@ RunSession::RunSession(CLI::App& command) : command_name_(command.get_name()) {
                options.timeout_seconds = parse_duration(text);
                selection.timeout = text;
              });
+  add_parsed(command, "--shrink-time", "DURATION",
+             "The cap on the time of shrinking one failure (default 12s)",
+             [this](const std::string& text) { options.shrink_seconds = parse_duration(text); });
   add_parsed(command, "--jobs", "N", "Workers (default: one for each core)",
              [this](const std::string& text) { options.jobs = parse_whole(text, 1, kMostJobs); });
   add_parsed(command, "--corpus", "DIR", "Where cases are kept (default opfuzz-corpus)",
-             [this](const std::string& text) { options.corpus = text; });
+             [this](const std::string& text) {
+               options.corpus = text;
+               has_own_corpus_ = true;
+             });
   command.add_option("--expected", expected_path_, "Known findings, which do not fail the run")
       ->type_name("FILE");
   output_.add_options(command);
@@ -120,13 +138,13 @@ RunSession::RunSession(CLI::App& command) : command_name_(command.get_name()) {
 }
 
 void RunSession::add_search_options(CLI::App& command) {
-  selection.includes_counterparts = true;
+  selection.filter.includes_counterparts = true;
   add_parsed(command, "--seed", "N", "The same seed gives the same cases (default 0)",
              [this](const std::string& text) {
                options.seed = parse_whole<uint64_t>(text, 0, UINT64_MAX);
              });
   add_parsed(command, "--cases", "N",
-             "Cases for each kernel and type (default: a fixed amount of work)",
+             "Cases for each kernel and type (default: a fixed amount of work, in 10s at most)",
              [this](const std::string& text) {
                options.cases = parse_whole<int64_t>(text, 1, INT64_MAX);
              });
@@ -160,29 +178,21 @@ int RunSession::run(const std::function<Report(const Host&, const RunOptions&)>&
   options.replay_command = [this](const Target& target, const std::filesystem::path& path) {
     return selection.replay_command(target, path);
   };
-  const std::vector<Expectation> expectations =
-      expected_path_.empty() ? std::vector<Expectation>{}
-                             : read_expectations(expected_path_, host.manifest.name);
-  options.has_expected_findings = [&](const Target& target) {
-    return std::ranges::any_of(expectations,
-                               [&](const Expectation& each) { return each.concerns(target); });
-  };
-  Report report = [&] {
-    ProgressLine line;
-    options.progress = &line.progress();
-    Report made = make(host, options);
-    options.progress = nullptr;
-    made.timeline = line.finish();
-    return made;
-  }();
+  std::vector<std::string> notes;
+  if (!expected_path_.empty())
+    options.expectations = read_expectations(expected_path_, host.manifest, notes);
+  // A later merge may name the folder, whether or not anything is found. Saving reports any fault.
+  std::error_code ignored;
+  if (has_own_corpus_) std::filesystem::create_directories(options.corpus, ignored);
+  ProgressMonitor monitor;
+  options.progress = &monitor.progress();
+  Report report = make(host, options);
+  options.progress = nullptr;
+  report.timeline = monitor.finish();
   report.timeline.push_back({report.seconds, report.total().cases, std::ssize(report.findings)});
   report.shard = options.shard;
   report.settings = settings(host);
-  try {
-    apply_expectations(expectations, host, options, report);
-  } catch (const Error& error) {
-    report.errors.emplace_back(error.what());
-  }
+  report.notes.insert(report.notes.begin(), notes.begin(), notes.end());
   return output_.deliver(report);
 }
 

@@ -11,6 +11,8 @@ void add_parsed(CLI::App& command, const std::string& name, const char* placehol
                 const char* help, const std::function<void(const std::string&)>& parse);
 uint64_t parse_unsigned(std::string_view text, uint64_t min, uint64_t max);
 
+/// Throws Error if standard output cannot be written, as on a full disk.
+void flush_output();
 /// On standard error, after all that went to standard output.
 void print_messages(std::string_view prefix, const std::vector<std::string>& messages);
 
@@ -47,6 +49,7 @@ class RunSession {
 
   std::string command_name_;
   std::string expected_path_;
+  bool has_own_corpus_ = false;
   ReportOutput output_;
 };
 

@@ -4,32 +4,6 @@
 #include <opfuzz/properties/execution/child_process.h>
 
 namespace opfuzz::cli {
-namespace {
-
-/// Keeps the targets that have one of the wanted names.
-template <class Names>
-void keep_named(std::vector<Target>& targets, const std::vector<std::string>& wanted,
-                const char* what, const Names& names_of) {
-  if (wanted.empty()) return;
-  const auto has = [&](const Target& target, const std::string& name) {
-    return std::ranges::count(names_of(target), folded(name), folded) > 0;
-  };
-  for (const std::string& name : wanted) {
-    if (std::ranges::any_of(targets, [&](const Target& target) { return has(target, name); }))
-      continue;
-    std::vector<std::string> known;
-    for (const Target& target : targets) {
-      if (std::ranges::count(known, names_of(target)[0]) == 0) known.push_back(names_of(target)[0]);
-    }
-    throw Error(
-        fmt::format("no selected kernel has that {}: {}", what, unknown_name(what, name, known)));
-  }
-  std::erase_if(targets, [&](const Target& target) {
-    return std::ranges::none_of(wanted, [&](const std::string& name) { return has(target, name); });
-  });
-}
-
-}  // namespace
 
 void Selection::add_plugin_options(CLI::App& command, bool is_required) {
   command
@@ -38,14 +12,11 @@ void Selection::add_plugin_options(CLI::App& command, bool is_required) {
       ->required(is_required)
       ->type_name("");
   const auto add_filter = [&](const char* name, std::vector<std::string>& names, const char* help) {
-    command.add_option(name, names, help)
-        ->allow_extra_args(false)
-        ->delimiter(',')
-        ->type_name("NAME");
+    command.add_option(name, names, help)->allow_extra_args(false)->type_name("NAME");
   };
-  add_filter("--op", ops_, "Only this operator (repeatable)");
-  add_filter("--kernel", kernels_, "Only this kernel (repeatable)");
-  add_filter("--dtype", dtypes_, "Only this type, or a pair such as f32-f16 (repeatable)");
+  add_filter("--op", filter.ops, "Only this operator (repeatable)");
+  add_filter("--kernel", filter.kernels, "Only this kernel (repeatable)");
+  add_filter("--dtype", filter.dtypes, "Only this type, or a pair such as f32-f16 (repeatable)");
 }
 
 void Selection::add_profile_options(CLI::App& command) {
@@ -61,13 +32,14 @@ void Selection::add_profile_options(CLI::App& command) {
 }
 
 bool Selection::wants(const Operator& op) const {
-  return ops_.empty() || std::ranges::any_of(ops_, [&](const std::string& name) {
-           return &find_operator(name) == &op;
-         });
+  return filter.ops.empty() ||
+         std::ranges::any_of(split_names(filter.ops),
+                             [&](const std::string& name) { return &find_operator(name) == &op; });
 }
 
 bool Selection::wants(DType dtype) const {
-  return dtypes_.empty() || std::ranges::any_of(dtypes_, [&](const std::string& label) {
+  return filter.dtypes.empty() ||
+         std::ranges::any_of(split_names(filter.dtypes), [&](const std::string& label) {
            return parse_type_label(label).first == dtype;
          });
 }
@@ -80,17 +52,7 @@ Profile Selection::profile(Profile base) const {
 
 Host Selection::open() const {
   Host host = Host::for_plugin(plugin_, in_process);
-  std::vector<Target>& targets = host.manifest.targets;
-  for (const std::string& name : ops_) find_operator(name);
-  keep_named(targets, ops_, "operator",
-             [](const Target& target) { return std::array{target.op->name}; });
-  keep_named(targets, kernels_, "kernel", [&](const Target& target) {
-    const Target* other = includes_counterparts ? host.manifest.counterpart_of(target) : nullptr;
-    return std::array{target.kernel, other == nullptr ? target.kernel : other->kernel};
-  });
-  keep_named(targets, dtypes_, "type", [](const Target& target) {
-    return std::array{std::string(name_of(target.dtype)), target.type_label()};
-  });
+  filter.apply(host.manifest);
   host.manifest.use_profile(profile(host.manifest.profile));
   return host;
 }

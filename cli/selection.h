@@ -1,6 +1,7 @@
 #pragma once
 
 #include <opfuzz/properties/execution/host.h>
+#include <opfuzz/properties/target_filter.h>
 
 #include <CLI/App.hpp>
 
@@ -27,14 +28,10 @@ class Selection {
 
   bool in_process = false;
   std::string timeout;  ///< As it was typed, for replay commands.
-  /// Whether naming a kernel also selects the other side of its `versus`.
-  bool includes_counterparts = false;
+  TargetFilter filter;
 
  private:
   std::string plugin_;
-  std::vector<std::string> ops_;
-  std::vector<std::string> kernels_;
-  std::vector<std::string> dtypes_;
   std::string profile_;
   std::string replay_profile_;
   std::vector<std::string> overrides_;

@@ -12,5 +12,6 @@ install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS)
 install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(EXPORT opfuzzTargets NAMESPACE opfuzz:: DESTINATION "${package_dir}")
 write_basic_package_version_file(opfuzzConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/opfuzzConfig.cmake cmake/OpfuzzAddTests.cmake "${PROJECT_BINARY_DIR}/opfuzzConfigVersion.cmake"
+install(FILES cmake/opfuzzConfig.cmake cmake/OpfuzzAddTests.cmake cmake/OpfuzzFuzzer.cmake
+              "${PROJECT_BINARY_DIR}/opfuzzConfigVersion.cmake"
         DESTINATION "${package_dir}")

@@ -1,10 +1,11 @@
-# opfuzz_add_tests(<name> <source>... [LINK <library>...] [CORPUS <folder>] [COVERAGE])
+# opfuzz_add_tests(<name> <source>... [LINK <library>...] [CORPUS <folder>] [EXPECTED <file>] [COVERAGE])
 #
 # Turns sources that use OPFUZZ_TEST into three targets:
 #   <name>         a GoogleTest program, with a ctest test for each kernel and type
 #   <name>_plugin  <name>_plugin.so, for the opfuzz command
 #   <name>_fuzzer  a libFuzzer target, if Clang and its fuzzer runtime are installed
 # The tests replay CORPUS (default: corpus/ beside this CMakeLists.txt) before they search.
+# The findings that EXPECTED lists do not fail them.
 #
 # opfuzz_add_plugin(<name> <source>... [LINK <library>...] [COVERAGE]) makes just <name>.so.
 #
@@ -12,11 +13,12 @@
 # A plugin with -fsanitize= flags gets a <name>.worker beside it, which has their runtime.
 
 include_guard(GLOBAL)
+include("${CMAKE_CURRENT_LIST_DIR}/OpfuzzFuzzer.cmake")
 
 # Writes the source that tells the drivers the project's name and folders.
-function(_opfuzz_project_source name corpus result)
+function(_opfuzz_project_source name corpus expected result)
   set(fields "")
-  foreach(text IN ITEMS "${name}" "${corpus}" "${CMAKE_CURRENT_BINARY_DIR}/opfuzz-findings")
+  foreach(text IN ITEMS "${name}" "${corpus}" "${CMAKE_CURRENT_BINARY_DIR}/opfuzz-findings" "${expected}")
     string(REGEX REPLACE "([\\\\\"])" "\\\\\\1" text "${text}")
     string(APPEND fields "\"${text}\", ")
   endforeach()
@@ -28,15 +30,15 @@ endfunction()
 
 function(opfuzz_add_plugin name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "COVERAGE" "" "LINK")
-  _opfuzz_project_source(${name} "" project_source)
+  _opfuzz_project_source(${name} "" "" project_source)
   add_library(${name} MODULE "${project_source}")
   if(arg_COVERAGE)
-    _opfuzz_find_fuzzer()
-    if(NOT OPFUZZ_FUZZER_RUNTIME)
-      message(WARNING "opfuzz: no Clang with libFuzzer was found, so ${name} has no coverage")
+    _opfuzz_find_engine(engine)
+    if(NOT engine)
+      message(WARNING "opfuzz: ${name} has no coverage, which needs Clang 15 or later and its libFuzzer")
     endif()
   endif()
-  if(arg_COVERAGE AND OPFUZZ_FUZZER_RUNTIME)
+  if(arg_COVERAGE AND engine)
     _opfuzz_add_instrumented(${name} ${name} "${arg_UNPARSED_ARGUMENTS}")
   else()
     target_sources(${name} PRIVATE ${arg_UNPARSED_ARGUMENTS})
@@ -45,6 +47,55 @@ function(opfuzz_add_plugin name)
   set_target_properties(${name} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden)
   # Deferred, since flags are often set on a target after it is added.
   cmake_language(EVAL CODE "cmake_language(DEFER CALL _opfuzz_add_worker ${name})")
+  # Until the whole project has been read, since a library may be added in a later folder.
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]] CALL _opfuzz_make_relocatable ${name})")
+endfunction()
+
+# Warns if a static library that was built elsewhere cannot go into a shared one.
+function(_opfuzz_check_archive archive plugin)
+  set(folder "${CMAKE_BINARY_DIR}/CMakeFiles")
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -shared -Wl,--whole-archive "${archive}" -Wl,--no-whole-archive
+                          -o "${folder}/opfuzz-probe.so" ERROR_VARIABLE errors OUTPUT_QUIET)
+  file(REMOVE "${folder}/opfuzz-probe.so")
+  if(errors MATCHES "-fPIC")
+    message(WARNING "opfuzz: ${archive} is not position-independent, so ${plugin} may fail to link. "
+                    "Build that library with -DCMAKE_POSITION_INDEPENDENT_CODE=ON, or with -fPIC.")
+  endif()
+endfunction()
+
+# A plugin is a shared library, so the static libraries in it must be position-independent.
+function(_opfuzz_make_relocatable plugin)
+  get_target_property(waiting ${plugin} LINK_LIBRARIES)
+  set(seen opfuzz::plugin GTest::gmock GTest::gtest)
+  while(NOT waiting STREQUAL "")
+    list(POP_FRONT waiting library)
+    string(REGEX REPLACE "^\\$<(LINK_ONLY|BUILD_INTERFACE|TARGET_OBJECTS):(.*)>$" "\\2" library "${library}")
+    if(library IN_LIST seen)
+      continue()
+    endif()
+    list(APPEND seen "${library}")
+    set(archive "${library}")
+    if(TARGET "${library}")
+      get_target_property(original "${library}" ALIASED_TARGET)
+      if(original)
+        set(library "${original}")
+      endif()
+      get_target_property(type "${library}" TYPE)
+      get_target_property(is_imported "${library}" IMPORTED)
+      if(type MATCHES "STATIC|UNKNOWN" AND is_imported)
+        get_target_property(archive "${library}" LOCATION)
+      elseif(type MATCHES "STATIC|OBJECT")
+        set_target_properties("${library}" PROPERTIES POSITION_INDEPENDENT_CODE ON)
+      endif()
+      get_property(more TARGET "${library}" PROPERTY INTERFACE_LINK_LIBRARIES)
+      get_property(objects TARGET "${library}" PROPERTY SOURCES)
+      list(FILTER objects INCLUDE REGEX "^\\$<TARGET_OBJECTS:")
+      list(APPEND waiting ${more} ${objects})
+    endif()
+    if(archive MATCHES "\\.a$" AND EXISTS "${archive}")
+      _opfuzz_check_archive("${archive}" ${plugin})
+    endif()
+  endwhile()
 endfunction()
 
 # The sanitizers that the project, the plugin, its test program or its libraries ask for.
@@ -94,97 +145,14 @@ function(_opfuzz_add_worker plugin)
   add_dependencies(${plugin} ${worker})
 endfunction()
 
-# Lets a worker program run libFuzzer, and load plugins that are instrumented for it.
-function(_opfuzz_link_libfuzzer program)
-  _opfuzz_find_fuzzer()
-  string(REPLACE "libclang_rt.fuzzer" "libclang_rt.fuzzer_no_main" runtime "${OPFUZZ_FUZZER_RUNTIME}")
-  # Before Clang 15, a test could not reject an input.
-  if(NOT EXISTS "${runtime}" OR runtime MATCHES "/clang/([0-9]|1[0-4])[./]")
-    return()
-  endif()
-  target_link_libraries(${program} PRIVATE "${runtime}" pthread)
-  # opfuzz's hooks for compared constants come first on the link line, and replace libFuzzer's.
-  target_link_options(
-    ${program} PRIVATE LINKER:--undefined=LLVMFuzzerRunDriver LINKER:--allow-multiple-definition
-    "LINKER:--export-dynamic-symbol=__sanitizer_cov_*" LINKER:--export-dynamic-symbol=__sancov_lowest_stack)
-endfunction()
-
-# Sets OPFUZZ_CLANG and OPFUZZ_FUZZER_RUNTIME, to a Clang that has libFuzzer.
-function(_opfuzz_find_fuzzer)
-  if(OPFUZZ_FUZZER_RUNTIME)
-    return()
-  endif()
-  set(candidates clang++-21 clang++-20 clang++-19 clang++-18 clang++-17 clang++-16 clang++)
-  if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
-    set(candidates "${CMAKE_CXX_COMPILER}")
-  endif()
-  foreach(clang IN LISTS candidates)
-    execute_process(COMMAND "${clang}" -fsanitize=fuzzer "-###" -x c++ /dev/null ERROR_VARIABLE link_line OUTPUT_QUIET)
-    string(REGEX MATCH "[^\"]*libclang_rt\\.fuzzer(-[^\"]*)?\\.a" runtime "${link_line}")
-    if(EXISTS "${runtime}")
-      set(OPFUZZ_CLANG "${clang}" CACHE STRING "The Clang that compiles libFuzzer targets" FORCE)
-      set(OPFUZZ_FUZZER_RUNTIME "${runtime}" CACHE FILEPATH "libFuzzer" FORCE)
-      return()
-    endif()
-  endforeach()
-endfunction()
-
-function(_opfuzz_add_fuzzer name sources project_source libraries)
-  _opfuzz_find_fuzzer()
-  if(NOT OPFUZZ_FUZZER_RUNTIME)
-    message(STATUS "opfuzz: no Clang with libFuzzer was found, so there is no ${name}_fuzzer")
-    return()
-  endif()
-  set(fuzzer ${name}_fuzzer)
-  add_executable(${fuzzer} "${project_source}")
-  target_link_libraries(${fuzzer} PRIVATE opfuzz::fuzzer ${libraries} "${OPFUZZ_FUZZER_RUNTIME}" pthread)
-  _opfuzz_add_instrumented(${fuzzer} ${name} "${sources}")
-endfunction()
-
-# Adds sources, instrumented for libFuzzer, to the target `fuzzer`, with the settings of `name`.
-function(_opfuzz_add_instrumented fuzzer name sources)
-  if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
-    target_sources(${fuzzer} PRIVATE ${sources})
-    target_compile_options(${fuzzer} PRIVATE -fsanitize=fuzzer-no-link)
-    return()
-  endif()
-  # A CMake project has one C++ compiler, so Clang is run by hand.
-  string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
-  separate_arguments(flags UNIX_COMMAND "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}}")
-  set(includes "$<FILTER:$<TARGET_PROPERTY:${name},INCLUDE_DIRECTORIES>,EXCLUDE,^/usr/include$>")
-  set(definitions "$<TARGET_PROPERTY:${name},COMPILE_DEFINITIONS>")
-  foreach(source IN LISTS sources)
-    cmake_path(ABSOLUTE_PATH source)
-    string(MD5 unique "${source}")
-    set(object "${CMAKE_CURRENT_BINARY_DIR}/${fuzzer}_${unique}.o")
-    if(source MATCHES "\\.(cc|cpp|cxx|c\\+\\+|C)$")
-      set(language -std=gnu++20)
-    elseif(source MATCHES "\\.c$")
-      set(language -x c)
-    else()
-      target_sources(${fuzzer} PRIVATE "${source}")
-      continue()
-    endif()
-    add_custom_command(
-      OUTPUT "${object}"
-      COMMAND "${OPFUZZ_CLANG}" ${language} -fPIC -g -fsanitize=fuzzer-no-link ${flags}
-              "$<TARGET_PROPERTY:${name},COMPILE_OPTIONS>" -w "-I$<JOIN:${includes},;-I>"
-              "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>" -MD -MF "${object}.d" -c "${source}" -o "${object}"
-      DEPENDS "${source}" opfuzz::plugin
-      DEPFILE "${object}.d"
-      COMMENT "Compiling ${source} for libFuzzer"
-      COMMAND_EXPAND_LISTS VERBATIM)
-    target_sources(${fuzzer} PRIVATE "${object}")
-  endforeach()
-endfunction()
-
-# Links the plugin and the fuzzer to the libraries that the test program has been given since.
+# Links the plugin and the fuzzer to the libraries that the test program has by now. GoogleTest comes
+# last, for kernels that use its assertions.
 function(_opfuzz_share_libraries name)
   get_target_property(libraries ${name} LINK_LIBRARIES)
   list(REMOVE_ITEM libraries opfuzz::gtest GTest::gtest_main)
   foreach(other IN ITEMS ${name}_plugin ${name}_fuzzer)
     if(TARGET ${other})
-      set_property(TARGET ${other} APPEND PROPERTY LINK_LIBRARIES ${libraries})
+      set_property(TARGET ${other} APPEND PROPERTY LINK_LIBRARIES ${libraries} GTest::gmock GTest::gtest)
     endif()
   endforeach()
 endfunction()
@@ -196,13 +164,16 @@ macro(opfuzz_add_tests)
 endmacro()
 
 function(_opfuzz_add_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "COVERAGE" "CORPUS" "LINK")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "COVERAGE" "CORPUS;EXPECTED" "LINK")
   set(sources ${arg_UNPARSED_ARGUMENTS})
   if(NOT arg_CORPUS)
     set(arg_CORPUS corpus)
   endif()
   cmake_path(ABSOLUTE_PATH arg_CORPUS NORMALIZE)
-  _opfuzz_project_source(${name} "${arg_CORPUS}" project_source)
+  if(arg_EXPECTED)
+    cmake_path(ABSOLUTE_PATH arg_EXPECTED NORMALIZE)
+  endif()
+  _opfuzz_project_source(${name} "${arg_CORPUS}" "${arg_EXPECTED}" project_source)
 
   add_executable(${name} ${sources} "${project_source}")
   target_link_libraries(${name} PRIVATE opfuzz::gtest GTest::gtest_main ${arg_LINK})
@@ -215,9 +186,9 @@ function(_opfuzz_add_tests name)
   endif()
   # Before the plugin's own deferred step, which looks for sanitizers among its libraries.
   cmake_language(EVAL CODE "cmake_language(DEFER CALL _opfuzz_share_libraries ${name})")
-  opfuzz_add_plugin(${name}_plugin ${sources} ${coverage} LINK ${arg_LINK})
+  opfuzz_add_plugin(${name}_plugin ${sources} ${coverage})
   set_target_properties(${name}_plugin PROPERTIES OPFUZZ_TEST_PROGRAM ${name})
-  _opfuzz_add_fuzzer(${name} "${sources}" "${project_source}" "${arg_LINK}")
+  _opfuzz_add_fuzzer(${name} ${name}_plugin "${sources}" "${project_source}")
   # What is later set on the test program holds for the other two as well.
   foreach(other IN ITEMS ${name}_plugin ${name}_fuzzer)
     if(TARGET ${other})

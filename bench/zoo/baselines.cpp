@@ -42,8 +42,8 @@ class Comparison {
 
   /// Keeps the case if it fails.
   bool fails(const Case& c) {
-    worker_->execute(correct_, c, 0, expected_);
-    worker_->execute(faulty, c, 0, actual_);
+    worker_->execute(correct_, c, {0}, expected_);
+    worker_->execute(faulty, c, {0}, actual_);
     if (!actual_.failure &&
         std::ranges::equal(actual_.outputs.at(0), expected_.outputs.at(0), is_close))
       return false;

@@ -57,22 +57,21 @@ double processor_seconds(Worker& worker) {
 
 Attempt check_with_opfuzz(const Subject& subject, const std::filesystem::path& scratch,
                           bool runs_on) {
-  RunProgress progress;
   std::optional<double> first_failure;
   Host host = subject.host;
   host.manifest.targets = {subject.target(subject.fault.name)};
   host.new_worker = [&] {
     return std::make_unique<WatchedWorker>([&](Worker& worker) {
       if (!first_failure) first_failure = processor_seconds(worker);
-      progress.stop = !runs_on;
     });
   };
   std::filesystem::remove_all(scratch);
   const double start = seconds_of_ended_work();
-  const Report report =
-      check(host, {.seed = subject.seed, .corpus = scratch, .progress = &progress});
+  RunOptions options{.seed = subject.seed, .corpus = scratch};
+  if (!runs_on) options.most_findings = 1;
+  const Report report = check(host, options);
   const double end = seconds_of_ended_work();
-  if (report.targets.empty()) throw Error(subject.fault.name + ": " + report.errors.at(0));
+  if (!report.targets.at(0).shortfalls.empty()) throw Error(report.all_errors().at(0));
   if (report.findings.empty()) return {.cases = report.total().cases};
   const Finding& first = *std::ranges::min_element(
       report.findings, {}, [](const Finding& finding) { return finding.discovery.cases; });

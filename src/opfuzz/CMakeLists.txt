@@ -54,7 +54,8 @@ set_source_files_properties(oracles/elementary.isa.cpp PROPERTIES COMPILE_OPTION
 
 # The drivers are static: each program or plugin has its own kernels, and Debian's RapidCheck is
 # not position-independent.
-add_library(opfuzz_registry OBJECT drivers/registry.cpp)
+add_library(opfuzz_registry OBJECT drivers/registry.cpp drivers/assertions.cpp)
+target_link_libraries(opfuzz_registry PRIVATE GTest::gtest)
 foreach(driver gtest plugin fuzzer)
   add_library(opfuzz_${driver} STATIC drivers/${driver}_driver.cpp $<TARGET_OBJECTS:opfuzz_registry>)
   add_library(opfuzz::${driver} ALIAS opfuzz_${driver})

@@ -44,6 +44,14 @@ struct Declined : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Thrown by a kernel that this machine cannot run, whatever the call.
+struct Skipped : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Inside a kernel: says that this machine cannot run it, as when it lacks an instruction set.
+[[noreturn]] inline void skip(const std::string& reason) { throw Skipped(reason); }
+
 /// Runs a kernel, and turns what it throws into a status and a message.
 template <class Kernel>
 opfuzz_status status_of(const opfuzz_call& call, const Kernel& kernel) {
@@ -52,6 +60,7 @@ opfuzz_status status_of(const opfuzz_call& call, const Kernel& kernel) {
     return OPFUZZ_OK;
   } catch (const std::exception& error) {
     call.message[std::string_view(error.what()).copy(call.message, call.message_size - 1)] = '\0';
+    if (dynamic_cast<const Skipped*>(&error) != nullptr) return OPFUZZ_SKIPPED;
     return dynamic_cast<const Declined*>(&error) != nullptr ? OPFUZZ_UNSUPPORTED : OPFUZZ_ERROR;
   }
 }

@@ -42,7 +42,7 @@ struct TypePairs {
   std::array<std::array<DType, 2>, kDTypes.size() * kDTypes.size()> pairs{};
   size_t count = 0;
 
-  consteval TypePairs(std::string_view list) {
+  constexpr explicit TypePairs(std::string_view list) {
     const auto known_type = [](std::string_view name) { return find_dtype(trimmed(name)).value(); };
     for (size_t comma = 0; comma != std::string_view::npos; list = list.substr(comma + 1)) {
       comma = list.find(',');

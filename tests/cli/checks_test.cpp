@@ -63,11 +63,6 @@ TEST(Shrinks, ARemainderBugTo23OnEverySeed) {
   }
 }
 
-TEST(Passes, AKernelThatLeavesTheRoundingModeChanged) {
-  const Result result = check_planted("changes_rounding.mul", {"--cases", "1000"});
-  EXPECT_EQ(result.status, 0) << result.output;
-}
-
 TEST(Passes, AKernelThatReliesOnItsDeclaredLimits) {
   const Result result = check_planted("needs_limits.matmul", {"--cases", "2000"});
   EXPECT_EQ(result.status, 0) << result.output;

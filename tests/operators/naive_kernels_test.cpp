@@ -86,7 +86,7 @@ void check_kernel(const Target& target) {
     const Case& c = generator.generate(1, index);
     const Outcome outcome = checker.check(target, c);
     ASSERT_FALSE(outcome.failure) << name_of(outcome.failure->kind) << " in " << c;
-    ASSERT_FALSE(outcome.declined) << *outcome.declined;
+    ASSERT_FALSE(outcome.refusal) << outcome.refusal->reason;
     total.elements += outcome.elements;
     total.bounded += outcome.bounded;
     Execution wrong = checker.execution();

@@ -1,5 +1,7 @@
 #include <opfuzz/core/case.h>
 
+#include <algorithm>
+
 namespace opfuzz {
 namespace {
 
@@ -29,5 +31,17 @@ int64_t Call::output_elements() const { return total_size(outputs, &Operand::siz
 int64_t Case::input_elements() const { return total_size(calls, &Call::input_elements); }
 
 int64_t Case::output_elements() const { return total_size(calls, &Call::output_elements); }
+
+int64_t Call::largest_operand() const {
+  int64_t largest = 0;
+  for (size_t slot = 0; slot < slots(); ++slot) largest = std::max(largest, at(slot).size());
+  return largest;
+}
+
+int64_t Case::largest_operand() const {
+  int64_t largest = 0;
+  for (const Call& call : calls) largest = std::max(largest, call.largest_operand());
+  return largest;
+}
 
 }  // namespace opfuzz

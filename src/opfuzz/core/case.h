@@ -76,6 +76,7 @@ struct Call {
   }
   int64_t input_elements() const;
   int64_t output_elements() const;
+  int64_t largest_operand() const;
   bool operator==(const Call&) const = default;
 };
 
@@ -89,6 +90,7 @@ struct Case {
 
   int64_t input_elements() const;
   int64_t output_elements() const;
+  int64_t largest_operand() const;
   bool operator==(const Case&) const = default;
 };
 

@@ -24,6 +24,16 @@ Dims memory_order(const Shape& shape, const Strides& strides) {
   return order;
 }
 
+/// Whether each step along an axis clears all of the axes inside it.
+bool is_row_major(const Shape& shape, const Strides& strides) {
+  int64_t least = 1;
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    if (strides[axis] < least) return false;
+    if (shape[axis] > 1) least = strides[axis] * shape[axis];
+  }
+  return true;
+}
+
 void follow_alias(Operand& operand, const std::vector<Operand>& inputs, bool is_input) {
   if (operand.alias < 0) return;
   const Operand& source = inputs[operand.alias];
@@ -117,7 +127,8 @@ bool has_repeats(const Shape& shape, const Strides& strides) {
 
 bool fits(Layouts layouts, const Shape& shape, const Strides& strides) {
   if (layouts == Layouts::dense) return are_dense(shape, strides);
-  return layouts == Layouts::any || shape.empty() || strides[-1] == 1;
+  if (layouts == Layouts::any || shape.empty()) return true;
+  return strides[-1] == 1 && (layouts == Layouts::rows || is_row_major(shape, strides));
 }
 
 void settle_shared_memory(Call& call) {

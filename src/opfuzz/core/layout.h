@@ -5,7 +5,14 @@
 namespace opfuzz {
 
 /// The strides that a kernel takes.
-enum class Layouts : uint8_t { dense, rows, any };
+enum class Layouts : uint8_t {
+  dense,
+  padded,  ///< Row-major, and each stride may be longer than it need be: BLAS's leading dimension.
+  rows,    ///< The innermost stride is 1, and the others are free.
+  any,
+};
+
+inline constexpr std::array<std::string_view, 4> kLayoutNames{"dense", "padded", "rows", "any"};
 
 /// Strides described apart from extents, so that a layout survives a change of shape.
 struct StrideRecipe {

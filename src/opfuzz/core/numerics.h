@@ -70,6 +70,8 @@ struct Numerics {
   std::optional<double> atol;
   std::optional<double> rtol;
   std::optional<double> qtol;
+  /// Only for comparing two tensors. Unset: NaN is equal to NaN.
+  std::optional<bool> equal_nan;
 
   /// The types of intermediates and of sums, for a call with or without an f64 operand.
   DType compute_dtype(bool has_f64) const {

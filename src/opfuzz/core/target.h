@@ -91,6 +91,8 @@ struct Target {
   const char* refuses_structure(const Call& call, const Binding* binding = nullptr) const;
   /// Which declared limit a valid case breaks, or null.
   const char* refuses(const Case& c) const;
+  /// Whether the case is of this operator, and within the limits.
+  bool takes(const Case& c) const { return c.op == op->name && refuses(c) == nullptr; }
 };
 
 }  // namespace opfuzz

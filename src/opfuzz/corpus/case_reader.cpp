@@ -111,7 +111,7 @@ void require_known_format(const Field& root) {
 
 }  // namespace
 
-Case case_from_text(std::string_view text, const std::string& origin) {
+Case case_from_text(std::string_view text, const std::string& origin, std::string* note) {
   const Document document = Document::from_json(text, origin);
   const Field root = document.root();
   require_known_format(root);
@@ -125,11 +125,30 @@ Case case_from_text(std::string_view text, const std::string& origin) {
     c.calls.push_back(read_call(call, op.signature, room));
   }
   root.blame([&] { validate(c); });
+  if (const auto text_of_note = table.find("note");
+      note != nullptr && text_of_note && text_of_note->json().is_string())
+    *note = text_of_note->text();
   return c;
 }
 
-Case read_case(const std::filesystem::path& path) {
-  return case_from_text(read_file(path, kMaxCaseFileBytes), path.string());
+Case read_case(const std::filesystem::path& path, std::string* note) {
+  return case_from_text(read_file(path, kMaxCaseFileBytes), path.string(), note);
+}
+
+bool may_hold_case_of(const std::filesystem::path& path,
+                      const std::function<bool(const std::string& op)>& is_wanted) {
+  try {
+    const Document document = Document::from_json(read_file(path, kMaxCaseFileBytes), "");
+    if (!document.root().json().is_object()) return false;
+    bool has_calls = false;
+    for (const auto& [key, value] : document.root().members()) {
+      if (folded(key) == "op" && !is_wanted(folded(value.text()))) return false;
+      has_calls |= folded(key) == "calls";
+    }
+    return has_calls;
+  } catch (const Error&) {
+    return true;  // Reading it as a case will say what is wrong with it.
+  }
 }
 
 }  // namespace opfuzz

@@ -38,8 +38,9 @@ DType dtype_of_code(const Field& descr, std::optional<DType> stated) {
     descr.fail("structured arrays cannot be read");
   const std::string code = descr.text().substr(descr.text().find_first_of("<>|=") == 0 ? 1 : 0);
   const bool is_raw = code[0] == 'V' || code[0] == 'u' || code == "i2" || code == "f1";
-  if (stated && !numpy_has(*stated) && is_raw && code.substr(1) == std::to_string(size_of(*stated)))
-    return *stated;
+  // A type that NumPy lacks is often saved as a view of signed words, too.
+  const bool may_be_stated = stated && (is_raw || (code[0] == 'i' && !numpy_has(*stated)));
+  if (may_be_stated && code.substr(1) == std::to_string(size_of(*stated))) return *stated;
   for (const DType dtype : kAllTypes) {
     if (numpy_has(dtype) && kCodes[static_cast<size_t>(dtype)] == code) return dtype;
   }

@@ -123,7 +123,7 @@ std::vector<Duplicate> find_duplicates(const fs::path& corpus, std::vector<std::
   for (auto& entry : by_name) {
     std::vector<fs::path>& files = entry.second;
     if (files.size() < 2) continue;
-    // A check reads only the operator's own folder, so a file there must be the one that stays.
+    // A check passes over the folders of other operators, so a file in its own must stay.
     const fs::path& name = entry.first;
     std::ranges::stable_sort(files, {}, [&](const fs::path& file) {
       return std::pair(file.parent_path().filename() != name.parent_path().filename(),

@@ -1,5 +1,6 @@
 // An ordinary libFuzzer target over the registered kernels.
 
+#include <opfuzz/drivers/environment.h>
 #include <opfuzz/drivers/registry.h>
 #include <opfuzz/properties/fuzzing/fuzz_target.h>
 #include <unistd.h>
@@ -12,9 +13,31 @@ namespace {
 /// libFuzzer reads this section as coverage, which guides it even through uninstrumented kernels.
 [[gnu::used, gnu::section("__libfuzzer_extra_counters")]] opfuzz::FuzzSignals signals;
 
+using opfuzz::shell_word;
+using opfuzz::detail::companions;
+using opfuzz::detail::project;
+
+/// The start of a command line for the plugin that holds these same kernels.
+std::string command_on_plugin(const char* subcommand) {
+  return shell_word(companions.command) + " " + subcommand + " " + shell_word(companions.plugin);
+}
+
+opfuzz::TargetFilter filter_from_environment() {
+  using opfuzz::detail::if_set;
+  opfuzz::TargetFilter filter;
+  if_set("OPFUZZ_KERNEL", [&](const std::string& names) { filter.kernels = {names}; });
+  if_set("OPFUZZ_DTYPE", [&](const std::string& names) { filter.dtypes = {names}; });
+  return filter;
+}
+
 opfuzz::FuzzTarget& fuzz_target() {
-  static opfuzz::FuzzTarget target(opfuzz::detail::registered_library(),
-                                   opfuzz::detail::project.findings);
+  static opfuzz::FuzzTarget target(
+      opfuzz::detail::registered_library(), filter_from_environment(),
+      {.corpus = project.findings,
+       .replay_command = [](const opfuzz::Target& failed, const std::filesystem::path& path) {
+         return command_on_plugin("replay") + " " + shell_word(path.string()) + " --kernel " +
+                shell_word(failed.kernel);
+       }});
   return target;
 }
 
@@ -25,8 +48,12 @@ void give_advice() { std::ignore = write(STDERR_FILENO, advice.data(), advice.si
 
 /// Speaks before libFuzzer's handlers, which are in place by the first input.
 bool advise_on_signals() {
-  advice = std::string("\nopfuzz: to make a shrunk case of the crash-* file named below, run\n") +
-           "  opfuzz fuzz " + opfuzz::detail::project.name + "_plugin.so --convert FILE\n\n";
+  const opfuzz::TargetFilter filter = filter_from_environment();
+  advice = "\nopfuzz: to make a shrunk case of the crash-* file named below, run\n  " +
+           command_on_plugin("fuzz");
+  for (const std::string& names : filter.kernels) advice += " --kernel " + shell_word(names);
+  for (const std::string& names : filter.dtypes) advice += " --dtype " + shell_word(names);
+  advice += " --convert FILE\n\n";
   struct sigaction handler{};
   handler.sa_flags = SA_SIGINFO | SA_ONSTACK;
   handler.sa_sigaction = [](int signal, siginfo_t* info, void* context) {
@@ -43,8 +70,12 @@ bool advise_on_signals() {
 
 }  // namespace
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): ASan names it.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): sanitizers name these.
 extern "C" [[gnu::weak]] void __asan_on_error() { give_advice(); }
+// Left alone, these two print their reports and carry on.
+extern "C" [[gnu::weak]] const char* __ubsan_default_options() { return "halt_on_error=1"; }
+extern "C" [[gnu::weak]] const char* __tsan_default_options() { return "halt_on_error=1"; }
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 void opfuzz::detail::register_kernel(const KernelEntry& entry) { add_kernel(entry); }
 

@@ -1,11 +1,12 @@
 // One GoogleTest test for each kernel and type. The test starts its own program as the worker.
 
 #include <gtest/gtest.h>
+#include <opfuzz/drivers/environment.h>
 #include <opfuzz/drivers/registry.h>
 #include <opfuzz/properties/durations.h>
 #include <opfuzz/properties/execution/worker_main.h>
 #include <opfuzz/properties/execution/worker_process.h>
-#include <opfuzz/properties/run.h>
+#include <opfuzz/properties/reports/progress_monitor.h>
 #include <rapidcheck.h>
 #include <rapidcheck/detail/TestListenerAdapter.h>
 
@@ -52,7 +53,7 @@ Host host_for(const KernelEntry& entry) {
     return target.kernel != kernel_name(entry) || target.dtype != entry.dtype ||
            target.result_dtype != entry.result_dtype;
   });
-  if (std::getenv("OPFUZZ_IN_PROCESS") != nullptr) {
+  if (is_switched_on("OPFUZZ_IN_PROCESS")) {
     host.new_worker = [] {
       return std::make_unique<InProcessWorker>(library, drive_with_rapidcheck);
     };
@@ -74,12 +75,17 @@ RunOptions options_from_environment() {
                      .corpus = project.findings,
                      .saved_cases = project.corpus};
   if (parameters.maxSuccess > 0) options.cases = parameters.maxSuccess;
-  if (const char* time = std::getenv("OPFUZZ_TIME")) options.seconds = parse_duration(time);
-  if (const char* timeout = std::getenv("OPFUZZ_TIMEOUT"))
-    options.timeout_seconds = parse_duration(timeout);
+  if_set("OPFUZZ_TIME", [&](const std::string& text) { options.seconds = parse_duration(text); });
+  if_set("OPFUZZ_TIMEOUT",
+         [&](const std::string& text) { options.timeout_seconds = parse_duration(text); });
+  if_set("OPFUZZ_SHRINK_TIME",
+         [&](const std::string& text) { options.shrink_seconds = parse_duration(text); });
   options.replay_command = [](const Target&, const std::filesystem::path& path) {
-    return "OPFUZZ_REPLAY=" + shell_word(path.string()) + " " + shell_word(own_executable()) + " " +
-           test_filter();
+    std::string timeout;
+    if_set("OPFUZZ_TIMEOUT",
+           [&](const std::string& text) { timeout = "OPFUZZ_TIMEOUT=" + shell_word(text) + " "; });
+    return timeout + "OPFUZZ_REPLAY=" + shell_word(path.string()) + " " +
+           shell_word(own_executable()) + " " + test_filter();
   };
   return options;
 }
@@ -91,19 +97,39 @@ class KernelTest : public testing::Test {
   void TestBody() override {
     if (is_worker_process()) serve_as_worker(registered_library, drive_with_rapidcheck);
     const Host host = host_for(entry_);
-    const RunOptions options = options_from_environment();
-    const char* path = std::getenv("OPFUZZ_REPLAY");
-    const Report report = path != nullptr ? replay(host, {path}, options) : check(host, options);
+    RunOptions options = options_from_environment();
+    std::vector<std::string> notes;
+    std::string expected = project.expected;
+    if_set("OPFUZZ_EXPECTED", [&](const std::string& path) { expected = path; });
+    if (!expected.empty()) options.expectations = read_expectations(expected, host.manifest, notes);
+    {
+      ProgressMonitor monitor;
+      options.progress = &monitor.progress();
+      const char* path = std::getenv("OPFUZZ_REPLAY");
+      Report report = path != nullptr ? replay(host, {path}, options) : check(host, options);
+      monitor.finish();
+      report.notes.insert(report.notes.begin(), notes.begin(), notes.end());
+      deliver(report);
+    }
+    // The signal was meant for the whole program, which has only been kept alive to report.
+    if (const int signal = ProgressMonitor::stop_signal(); signal != 0) std::raise(signal);
+  }
+
+ private:
+  void deliver(const Report& report) const {
     for (const Finding& finding : report.findings) {
       ADD_FAILURE_AT(entry_.file, entry_.line) << finding.text() << keep_advice(finding);
     }
     for (const std::string& error : report.all_errors())
-      ADD_FAILURE_AT(entry_.file, entry_.line) << error;
-    for (const std::string& note : report.notes) std::cout << note << '\n';
-    std::cout << report.summary_table();
+      ADD_FAILURE_AT(entry_.file, entry_.line) << printable(error);
+    for (const Finding& finding : report.expected) std::cout << finding.text();
+    for (const std::string& note : report.notes) std::cout << printable(note) << '\n';
+    std::cout << report.summary_table() << std::flush;
+    if (report.exit_status() != 0) return;
+    const Conclusion conclusion = report.conclusion_of(report.targets.at(0));
+    if (conclusion.result == TargetResult::skipped) GTEST_SKIP() << conclusion.reason;
   }
 
- private:
   static std::string keep_advice(const Finding& finding) {
     if (finding.discovery.cases == 0 || finding.path.empty()) return "";
     const std::filesystem::path kept = project.corpus / std::filesystem::path(finding.file);

@@ -1,5 +1,7 @@
+#include <opfuzz/drivers/assertions.h>
 #include <opfuzz/drivers/registry.h>
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 
@@ -26,7 +28,7 @@ thread_local const opfuzz_call* running_call = nullptr;
 
 }  // namespace
 
-[[gnu::weak]] extern const Project project{"kernels", "corpus", "opfuzz-findings"};
+[[gnu::weak]] extern const Project project{"kernels", "corpus", "opfuzz-findings", ""};
 
 std::string kernel_name(const KernelEntry& entry) {
   return std::string(entry.suite) + "." + std::string(entry.op);
@@ -80,10 +82,18 @@ opfuzz_status run_registered(const opfuzz_call* call) {
     if (kernel == kernels.end() || std::strcmp(kernel->first.c_str(), call->kernel) != 0)
       kernel = kernels.find(std::string_view(call->kernel));
     if (kernel == kernels.end()) decline("there is no such kernel");
-    for (const KernelEntry& entry : kernel->second.entries) {
-      if (entry.run(*call)) return;
+    const AssertionWatch assertions;
+    bool has_run = false;
+    try {
+      has_run = std::ranges::any_of(kernel->second.entries,
+                                    [&](const KernelEntry& entry) { return entry.run(*call); });
+    } catch (...) {
+      // Declining afterwards does not undo a failed assertion.
+      assertions.throw_if_any();
+      throw;
     }
-    decline("the kernel is not registered for these types");
+    assertions.throw_if_any();
+    if (!has_run) decline("the kernel is not registered for these types");
   });
 }
 

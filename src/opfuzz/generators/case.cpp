@@ -13,14 +13,6 @@ constexpr int kAttempts = 2000;
 constexpr int64_t kWorkPerCall = 400;
 constexpr int64_t kHugeElements = int64_t{1} << 22;
 
-int64_t largest_operand(const Call& call) {
-  int64_t largest = 0;
-  for (const auto* operands : {&call.inputs, &call.outputs}) {
-    for (const Operand& operand : *operands) largest = std::max(largest, operand.size());
-  }
-  return largest;
-}
-
 /// Whether the call's shapes give this very binding back.
 bool shows_in_shapes(const Binding& binding, const Call& call) {
   for (size_t i = 0; i < call.inputs.size(); ++i) {
@@ -41,7 +33,7 @@ bool reshapes_a_constant(const Target& target, const Binding& before, const Bind
 int64_t work_of(const Formula& formula, const Target& target) {
   constexpr int64_t kProductsPerElement = 16;
   constexpr int64_t kScalarSlowdown = 16;
-  int64_t work = largest_operand(*formula.call);
+  int64_t work = formula.call->largest_operand();
   for (const Node& node : formula.nodes) {
     if (node.step == Step::contract) work += node.size * (1 + node.length / kProductsPerElement);
     if (is_reduction(node.step)) work += node.size;
@@ -260,7 +252,7 @@ std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Pla
     draw_attributes(choices, plan, binding, call);
     if (!complete(binding, call)) return std::nullopt;
   }
-  const int64_t largest = largest_operand(call);
+  const int64_t largest = call.largest_operand();
   const bool is_forced =
       std::ranges::any_of(target_.limits.dimensions,
                           [](const ExtentLimit& limit) { return !limit.admits(1); }) ||

@@ -53,8 +53,8 @@ void classify_memory(const Operand& operand, Coverage& coverage) {
   for (const int64_t axis : recipe.order) {
     const StrideRecipe::Axis& steps = recipe.axes[axis];
     if (steps.gap > 0) coverage.set(axis == recipe.order[-1] ? stepped : padded);
-    if (steps.reversed) coverage.set(negative);
-    if (steps.repeated) coverage.set(zero);
+    if (operand.strides[static_cast<int>(axis)] < 0) coverage.set(negative);
+    if (operand.strides[static_cast<int>(axis)] == 0) coverage.set(zero);
   }
   if (span_of(operand.shape, operand.strides).size() > INT32_MAX) coverage.set(far);
 }

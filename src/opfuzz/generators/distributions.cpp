@@ -211,7 +211,7 @@ Distribution draw_distribution(Choices& choices, ValueClass value_class, const V
   const ValueLimit& range = writer.range();
   const bool is_whole = !is_float(writer.dtype());
   const bool is_tight =
-      writer.is_limited() && (range.low > 0 || range.high < 0 || range.high - range.low < 1e6);
+      writer.is_narrowed() && (range.low > 0 || range.high < 0 || range.high - range.low < 1e6);
   if (writer.dtype() == DType::boolean) {
     return {.low = 1, .high = 1, .zeroed = choices.pick({0.5, 0.5, 0.5, 0.1, 0.9, 0.0, 1.0})};
   }

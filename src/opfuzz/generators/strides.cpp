@@ -58,17 +58,19 @@ void draw_aliases(Choices& choices, const Target& target, Call& call) {
 
 Strides draw_strides(Choices& choices, const Shape& shape, Layouts layouts, bool is_input) {
   const int rank = shape.rank();
-  const int movable = layouts == Layouts::rows ? rank - 1 : rank;
+  const int movable = layouts == Layouts::any ? rank : rank - 1;
   if (layouts == Layouts::dense || movable <= 0) return dense_strides(shape);
   StrideRecipe recipe(rank);
   const auto some_axis = [&]() -> StrideRecipe::Axis& {
     return recipe.axes[choices.below(movable)];
   };
-  if (choices.percent(35)) draw_order(choices, recipe.order, movable);
-  if (rank >= 2 && choices.percent(35)) {
+  const bool only_pads = layouts == Layouts::padded;
+  if (!only_pads && choices.percent(35)) draw_order(choices, recipe.order, movable);
+  if (rank >= 2 && choices.percent(only_pads ? 80 : 35)) {
     const int64_t level = choices.percent(60) ? rank - 2 : choices.below(rank - 1);
     recipe.axes[recipe.order[level]].gap = choices.log_between(1, shape.product() > 4096 ? 3 : 17);
   }
+  if (only_pads) return recipe.strides_for(shape);
   if (movable == rank && choices.percent(25))
     recipe.axes[recipe.order[-1]].gap = choices.between(1, 2);
   for (int chance = 22; choices.percent(chance); chance = 35) some_axis().reversed = true;

@@ -27,13 +27,15 @@ ValueWriter::ValueWriter(Elements& values, const std::optional<ValueLimit>& limi
 }
 
 void ValueWriter::fill(Choices& choices, Distribution distribution) {
-  if (distribution.kind == Distribution::Kind::bits && (is_limited_ || dtype() == DType::boolean)) {
+  if (distribution.kind == Distribution::Kind::bits &&
+      (is_narrowed() || dtype() == DType::boolean)) {
     distribution = {.low = range_.low, .high = range_.high + 1, .whole = !is_float(dtype())};
   }
   distribution.min = range_.low;
   distribution.max = range_.high;
   distribution.key = Choices::mix(choices.bits(4) + 1);
   OPFUZZ_ISA_FUNCTION(opfuzz_fill)(distribution, values_);
+  if (distribution.kind == Distribution::Kind::bits && is_float(dtype())) enforce_limit();
 }
 
 void ValueWriter::put(int64_t position, long double value) {
@@ -56,7 +58,9 @@ void ValueWriter::make_signalling(int64_t position) {
 }
 
 void ValueWriter::enforce_limit() {
-  for (int64_t i = 0; is_limited_ && i < size(); ++i) put(i, values_.value(i));
+  for (int64_t i = 0; is_limited_ && i < size(); ++i) {
+    if (const long double value = values_.value(i); !range_.admits(value)) put(i, value);
+  }
 }
 
 }  // namespace opfuzz

@@ -16,7 +16,10 @@ class ValueWriter {
   int64_t size() const { return values_.size(); }
   /// The finite values that may be written.
   const ValueLimit& range() const { return range_; }
-  bool is_limited() const { return is_limited_; }
+  /// Whether that leaves out some of the type's finite values.
+  bool is_narrowed() const {
+    return range_.low > lowest_of(dtype()) || range_.high < format_of(dtype()).max;
+  }
 
   void fill(Choices& choices, Distribution distribution);
   void put(int64_t position, long double value);

@@ -52,6 +52,14 @@ Key tolerance_key(const char* name, std::optional<double> Numerics::* member) {
           [=](const Numerics& n) { return n.*member ? fmt::format("{}", *(n.*member)) : ""; }};
 }
 
+Key flag_key(const char* name, std::optional<bool> Numerics::* member) {
+  return {name,
+          [=](const Field& field) -> Apply {
+            return [member, value = field.flag()](Numerics& n) { n.*member = value; };
+          },
+          [=](const Numerics& n) { return n.*member ? fmt::format("{}", *(n.*member)) : ""; }};
+}
+
 Key flush_key() {
   return {"flush_subnormals",
           [](const Field& field) -> Apply {
@@ -80,6 +88,7 @@ const std::vector<Key>& keys() {
       tolerance_key("atol", &Numerics::atol),
       tolerance_key("rtol", &Numerics::rtol),
       tolerance_key("qtol", &Numerics::qtol),
+      flag_key("equal_nan", &Numerics::equal_nan),
   };
   return all;
 }

@@ -25,11 +25,13 @@ enum Rare : uint8_t {
 
 constexpr uint64_t bit(unsigned position) { return uint64_t{1} << (position % 64); }
 
-void add_values(const Elements& values, uint64_t& rare) {
+constexpr uint64_t kValueBits = bit(has_nan) | bit(has_huge) | bit(has_tiny);
+
+void add_values(const Elements& values, int64_t begin, int64_t end, uint64_t& rare) {
   const Format& format = format_of(values.dtype());
   const long double huge = std::sqrt(format.max);
   const long double tiny = std::sqrt(format.min_normal);
-  for (int64_t i = 0; i < values.size(); ++i) {
+  for (int64_t i = begin; i < end; ++i) {
     const long double size = std::fabs(values.value(i));
     if (std::isnan(size)) rare |= bit(has_nan);
     if (size > huge && format.max > 1000) rare |= bit(has_huge);
@@ -58,7 +60,8 @@ void add_attributes(const Signature& signature, const Call& call, uint64_t& rare
 
 }  // namespace
 
-Traits::Traits(const Operator& op, const Case& c) : elements_(c.input_elements()) {
+Traits::Traits(const Operator& op, const Case& c)
+    : elements_(c.input_elements()), largest_(c.largest_operand()) {
   if (c.calls.size() > 1) rare_ |= bit(resized);
   if (c.runs > 3) rare_ |= bit(repeated);
   for (const Call& call : c.calls) {
@@ -73,12 +76,38 @@ Traits::Traits(const Operator& op, const Case& c) : elements_(c.input_elements()
       }
       if (operand.placement.distance != 0) rare_ |= bit(misaligned);
       if (operand.placement.byte_offset != 0) rare_ |= bit(has_byte_offset);
-      largest_ = std::max(largest_, operand.size());
       if (operand.alias >= 0) rare_ |= bit(aliased);
       if (operand.size() == 0) rare_ |= bit(empty);
-      add_values(operand.values, rare_);
+      add_values(operand.values, 0, operand.values.size(), rare_);
     }
   }
+}
+
+Traits Traits::as_first_seen() const {
+  Traits plain = *this;
+  plain.rare_ &= ~(bit(resized) | bit(repeated));
+  return plain;
+}
+
+bool Traits::is_like(const Traits& known) const {
+  if (rare_ != known.rare_) return false;
+  // The margins are for a shrinker that stops short. Without rare traits, size is all there is.
+  return is_ordinary() ? elements_ >= known.elements_ && elements_ <= 2 * known.elements_
+                       : elements_ <= 4 * known.elements_ + 8;
+}
+
+uint64_t Traits::shape_class() const {
+  const auto size = static_cast<uint64_t>(largest_);
+  const uint64_t layout = rare_ & ~(kValueBits | bit(misaligned) | bit(has_byte_offset));
+  return (layout * 64 + std::bit_width(size)) * 8 + size % 8;
+}
+
+uint64_t Traits::value_class() const { return rare_ & kValueBits; }
+
+uint64_t Traits::value_class_at(const Call& call, int64_t position) {
+  uint64_t rare = 0;
+  for (const Operand& input : call.inputs) add_values(input.values, position, position + 1, rare);
+  return rare;
 }
 
 bool same_cause(const Traits& a, FailureKind a_kind, const Traits& b, FailureKind b_kind) {

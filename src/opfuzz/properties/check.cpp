@@ -1,12 +1,10 @@
 #include <fmt/format.h>
-#include <opfuzz/properties/saved_cases.h>
-#include <opfuzz/properties/stopwatch.h>
+#include <opfuzz/properties/target_search.h>
 #include <opfuzz/properties/task_pool.h>
 
 #include <algorithm>
 #include <cmath>
 #include <mutex>
-#include <utility>
 
 namespace opfuzz {
 namespace {
@@ -38,68 +36,12 @@ class TimePool {
   size_t tasks_;
 };
 
-/// Searches one target, and hands each failure to the triage.
-class TargetSearch {
- public:
-  TargetSearch(Worker& worker, Triage& triage, const RunOptions& options)
-      : worker_(worker), triage_(triage), options_(options) {}
-
-  /// Not counting the triage.
-  double seconds() const { return seconds_; }
-
-  void run(SearchRequest request) {
-    // Short slices keep the progress fresh, and let a run stop when it is asked to.
-    constexpr double kSliceSeconds = 0.2;
-    const double deadline = seconds_ + request.seconds;
-    SearchProgress& progress = worker_.progress();
-    bool is_first = true;
-    while (request.shard.next(request.begin) < request.end && !triage_.gives_up() &&
-           (std::exchange(is_first, false) || seconds_ < deadline) && !options_.is_stopped()) {
-      request.seconds = std::min(kSliceSeconds, deadline - seconds_);
-      const int64_t cases_before = progress.tally.cases;
-      const Stopwatch stopwatch;
-      SearchResult result = worker_.search(triage_.current(), request);
-      // A hang uses up the timeout, which is no part of the search.
-      if (!result.failure || result.failure->kind != FailureKind::hang)
-        seconds_ += stopwatch.seconds();
-      if (options_.progress != nullptr)
-        options_.progress->cases += progress.tally.cases - cases_before;
-      request.begin = progress.index;
-      if (!result.failure) continue;
-      const bool is_repeated = handle(request, std::move(result));
-      request.begin += is_repeated ? 0 : 1;
-      progress.tally.cases -= is_repeated ? 1 : 0;
-    }
-  }
-
- private:
-  bool handle(const SearchRequest& request, SearchResult result) {
-    const int64_t index = request.begin;
-    CaseSource source(triage_.current(), request);
-    Sighting seen{{source.at(index), std::move(result.execution)}, std::move(*result.failure)};
-    seen.failure.call = std::min(seen.failure.call, seen.evidence.c.calls.size() - 1);
-    Discovery discovery{"the sweep of every value", worker_.progress().tally.cases, seconds_};
-    if (request.sweep_bits == 0) {
-      discovery.source = fmt::format("seed {}, case {}", request.seed, index);
-      discovery.case_index = index;
-    }
-    return triage_.add_generated(seen, discovery, [&](int back) {
-      return back > index ? std::nullopt : std::optional(source.at(index - back));
-    });
-  }
-
-  Worker& worker_;
-  Triage& triage_;
-  const RunOptions& options_;
-  double seconds_ = 0;
-};
-
 /// What the kernel on the other side of a `versus` makes of a finding's case.
 std::string other_side(const Finding& finding, const Target& other, Worker& worker) {
   Checker checker(worker);
-  const Outcome outcome = other.refuses(finding.c) != nullptr ? Outcome{.declined = ""}
-                                                              : checker.check(other, finding.c);
-  if (outcome.declined) return other.kernel + " does not take this case.";
+  const Outcome outcome =
+      other.takes(finding.c) ? checker.check(other, finding.c) : Outcome{.refusal = Refusal{}};
+  if (outcome.refusal) return other.kernel + " does not take this case.";
   if (outcome.failure) return other.kernel + " fails on this case too.";
   const Failure& failure = finding.failure;
   if (failure.position < 0 || failure.call >= checker.execution().outputs.size())
@@ -109,70 +51,61 @@ std::string other_side(const Finding& finding, const Target& other, Worker& work
                      element_text(values.dtype(), values.bits(failure.position)));
 }
 
-std::map<std::string, std::vector<LoadedCase>> load_corpus(const Host& host,
-                                                           const RunOptions& options,
-                                                           std::vector<std::string>& errors) {
-  std::map<std::string, std::vector<LoadedCase>> by_op;
-  for (const Target& target : host.manifest.targets) {
-    const auto [entry, is_new] = by_op.try_emplace(target.op->name);
-    const std::filesystem::path folder =
-        options.saved_cases.value_or(options.corpus) / target.op->name;
-    std::error_code missing;
-    if (is_new && is_directory(folder, missing)) entry->second = load_cases(folder, errors);
-  }
-  return by_op;
+void search_target(TargetRun& run, SearchRequest request, const Corpus& corpus, Worker& worker,
+                   const RunOptions& options, TimePool& time, Report& report) {
+  constexpr int kSweptBits = 16;
+  const Target& target = run.triage.current();
+  TargetSearch search(run, worker, options);
+  request.seconds = time.take();
+  const bool has_begun = run.attempt([&] {
+    // A target's verdict must not depend on which targets the worker has run before.
+    worker.restart();
+    worker.start();
+    request.end = options.has_default_budget() ? default_case_count(target, request)
+                                               : options.cases.value_or(INT64_MAX);
+    run.begin_search(request.shard.index == 0 ? &corpus : nullptr);
+  });
+  if (!has_begun) return;
+  worker.progress().tally = run.summary.tally;
+  run.attempt([&] {
+    search.run(request);
+    time.give_back(request.seconds - search.seconds());
+    const std::optional<SweepCases> sweep = SweepCases::make(target, kSweptBits);
+    if (sweep && options.elements == ElementRange{})
+      search.run({.sweep_bits = kSweptBits, .shard = request.shard, .end = sweep->count()});
+  });
+  run.summary.tally = worker.progress().tally;
+  run.summary.seconds = search.seconds();
+  if (search.cap_note()) report.notes.push_back(*search.cap_note());
 }
 
 }  // namespace
 
 Report check(const Host& host, const RunOptions& options) {
-  constexpr int kSweptBits = 16;
   const std::vector<Target>& targets = host.manifest.targets;
   // With a budget of its own, a run is worth splitting until every job has work.
-  const size_t parts = (options.cases || options.seconds) && !options.keeps_targets_whole
+  const size_t parts = !options.has_default_budget() && !options.keeps_targets_whole
                            ? (options.jobs + targets.size() - 1) / targets.size()
                            : 1;
   TimePool time(options.seconds.value_or(std::numeric_limits<double>::infinity()),
                 targets.size() * parts, options.jobs);
-  std::vector<std::string> errors;
-  const auto saved = load_corpus(host, options, errors);
+  const Corpus corpus(host.manifest, options);
 
   Report report = run_tasks(
       host, options, targets.size() * parts, [&](size_t task, Worker& worker, Report& part) {
         const Target& target = targets[task / parts];
         const Shard shard =
             options.shard.part(static_cast<int64_t>(task % parts), static_cast<int64_t>(parts));
-        SearchRequest request{.seed = options.seed,
-                              .elements = options.elements,
-                              .shard = shard,
-                              .seconds = time.take()};
-        request.end = options.cases || options.seconds ? options.cases.value_or(INT64_MAX)
-                                                       : default_case_count(target, request);
-        // A target's verdict must not depend on which targets the worker has run before.
-        worker.restart();
-        worker.start();
-        Triage triage(target, worker, options);
-        worker.progress().tally =
-            shard.index == 0 ? run_saved_cases(saved.at(target.op->name), triage, true) : Tally{};
-        TargetSearch search(worker, triage, options);
-        search.run(request);
-        time.give_back(request.seconds - search.seconds());
-        if (const auto sweep = SweepCases::make(target, kSweptBits);
-            sweep && options.elements == ElementRange{}) {
-          search.run({.sweep_bits = kSweptBits, .shard = shard, .end = sweep->count()});
-        }
-        TargetSummary& summary = part.targets.emplace_back(empty_summary(target));
-        summary.tally = worker.progress().tally;
-        summary.seconds = search.seconds();
-        if (triage.current().numerics != target.numerics)
-          summary.fitted = triage.current().numerics;
-        triage.finish(part);
+        TargetRun run(target, worker, options, TargetRun::Kind::search);
+        search_target(run, {.seed = options.seed, .elements = options.elements, .shard = shard},
+                      corpus, worker, options, time, part);
+        run.finish(part);
         if (const Target* other = host.manifest.counterpart_of(target)) {
           for (Finding& finding : part.findings)
             finding.remarks.push_back(other_side(finding, *other, worker));
         }
       });
-  report.errors.insert(report.errors.begin(), errors.begin(), errors.end());
+  corpus.finish(report);
   return report;
 }
 

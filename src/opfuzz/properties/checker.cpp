@@ -25,7 +25,8 @@ Outcome Checker::check(const Target& target, const Case& c, const Formula* recor
   Outcome outcome;
   std::vector<std::vector<Elements>> accepted;
   for (int64_t run = 0; run < c.runs; ++run) {
-    executor_.execute(target, c, run, execution_);
+    if (run > 0 && checkpoint) checkpoint();
+    executor_.execute(target, c, {run}, execution_);
     if (run > 0 && !execution_.failure && execution_.outputs == accepted) continue;
     outcome = judge(*target.op, target.numerics, c, execution_, recorded);
     if (outcome.failure && outcome.failure->kind == FailureKind::mismatch) {
@@ -39,7 +40,7 @@ Outcome Checker::check(const Target& target, const Case& c, const Formula* recor
         failure.kind = FailureKind::unwritten;
       }
     }
-    if (outcome.failure || outcome.declined) break;
+    if (outcome.failure || outcome.refusal) break;
     if (run + 1 < c.runs && outcome.elements <= kMostRemembered) accepted = execution_.outputs;
   }
   return outcome;
@@ -51,6 +52,7 @@ double Checker::closeness() const {
 
 Outcome Checker::judge(const Operator& op, const Numerics& numerics, const Case& c,
                        const Execution& execution, const Formula* recorded) {
+  if (checkpoint) checkpoint();
   Outcome outcome;
   for (size_t call = 0; call < execution.outputs.size(); ++call) {
     oracle_.reset(op, c.calls[call], numerics, recorded);
@@ -82,7 +84,7 @@ Outcome Checker::judge(const Operator& op, const Numerics& numerics, const Case&
     oracle_.reset(op, c.calls[outcome.failure->call], numerics);
     if (oracle_.is_checked() && oracle_.inspect({}).has_undefined_item) outcome.failure.reset();
   }
-  if (execution.outputs.empty()) outcome.declined = execution.declined;
+  outcome.refusal = execution.refusal;
   return outcome;
 }
 

@@ -7,8 +7,8 @@ namespace opfuzz {
 
 struct Outcome {
   std::optional<Failure> failure;
-  /// Set if the kernel declined the first call, so that nothing was judged.
-  std::optional<std::string> declined;
+  /// Set if a call was not made. The case is then no pass, though the calls before it are judged.
+  std::optional<Refusal> refusal;
   int64_t elements = 0;
   int64_t bounded = 0;
 };
@@ -30,6 +30,9 @@ class Checker {
 
   /// Of the last run.
   const Execution& execution() const { return execution_; }
+
+  /// Is called before each run is judged, and may throw to end a long series of them.
+  std::function<void()> checkpoint;
 
  private:
   Executor& executor_;

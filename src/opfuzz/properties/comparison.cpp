@@ -21,14 +21,14 @@ const Operator& identity() {
 }
 
 Mismatch compare(const Operator& op, const Call& call, const Numerics& numerics,
-                 const Operand& actual, size_t output) {
+                 const Operand& actual, size_t output, MismatchRules rules = {}) {
   const Operand& wanted = call.outputs.at(output);
   if (actual.shape != wanted.shape || actual.dtype != wanted.dtype) {
     throw Error(fmt::format("the actual tensor is {}{}, but should be {}{}", name_of(actual.dtype),
                             to_string(actual.shape), name_of(wanted.dtype),
                             to_string(wanted.shape)));
   }
-  return find_mismatch(op, call, numerics, output, actual.values);
+  return find_mismatch(op, call, numerics, output, actual.values, rules);
 }
 
 /// The expected values may round to a float type. In an integer type they would wrap, or be free.
@@ -82,7 +82,13 @@ Mismatch compare_with_expected(const Operand& expected, const Numerics& numerics
                                const Operand& actual) {
   require_comparable(expected, actual.dtype);
   const Call call{.inputs = {expected}, .outputs = {dense_operand(actual.dtype, expected.shape)}};
-  return compare(identity(), call, numerics, actual, 0);
+  Mismatch mismatch = compare(identity(), call, numerics, actual, 0,
+                              {.rejects_nan = !numerics.equal_nan.value_or(true)});
+  // Tensors that agree without the tolerance owe nothing to its width.
+  if (mismatch.count == 0 && mismatch.bounded < actual.size() &&
+      compare(identity(), call, {.zero_sign_unspecified = true}, actual, 0, {1}).count == 0)
+    mismatch.bounded = actual.size();
+  return mismatch;
 }
 
 }  // namespace opfuzz

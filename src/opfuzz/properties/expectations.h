@@ -2,7 +2,9 @@
 
 // Findings that are known and accepted for now. The format is described in docs/corpus.md.
 
-#include <opfuzz/properties/run.h>
+#include <opfuzz/properties/manifest.h>
+
+#include <filesystem>
 
 namespace opfuzz {
 
@@ -15,13 +17,10 @@ struct Expectation {
   bool concerns(const Target& target) const;
 };
 
-/// Those that name this plugin, one for each case. Throws Error for a bad file or case.
+/// Those that are for this plugin, one for each case. One that names none of its kernels adds to
+/// `notes`. Throws Error for a bad file or case.
 std::vector<Expectation> read_expectations(const std::filesystem::path& path,
-                                           const std::string& plugin);
-
-/// Runs each expectation's case. While it fails, findings of the same kind and cause move to
-/// `report.expected`. Once it passes, it excuses nothing, and a note says so.
-void apply_expectations(const std::vector<Expectation>& expectations, const Host& host,
-                        const RunOptions& options, Report& report);
+                                           const Manifest& manifest,
+                                           std::vector<std::string>& notes);
 
 }  // namespace opfuzz

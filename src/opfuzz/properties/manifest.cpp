@@ -56,6 +56,7 @@ void read_kernel(const std::string& key, const Field& field, bool is_named, Mani
   if (std::ranges::count(manifest.targets, kernel, &Target::kernel) > 0) {
     field.fail(fmt::format("there is already a kernel named '{}'", kernel));
   }
+  manifest.kernels.push_back(kernel);
   for (Target& target : read_types(table, op)) {
     target.kernel = kernel;
     read_limits(table, op.signature, target.limits);

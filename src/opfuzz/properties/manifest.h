@@ -10,6 +10,8 @@ struct Manifest {
   std::string name;
   /// Each kernel on each of its types, with its numerics looked up.
   std::vector<Target> targets;
+  /// The names of all its kernels, even after targets have been filtered out.
+  std::vector<std::string> kernels;
   Profile profile;
   /// For each target whose kernel declares `versus`, and for that other kernel, its counterpart.
   std::map<std::pair<std::string, std::string>, Target> counterparts;

@@ -112,7 +112,8 @@ std::vector<std::string> limit_keys() {
 
 void read_limits(const Table& kernel, const Signature& signature, Limits& limits) {
   if (const auto layouts = kernel.find("layouts"))
-    limits.layouts = static_cast<Layouts>(layouts->word({"dense", "rows", "any"}));
+    limits.layouts =
+        static_cast<Layouts>(layouts->word({kLayoutNames.begin(), kLayoutNames.end()}));
   if (const auto in_place = kernel.find("in_place")) limits.in_place = in_place->flag();
   if (const auto empty = kernel.find("empty")) limits.empty = empty->flag();
   if (const auto broadcast = kernel.find("broadcast")) limits.broadcast = broadcast->flag();
@@ -141,8 +142,10 @@ void read_limits(const Table& kernel, const Signature& signature, Limits& limits
   }
   if (const auto values = kernel.find("values")) {
     for (size_t i = 0; i < signature.inputs.size(); ++i) {
-      // Indices and masks have types of their own, and are not what the limit is about.
-      if (!signature.inputs[i].text.fixed_type) limits.inputs[i].values = read_value_limit(*values);
+      // Masks, and integers beside the data, which are indices, are not what the limit is about.
+      const std::optional<DType> fixed = signature.inputs[i].text.fixed_type;
+      const bool is_data = !fixed || is_float(*fixed) || (i == 0 && fixed != DType::boolean);
+      if (is_data) limits.inputs[i].values = read_value_limit(*values);
     }
   }
   if (const auto inputs = kernel.find("inputs")) read_inputs(*inputs, signature, limits);

@@ -38,7 +38,19 @@ std::string number_text(long double value, DType dtype) {
   return fmt::format("{:.{}g}", value, format_of(dtype).precision * 3 / 10 + 4);
 }
 
+/// The interval may reach past the ends of the type, which has no infinity or NaN.
+std::string integer_acceptance_text(const Acceptance& acceptance, DType dtype) {
+  const long double lowest = lowest_of(dtype);
+  const long double highest = std::ldexp(1.0L, format_of(dtype).precision) - 1;
+  const auto stored = [&](long double end) {
+    return number_text(std::clamp(end, lowest, highest), dtype);
+  };
+  if (acceptance.low == acceptance.high) return number_text(acceptance.low, dtype);
+  return fmt::format("[{}, {}]", stored(std::ceil(acceptance.low)), stored(std::floor(acceptance.high)));
+}
+
 std::string acceptance_text(const Acceptance& acceptance, DType dtype) {
+  if (!is_float(dtype)) return integer_acceptance_text(acceptance, dtype);
   std::vector<std::string> parts;
   if (acceptance.low == acceptance.high) {
     parts.push_back(number_text(acceptance.low, dtype));
@@ -49,7 +61,8 @@ std::string acceptance_text(const Acceptance& acceptance, DType dtype) {
   if (acceptance.negative_infinity && acceptance.low != -HUGE_VAL) parts.emplace_back("-inf");
   if (acceptance.positive_infinity && acceptance.high != HUGE_VAL) parts.emplace_back("inf");
   if (acceptance.nan) parts.emplace_back("nan");
-  return fmt::format("{}", fmt::join(parts, " or "));
+  return parts.empty() ? "nothing, since `equal_nan` is false"
+                       : fmt::format("{}", fmt::join(parts, " or "));
 }
 
 std::string element_lines(const Mismatch& mismatch, const WrongElement& element,
@@ -76,12 +89,23 @@ std::string violation_line(const Signature& signature, const Violation& violatio
                      has_ratio ? fmt::format(" ({:.3g} times as much)", error / limit) : "");
 }
 
+/// The positions that are listed, in order, and those that hold a NaN.
+std::vector<int64_t> with_nans(const std::vector<int64_t>& listed, const Elements& values) {
+  std::vector<int64_t> positions;
+  for (int64_t i = 0; i < values.size(); ++i) {
+    if (std::isnan(values.value(i)) || std::ranges::binary_search(listed, i))
+      positions.push_back(i);
+  }
+  return positions;
+}
+
 Mismatch broken_properties(const Operator& op, const Call& call, size_t output,
                            const InspectionResult& result) {
   constexpr size_t kListedProperties = 4;
   const Operand& operand = call.outputs[output];
   Mismatch mismatch{op.signature.output_name(output), operand.dtype, operand.shape,
                     result.failed_items};
+  mismatch.bounded = result.bounded_share_of(operand.size());
   mismatch.properties = {fmt::format("Results that lack a property: {} / {}", result.failed_items,
                                      result.bounded.size())};
   for (size_t i = 0; i < std::min(result.violations.size(), kListedProperties); ++i)
@@ -97,7 +121,8 @@ std::string Mismatch::headline() const {
                          static_cast<double>(std::max<int64_t>(shape.product(), 1));
   const std::string share =
       percent < 0.01 && count > 0 ? fmt::format("{:.1g}", percent) : fmt::format("{:.2f}", percent);
-  return fmt::format("Mismatched elements: {} / {} ({}%){}{}", count, shape.product(), share,
+  return fmt::format("Mismatched elements: {}{} / {} ({}%){}{}",
+                     is_count_cut_short ? "at least " : "", count, shape.product(), share,
                      pattern.empty() ? "" : ": ", pattern);
 }
 
@@ -109,7 +134,7 @@ std::string Mismatch::text() const {
 }
 
 Mismatch find_mismatch(const Operator& op, const Call& call, const Numerics& numerics,
-                       size_t output, const Elements& actual) {
+                       size_t output, const Elements& actual, MismatchRules rules) {
   Oracle oracle(op, call, numerics);
   if (oracle.is_checked()) {
     Mismatch alone = broken_properties(op, call, output, oracle.inspect(output, actual));
@@ -117,17 +142,22 @@ Mismatch find_mismatch(const Operator& op, const Call& call, const Numerics& num
       alone.properties[0] += fmt::format(", judging {} without the other outputs", alone.output);
     return alone;
   }
-  const std::vector<int64_t> rejected = oracle.judge(output, actual).rejected;
+  Judgement judgement = oracle.judge(output, actual, rules.most_counted);
+  if (rules.rejects_nan) judgement.rejected = with_nans(judgement.rejected, actual);
+  const std::vector<int64_t>& rejected = judgement.rejected;
   Mismatch mismatch{op.signature.output_name(output), actual.dtype(), call.outputs[output].shape,
                     std::ssize(rejected)};
+  mismatch.bounded = judgement.bounded;
+  mismatch.is_count_cut_short = rejected.size() == rules.most_counted;
   if (rejected.empty()) return mismatch;
   const auto error_at = [&](int64_t position) {
     return error_in_ulp(actual.value(position), oracle.reference(output, position), mismatch.dtype);
   };
   const auto describe = [&](int64_t position) {
+    Acceptance acceptance = oracle.acceptance(output, position);
+    acceptance.nan &= !rules.rejects_nan;
     return WrongElement{
-        unravel(position, mismatch.shape), actual.bits(position),
-        oracle.acceptance(output, position), error_at(position),
+        unravel(position, mismatch.shape), actual.bits(position), acceptance, error_at(position),
         inputs_text(op.signature, call, oracle.sources(output, position, kListedInputs + 1))};
   };
   size_t worst = 0;
@@ -138,16 +168,16 @@ Mismatch find_mismatch(const Operator& op, const Call& call, const Numerics& num
       std::tie(worst, worst_error) = std::pair(i, error);
   }
   if (worst >= kListed) mismatch.worst = describe(rejected[worst]);
-  mismatch.pattern = describe_pattern(mismatch.shape, rejected);
+  if (!mismatch.is_count_cut_short) mismatch.pattern = describe_pattern(mismatch.shape, rejected);
   mismatch.picture = draw_mismatch(oracle, op.signature, call, output, actual, rejected);
   return mismatch;
 }
 
 Mismatch find_mismatch(const Operator& op, const Call& call, const Numerics& numerics,
-                       size_t output, std::span<const Elements> outputs) {
+                       size_t output, std::span<const Elements> outputs, MismatchRules rules) {
   const Oracle oracle(op, call, numerics);
   return oracle.is_checked() ? broken_properties(op, call, output, oracle.inspect(outputs))
-                             : find_mismatch(op, call, numerics, output, outputs[output]);
+                             : find_mismatch(op, call, numerics, output, outputs[output], rules);
 }
 
 }  // namespace opfuzz

@@ -41,6 +41,8 @@ struct Mismatch {
   /// For checked outputs, these words stand in for the elements: a headline, then the properties.
   std::vector<std::string> properties;
   MismatchPicture picture{};
+  bool is_count_cut_short = false;  ///< There may be more wrong elements than `count`.
+  int64_t bounded = 0;              ///< Of the output's elements, if none is wrong.
 
   /// "Mismatched elements: 3 / 16384 (0.02%)", and the pattern.
   std::string headline() const;
@@ -48,12 +50,17 @@ struct Mismatch {
   std::string text() const;
 };
 
+struct MismatchRules {
+  size_t most_counted = SIZE_MAX;
+  bool rejects_nan = false;  ///< Even where the reference is NaN.
+};
+
 /// Judges all of one output.
 Mismatch find_mismatch(const Operator& op, const Call& call, const Numerics& numerics,
-                       size_t output, const Elements& actual);
+                       size_t output, const Elements& actual, MismatchRules rules = {});
 /// The same, given all the outputs. Checked outputs need this form: their properties relate them.
 Mismatch find_mismatch(const Operator& op, const Call& call, const Numerics& numerics,
-                       size_t output, std::span<const Elements> outputs);
+                       size_t output, std::span<const Elements> outputs, MismatchRules rules = {});
 
 /// `rejected` is not empty, and in order.
 MismatchPicture draw_mismatch(Oracle& oracle, const Signature& signature, const Call& call,

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
-#include <opfuzz/properties/saved_cases.h>
-#include <opfuzz/properties/stopwatch.h>
+#include <opfuzz/properties/target_run.h>
 #include <opfuzz/properties/task_pool.h>
 
 #include <algorithm>
@@ -17,8 +16,7 @@ std::optional<std::string> why_unfit(const Manifest& manifest, const Case& c) {
     if (target.op->name != c.op || !target.has_types_of(c.calls[0])) continue;
     const char* limit = target.refuses(c);
     if (limit == nullptr) return std::nullopt;
-    reason =
-        fmt::format("it is outside what kernel '{}' declares under '{}'", target.kernel, limit);
+    reason = outside_of(target, limit);
   }
   return reason;
 }
@@ -33,18 +31,14 @@ struct Unfit {
 };
 
 void replay_on(const Target& target, const std::vector<LoadedCase>& cases, Worker& worker,
-               const RunOptions& options, Report& part, std::set<std::filesystem::path>* judged) {
-  if (std::ranges::none_of(cases, [&](const LoadedCase& each) { return takes(target, each.c); }))
+               const RunOptions& options, Report& part) {
+  if (std::ranges::none_of(cases, [&](const LoadedCase& each) { return target.takes(each.c); }))
     return;
   const Stopwatch stopwatch;
-  Triage triage(target, worker, options);
-  TargetSummary summary = empty_summary(target);
-  summary.is_search = false;
-  summary.tally = run_saved_cases(cases, triage, false, judged);
-  summary.seconds = stopwatch.seconds();
-  if (options.progress != nullptr) options.progress->cases += summary.tally.cases;
-  part.targets.push_back(summary);
-  triage.finish(part);
+  TargetRun run(target, worker, options, TargetRun::Kind::replay);
+  run.attempt([&] { run.run_saved(cases); });
+  run.summary.seconds = stopwatch.seconds();
+  run.finish(part);
 }
 
 }  // namespace
@@ -64,12 +58,12 @@ Report replay(const Host& host, const std::vector<std::filesystem::path>& paths,
   Report report =
       run_tasks(host, options, unfit.size(), [&](size_t task, Worker& worker, Report& part) {
         std::vector<LoadedCase> cases;
-        std::vector<std::string> must_run;
+        options.throw_if_stopped();
         for (size_t i = task * kBatch; i < std::min(files.size(), (task + 1) * kBatch); ++i) {
           if (!load_case(files[i], cases, part.errors)) continue;
           const std::optional<std::string> reason = why_unfit(host.manifest, cases.back().c);
           // A folder may serve many plugins, but a file that was asked for by name must run.
-          if (!reason && is_named[i]) must_run.push_back(files[i]);
+          cases.back().is_named = is_named[i];
           if (!reason) continue;
           const std::string message = fmt::format("{} was not run: {}", files[i], *reason);
           if (is_named[i]) {
@@ -78,21 +72,18 @@ Report replay(const Host& host, const std::vector<std::filesystem::path>& paths,
             unfit[task].first = message;
           }
         }
-        std::set<std::filesystem::path> judged;
         for (const Target& target : host.manifest.targets)
-          replay_on(target, cases, worker, options, part, must_run.empty() ? nullptr : &judged);
-        for (const std::string& file : must_run) {
-          if (!judged.contains(file)) part.errors.push_back(file + " was not run: it was declined");
-        }
+          replay_on(target, cases, worker, options, part);
       });
+  // Any of the kernels may have taken a case that was not read or not reached.
+  if (!report.errors.empty()) report.add_shortfall("not every case was run");
   if (report.targets.empty() && report.errors.empty())
     report.errors.emplace_back("there was no case to run");
   std::erase_if(unfit, [](const Unfit& batch) { return batch.count == 0; });
   if (!unfit.empty()) {
-    int64_t more = -1;
-    for (const Unfit& batch : unfit) more += batch.count;
-    report.notes.push_back(unfit[0].first +
-                           (more == 0 ? "" : fmt::format(" (nor were {} more)", more)));
+    int64_t count = 0;
+    for (const Unfit& batch : unfit) count += batch.count;
+    report.notes.push_back(with_others(unfit[0].first, count));
   }
   report.seconds = stopwatch.seconds();
   return report;
@@ -105,8 +96,10 @@ Report shrink_saved(const Host& host, const std::filesystem::path& path,
     throw Error(fmt::format("{} was not run: {}", path.string(), *reason));
   const std::vector<Target>& targets = host.manifest.targets;
   return run_tasks(host, options, targets.size(), [&](size_t task, Worker& worker, Report& part) {
-    if (takes(targets[task], c))
-      run_and_shrink(targets[task], c, "shrinking " + path.string(), worker, options, part);
+    if (!targets[task].takes(c)) return;
+    TargetRun run(targets[task], worker, options, TargetRun::Kind::replay);
+    run.attempt([&] { run.run_and_shrink(c, "shrinking " + path.string()); });
+    run.finish(part);
   });
 }
 

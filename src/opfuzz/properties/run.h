@@ -3,6 +3,7 @@
 // Whole runs, as the command line and the GoogleTest driver make them.
 
 #include <opfuzz/properties/execution/host.h>
+#include <opfuzz/properties/expectations.h>
 #include <opfuzz/properties/reports/report.h>
 
 #include <atomic>
@@ -19,17 +20,24 @@ struct RunProgress {
   std::atomic<bool> stop = false;
 };
 
+inline constexpr std::string_view kInterrupted = "the run was interrupted";
+
 struct RunOptions {
   uint64_t seed = 0;
-  /// For each target. With neither this nor `seconds`, the budget is counted in work.
+  /// For each target. With neither this nor `seconds`, the budget is counted in work, and capped in
+  /// time.
   std::optional<int64_t> cases;
   /// For the searching of the whole run.
   std::optional<double> seconds;
   double timeout_seconds = 10;
+  /// The cap on the time of shrinking one failure.
+  double shrink_seconds = 12;
   int jobs = 1;
   ElementRange elements;
   Shard shard;
   bool shrinks = true;
+  /// A target's search ends once it has this many.
+  size_t most_findings = 8;
   /// Whether each target has one worker to itself, so that one diagnosis sees all of its failures.
   bool keeps_targets_whole = false;
   /// Where findings are saved.
@@ -37,11 +45,14 @@ struct RunOptions {
   /// The corpus whose cases run first, if it is another.
   std::optional<std::filesystem::path> saved_cases;
   std::function<std::string(const Target&, const std::filesystem::path&)> replay_command;
-  /// Such a target is searched with more patience, so that what is known does not end the search.
-  std::function<bool(const Target&)> has_expected_findings{};
+  std::vector<Expectation> expectations{};
   RunProgress* progress = nullptr;
 
+  bool has_default_budget() const { return !cases && !seconds; }
   bool is_stopped() const { return progress != nullptr && progress->stop; }
+  void throw_if_stopped() const {
+    if (is_stopped()) throw Interrupted();
+  }
 };
 
 /// Runs each target's saved cases, and then searches it.

@@ -1,8 +1,7 @@
 #include <fmt/format.h>
 #include <opfuzz/properties/case_text.h>
-#include <opfuzz/properties/stopwatch.h>
+#include <opfuzz/properties/target_run.h>
 #include <opfuzz/properties/task_pool.h>
-#include <opfuzz/properties/triage.h>
 
 namespace opfuzz {
 namespace {
@@ -19,17 +18,20 @@ SweepSummary empty_sweep(const Target& target, const Call& call) {
   return summary;
 }
 
-void sweep_part(const Target& target, const Shard& shard, const RunOptions& options, Worker& worker,
-                Report& part) {
+void run_cases(TargetRun& run, const Target& target, const Shard& shard, const RunOptions& options,
+               Worker& worker, Report& part) {
   const Stopwatch stopwatch;
   SweepCases cases = SweepCases::make(target, SweepCases::kMostBits).value();
   for (int64_t index = 0; index < cases.count(); ++index) {
     if (cases.setting_of(index) == std::ssize(part.sweeps))
       part.sweeps.push_back(empty_sweep(target, cases.generate(index).calls[0]));
   }
-  Triage triage(target, worker, options);
-  SearchProgress& progress = worker.progress() = {};
+  Triage& triage = run.triage;
+  run.begin_search(nullptr);
+  const SearchProgress& progress = worker.progress();
+  // An expected failure must not hide the others of its slice.
   SearchRequest request{.sweep_bits = SweepCases::kMostBits,
+                        .stops_at_wrong_value = triage.has_expected_findings(),
                         .shard = shard,
                         .end = cases.count(),
                         .seconds = kSliceSeconds};
@@ -39,10 +41,11 @@ void sweep_part(const Target& target, const Shard& shard, const RunOptions& opti
     const std::optional<Failure> failure =
         triage.checker().judge(*target.op, triage.current().numerics, c, execution).failure;
     if (!failure || triage.has_seen_enough()) return;
-    triage.add_generated({{c, execution}, *failure},
-                         {"the sweep of every value", progress.tally.cases, stopwatch.seconds()});
+    triage.add_swept({{c, execution}, *failure},
+                     {"the sweep of every value", progress.tally.cases, stopwatch.seconds()});
   };
-  while (shard.next(request.begin) < request.end && !options.is_stopped()) {
+  while (shard.next(request.begin) < request.end && !has_proved_skipped(progress.tally)) {
+    options.throw_if_stopped();
     const int64_t cases_before = progress.tally.cases;
     const SweepResult result = worker.sweep(target, request);
     request.begin = progress.index;
@@ -52,15 +55,21 @@ void sweep_part(const Target& target, const Shard& shard, const RunOptions& opti
     if (result.first_wrong_case) report(*result.first_wrong_case, result.first_wrong_run);
     if (!result.failure) continue;
     report(request.begin, {.failure = result.failure});
-    part.notes.push_back(
-        fmt::format("the sweep of {} {} ended early, at a failure that is not a wrong value",
-                    target.kernel, target.type_label()));
+    run.summary.shortfalls.emplace_back(
+        "the sweep ended early, at a failure that is not a wrong value");
     break;
   }
-  TargetSummary& summary = part.targets.emplace_back(empty_summary(target));
-  summary.tally = progress.tally;
-  summary.seconds = stopwatch.seconds();
-  triage.finish(part);
+}
+
+void sweep_part(const Target& target, const Shard& shard, const RunOptions& options, Worker& worker,
+                Report& part) {
+  const Stopwatch stopwatch;
+  TargetRun run(target, worker, options, TargetRun::Kind::search);
+  worker.progress() = {};
+  run.attempt([&] { run_cases(run, target, shard, options, worker, part); });
+  run.summary.tally = worker.progress().tally;
+  run.summary.seconds = stopwatch.seconds();
+  run.finish(part);
 }
 
 }  // namespace

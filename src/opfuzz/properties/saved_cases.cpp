@@ -1,13 +1,19 @@
+#include <fmt/format.h>
+#include <opfuzz/corpus/store.h>
 #include <opfuzz/properties/saved_cases.h>
-#include <opfuzz/properties/task_pool.h>
+
+#include <algorithm>
 
 namespace opfuzz {
 
-bool load_case(const std::filesystem::path& file, std::vector<LoadedCase>& cases,
+namespace fs = std::filesystem;
+
+bool load_case(const fs::path& file, std::vector<LoadedCase>& cases,
                std::vector<std::string>& errors) {
   try {
-    Case c = read_case(file);
-    cases.push_back({file, std::move(c)});
+    std::string note;
+    Case c = read_case(file, &note);
+    cases.push_back({file, std::move(c), std::move(note)});
     return true;
   } catch (const Error& error) {
     // Another run may have finished shrinking it since the folder was listed.
@@ -17,45 +23,59 @@ bool load_case(const std::filesystem::path& file, std::vector<LoadedCase>& cases
   }
 }
 
-std::vector<LoadedCase> load_cases(const std::filesystem::path& path,
-                                   std::vector<std::string>& errors) {
-  std::vector<LoadedCase> cases;
-  for (const std::filesystem::path& file : case_files(path)) load_case(file, cases, errors);
-  return cases;
+Corpus::Corpus(const Manifest& manifest, const RunOptions& options) {
+  for (const Target& target : manifest.targets) by_operator_.try_emplace(target.op->name);
+  const fs::path folder = options.saved_cases.value_or(options.corpus);
+  std::error_code error;
+  // There is none until the first finding is saved.
+  if (fs::symlink_status(folder, error).type() == fs::file_type::not_found) return;
+  std::vector<fs::path> entries(fs::directory_iterator(folder, error), {});
+  if (error) errors.push_back(fmt::format("cannot list {}: {}", folder.string(), error.message()));
+  std::ranges::sort(entries);
+  for (const fs::path& entry : entries) {
+    try {
+      add(entry, options);
+    } catch (const Error& unlisted) {
+      errors.emplace_back(unlisted.what());
+    }
+  }
 }
 
-Tally run_saved_cases(const std::vector<LoadedCase>& cases, Triage& triage, bool group,
-                      std::set<std::filesystem::path>* judged) {
-  Tally tally;
-  for (const auto& [path, c] : cases) {
-    const Target& target = triage.current();
-    if (!takes(target, c)) continue;
-    ++tally.cases;
-    Outcome outcome = triage.checker().check(target, c);
-    if (outcome.failure && outcome.failure->kind == FailureKind::hang)
-      outcome = triage.checker().check(target, c);
-    tally.record(outcome, classify(*target.op, c));
-    if (judged != nullptr && !outcome.declined) judged->insert(path);
-    if (outcome.failure)
-      triage.add_saved({{c, triage.checker().execution()}, *outcome.failure}, path, group);
+void Corpus::add(const fs::path& entry, const RunOptions& options) {
+  const std::string name = folded(entry.filename().string());
+  const bool is_operators = std::ranges::count(operator_names(), name) > 0;
+  if (name.starts_with('.') || (is_operators && !by_operator_.contains(name))) return;
+  std::error_code unreadable;
+  if (!is_operators && !fs::is_directory(entry, unreadable) && !name.ends_with(".json")) return;
+  for (const fs::path& file : case_files(entry)) {
+    if (options.is_stopped()) return;
+    // Elsewhere there may be reports, and cases of operators that other plugins define.
+    if (!is_operators &&
+        !may_hold_case_of(file, [&](const std::string& op) { return by_operator_.contains(op); }))
+      continue;
+    std::vector<LoadedCase> loaded;
+    if (!load_case(file, loaded, errors)) continue;
+    const auto cases = by_operator_.find(loaded[0].c.op);
+    if (cases != by_operator_.end()) {
+      cases->second.push_back(std::move(loaded[0]));
+    } else {
+      notes_.push_back(fmt::format("{} was not run: it is a case of {}, in the folder of {}",
+                                   file.string(), loaded[0].c.op, name));
+    }
   }
-  return tally;
 }
 
-bool run_and_shrink(const Target& target, const Case& c, std::string source, Worker& worker,
-                    const RunOptions& options, Report& report) {
-  Triage triage(target, worker, options);
-  const Outcome outcome = triage.checker().check(target, c);
-  TargetSummary& summary = report.targets.emplace_back(empty_summary(target));
-  summary.is_search = false;
-  summary.tally.cases = 1;
-  summary.tally.record(outcome, classify(*target.op, c));
-  if (outcome.failure) {
-    triage.add_generated({{c, triage.checker().execution()}, *outcome.failure},
-                         {.source = std::move(source), .cases = 1});
-  }
-  triage.finish(report);
-  return outcome.failure.has_value();
+void Corpus::finish(Report& report) const {
+  report.errors.insert(report.errors.begin(), errors.begin(), errors.end());
+  report.notes.insert(report.notes.begin(), notes_.begin(), notes_.end());
+}
+
+std::string outside_of(const Target& target, const char* limit) {
+  return fmt::format("it is outside what kernel '{}' declares under '{}'", target.kernel, limit);
+}
+
+std::string with_others(const std::string& first, int64_t count) {
+  return count == 1 ? first : fmt::format("{} (nor were {} more)", first, count - 1);
 }
 
 }  // namespace opfuzz

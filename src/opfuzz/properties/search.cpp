@@ -12,26 +12,6 @@ const Case& CaseSource::at(int64_t index) {
   return sweep_ ? sweep_->generate(index) : random_.generate(seed_, index);
 }
 
-void Tally::record(const Outcome& outcome, const Coverage& classes) {
-  elements += outcome.elements;
-  bounded += outcome.bounded;
-  if (!outcome.declined) {
-    coverage |= classes;
-  } else if (declined++ == 0) {
-    outcome.declined->copy(decline_reason.data(), decline_reason.size() - 1);
-  }
-}
-
-Tally& Tally::operator+=(const Tally& other) {
-  if (declined == 0) decline_reason = other.decline_reason;
-  cases += other.cases;
-  declined += other.declined;
-  elements += other.elements;
-  bounded += other.bounded;
-  coverage |= other.coverage;
-  return *this;
-}
-
 std::optional<Failure> search(Checker& checker, const Target& target, const SearchRequest& request,
                               SearchProgress& progress, const SearchDriver& driver) {
   const Stopwatch stopwatch;
@@ -41,13 +21,14 @@ std::optional<Failure> search(Checker& checker, const Target& target, const Sear
   const auto step = [&] {
     if (progress.index >= request.end) return false;
     const Case& c = source.at(progress.index);
-    ++progress.tally.cases;
+    Tally::SizeClass& size = progress.tally.count(c);
     Outcome outcome = checker.check(target, c, source.formula());
-    progress.tally.record(outcome, classify(*target.op, c, source.drawn_values()));
+    progress.tally.record(size, c, outcome, classify(*target.op, c, source.drawn_values()));
     failure = std::move(outcome.failure);
     if (failure) return false;
     progress.index = request.shard.next(progress.index + 1);
-    return stopwatch.seconds() < request.seconds;
+    return stopwatch.seconds() < request.seconds &&
+           !(outcome.refusal && has_proved_skipped(progress.tally));
   };
   if (driver) {
     driver(step);

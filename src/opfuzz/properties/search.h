@@ -1,8 +1,7 @@
 #pragma once
 
-#include <opfuzz/generators/coverage.h>
 #include <opfuzz/generators/sweep.h>
-#include <opfuzz/properties/checker.h>
+#include <opfuzz/properties/tally.h>
 
 namespace opfuzz {
 
@@ -26,7 +25,8 @@ struct Shard {
 struct SearchRequest {
   uint64_t seed = 0;
   ElementRange elements;
-  int sweep_bits = 0;  ///< If not 0, the cases are those of a sweep, and not random.
+  int sweep_bits = 0;                 ///< If not 0, the cases are those of a sweep, and not random.
+  bool stops_at_wrong_value = false;  ///< For a measuring sweep, which otherwise goes on.
   Shard shard;
   int64_t begin = 0;
   int64_t end = 0;
@@ -49,20 +49,6 @@ class CaseSource {
   std::optional<SweepCases> sweep_;
 };
 
-/// What has run on one target. It can live in shared memory, and so outlive a crash.
-struct Tally {
-  int64_t cases = 0;
-  int64_t declined = 0;
-  int64_t elements = 0;
-  int64_t bounded = 0;
-  Coverage coverage;
-  std::array<char, 200> decline_reason{};
-
-  /// Adds what a case that is already counted has done.
-  void record(const Outcome& outcome, const Coverage& classes);
-  Tally& operator+=(const Tally& other);
-};
-
 struct SearchProgress {
   int64_t index = 0;  ///< Of the running case, and afterwards of the one that failed.
   Tally tally;
@@ -70,6 +56,12 @@ struct SearchProgress {
 
 /// Calls `step` until it returns false.
 using SearchDriver = std::function<void(const std::function<bool()>& step)>;
+
+/// Whether a round of cases has shown that this machine cannot run the kernel. One would not do: a
+/// kernel that skips only some calls must not escape its search.
+inline bool has_proved_skipped(const Tally& tally) {
+  return tally.cases >= kCasesPerRound && tally.is_skipped();
+}
 
 /// Checks the request's cases in order, up to the first failure. Without a driver it just loops.
 std::optional<Failure> search(Checker& checker, const Target& target, const SearchRequest& request,

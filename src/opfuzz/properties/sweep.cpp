@@ -64,21 +64,24 @@ SweepResult measure_sweep(Executor& executor, const Target& target, const Search
   SweepResult result{std::vector<SweepStatistics>(cases.setting_of(cases.count() - 1) + 1)};
   Execution execution;
   for (int64_t& index = progress.index = request.shard.next(request.begin);
-       index < request.end && stopwatch.seconds() < request.seconds;
+       index < request.end && stopwatch.seconds() < request.seconds &&
+       !(request.stops_at_wrong_value && result.first_wrong_case);
        index = request.shard.next(index + 1)) {
     const Case& c = cases.generate(index);
-    ++progress.tally.cases;
-    executor.execute(target, c, 0, execution);
+    Tally::SizeClass& size = progress.tally.count(c);
+    executor.execute(target, c, {}, execution);
     result.failure = execution.failure;
     if (result.failure) break;
-    if (execution.declined) {
-      progress.tally.record({.declined = execution.declined}, {});
+    if (execution.refusal) {
+      progress.tally.record(size, c, {.refusal = execution.refusal}, {});
+      if (has_proved_skipped(progress.tally)) break;
       continue;
     }
     const Elements& actual = execution.outputs[0][0];
     const auto [errors, bounded, failing] =
         measure(*target.op, c.calls[0], target.numerics, actual);
-    progress.tally.record({.elements = actual.size(), .bounded = bounded}, classify(*target.op, c));
+    progress.tally.record(size, c, {.elements = actual.size(), .bounded = bounded},
+                          classify(*target.op, c));
     const int64_t fresh = cases.fresh_values(index);
     SweepStatistics part{fresh, errors.measured, errors.signed_sum, std::max(errors.worst, 0.0),
                          cases.pattern(index, errors.worst_position)};

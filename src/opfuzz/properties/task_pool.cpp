@@ -7,10 +7,6 @@
 
 namespace opfuzz {
 
-TargetSummary empty_summary(const Target& target) {
-  return {.op = target.op->name, .kernel = target.kernel, .dtype = target.type_label()};
-}
-
 Report run_tasks(const Host& host, const RunOptions& options, size_t count, const Task& task) {
   const Stopwatch stopwatch;
   RunProgress unwatched;
@@ -20,12 +16,15 @@ Report run_tasks(const Host& host, const RunOptions& options, size_t count, cons
   std::atomic<size_t> next = 0;
   const auto work = [&] {
     const std::unique_ptr<Worker> worker = host.new_worker();
-    for (size_t mine = next++; mine < count && !progress.stop; mine = next++) {
+    worker->stop = &progress.stop;
+    for (size_t mine = next++; mine < count; mine = next++) {
       worker->timeout_seconds = options.timeout_seconds;
       try {
         task(mine, *worker, parts[mine]);
       } catch (const Error& error) {
         parts[mine].errors.emplace_back(error.what());
+      } catch (const Interrupted&) {
+        parts[mine].errors.emplace_back(kInterrupted);
       }
       ++progress.tasks_done;
     }
@@ -39,7 +38,6 @@ Report run_tasks(const Host& host, const RunOptions& options, size_t count, cons
   Report report{.plugin = host.manifest.name, .seed = options.seed, .shard = options.shard};
   for (Report& part : parts) absorb(report, std::move(part));
   count_findings(report);
-  if (progress.stop) report.errors.emplace_back("the run was interrupted");
   report.seconds = stopwatch.seconds();
   return report;
 }

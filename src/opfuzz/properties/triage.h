@@ -1,14 +1,23 @@
 #pragma once
 
 #include <opfuzz/corpus/store.h>
+#include <opfuzz/properties/known_bugs.h>
 #include <opfuzz/properties/run.h>
-#include <opfuzz/properties/shrink/reduction.h>
 
 namespace opfuzz {
 
 /// Turns one target's failures into findings: saved, confirmed, shrunk, explained and grouped.
+///
+/// If Interrupted or an Error ends the work on a failure, its finding is recorded as far as it has
+/// come, and then the exception goes on.
 class Triage {
  public:
+  enum class Handled : uint8_t {
+    reported,
+    explained,  ///< `current` has changed, so the same case is worth another look.
+    excused,    ///< It is an expected finding.
+  };
+
   Triage(const Target& declared, Worker& worker, const RunOptions& options);
 
   /// The declared target, with the arithmetic that the explained findings need. A search goes on
@@ -16,17 +25,22 @@ class Triage {
   const Target& current() const { return current_; }
   Checker& checker() { return checker_; }
 
-  /// Returns true if `current` has changed, so that the same case is worth another look.
-  bool add_generated(
+  /// Before a search: runs the cases of the expected findings, and lists those that still fail.
+  void expect_findings();
+  bool has_expected_findings() { return !known_.all().empty(); }
+
+  Handled add_generated(
       const Sighting& seen, Discovery discovery,
       const EarlierCases& earlier = [](int) { return std::nullopt; });
+  /// For a case of a sweep, which holds many values at once, and so may show several bugs.
+  Handled add_swept(Sighting seen, const Discovery& discovery);
   /// A saved case is reported as it is. Without `group`, each file is a finding.
-  void add_saved(const Sighting& seen, const std::filesystem::path& path, bool group);
+  Handled add_saved(const Sighting& seen, const std::filesystem::path& path, bool group);
 
   /// Whether more searching would only show the same failures again.
-  bool has_seen_enough() const { return is_weary() && spare_failures_ <= 0; }
-  /// The same, for a search that then ends for good.
-  bool gives_up();
+  bool has_seen_enough() const;
+  /// The time spent on failures that were not excused.
+  double seconds() const { return seconds_; }
 
   /// Adds the findings, errors and notes.
   void finish(Report& report);
@@ -36,31 +50,64 @@ class Triage {
     Finding finding;
     std::optional<Evidence> explained;
   };
+  /// A failure, as far as the work on it has come.
+  struct Reduction {
+    Sighting sighting;
+    bool is_shrunk = false;
+    bool is_explained = false;
+    bool is_diagnosed = false;
+    bool met_time_cap = false;
+    bool is_cut_short = false;
+    std::exception_ptr ending{};  ///< To be thrown once the finding is safe.
+  };
 
-  bool is_weary() const;
-  /// For a failure that no arithmetic explains.
-  Sighting shrink_unexplained(const Sighting& start);
-  bool diagnose(const Sighting& original, Sighting& shrunk);
-  Entry* find_twin(const Sighting& shrunk, bool is_explained);
-  Entry& record(const Sighting& shrunk, bool is_explained, Discovery discovery);
+  // Confirming, shrinking and explaining, in triage_reduction.cpp.
+  void within_time(Reduction& reduction, const std::function<void()>& work);
+  void reduce(Reduction& reduction, const EarlierCases& earlier, double usual_seconds);
+  void reduce_hang(Reduction& reduction, const EarlierCases& earlier, double usual_seconds);
+  void shrink(Reduction& reduction, const Reducer::Condition& must_hold);
+  Sighting shrink_unexplained(const Sighting& start, const Reducer::Condition& must_hold);
+  /// Returns a counterexample, as Diagnosis::explain does.
+  std::optional<Case> diagnose(Reduction& reduction, const Sighting& original);
+  void note_filler_reads(Reduction& reduction);
+  /// Explains a case that is not to be shrunk.
+  Reduction diagnosed(const Sighting& seen);
+  Reducer::Condition clear_of_other_bugs(const Sighting& start);
+
+  void learn_expected_findings();
+  KnownBugs::Attribution attribute(const Sighting& seen, double usual_seconds);
+  Handled excuse(Finding& bug);
+  bool is_covered(const Sighting& seen);
+  Handled report(const Sighting& seen, KnownBugs::Attribution start, Discovery discovery,
+                 const EarlierCases& earlier);
+  std::vector<NumericsLine> explanation_of(const Reduction& reduction);
+  Entry* find_twin(const Reduction& reduction);
+  Finding finding_of(const Reduction& reduction, Discovery discovery) const;
+  Finding& record(const Reduction& reduction, Discovery discovery);
+  Handled conclude(const Reduction& reduction, bool adopts_explanation);
   std::optional<std::filesystem::path> try_saving(
       const std::function<std::filesystem::path()>& save);
   void set_path(Finding& finding, const std::filesystem::path& path) const;
   std::optional<Mismatch> mismatch_of(const Sighting& sighting) const;
 
   const Target& declared_;
+  Worker& worker_;
   const RunOptions& options_;
   Target current_;
+  TimeCap step_cap_;     ///< Of confirming, shrinking or diagnosing, which then do less.
+  TimeCap failure_cap_;  ///< Of all the work on a failure, which then ends wherever it is.
   Checker checker_;
   Reducer reducer_;
   Diagnosis diagnosis_;
+  KnownBugs known_;
+  bool has_learnt_expected_ = false;
+  bool lists_known_bugs_ = false;
   std::vector<Entry> entries_;
   std::vector<std::string> errors_;
   std::vector<std::string> notes_;
   int64_t wasted_effort_ = 0;
-  bool expects_failures_;
-  int64_t spare_failures_;  ///< So that what is expected does not end the search.
-  bool has_given_up_ = false;
+  int64_t excused_hangs_ = 0;
+  double seconds_ = 0;
 };
 
 }  // namespace opfuzz

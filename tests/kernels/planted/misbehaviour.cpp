@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cfenv>
 #include <cmath>
 #include <csignal>
 #include <cstdio>
@@ -128,12 +127,6 @@ OPFUZZ_TEST(keeps_global_size, neg, f32)(auto x, auto y) {
 OPFUZZ_TEST(flattens_shape, neg, f32)(auto x, auto y) {
   opfuzz::report_shape(x.rank() > 1 ? opfuzz::Shape{x.size()} : x.shape());
   negate(x, y, y.size());
-};
-
-OPFUZZ_TEST(changes_rounding, mul, f32)(auto a, auto b, auto y) {
-  for (const opfuzz::Index& i : y.indices())
-    y[i] = a.broadcast_to(y.shape())[i] * b.broadcast_to(y.shape())[i];
-  std::fesetround(FE_UPWARD);
 };
 
 OPFUZZ_DECLARE(needs_limits, matmul, R"(

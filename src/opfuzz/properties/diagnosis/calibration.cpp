@@ -58,6 +58,7 @@ Calibration calibrate(Host host, RunOptions options) {
         (!adopt_explanations(calibration.confirmation, host.manifest) && round > 0))
       break;
   }
+  if (options.is_stopped()) calibration.confirmation.errors.emplace_back(kInterrupted);
   calibration.profile = profile_text(host.manifest);
   return calibration;
 }

@@ -55,6 +55,18 @@ bool Diagnosis::is_plausible(const Case& c, const Execution& execution) {
 }
 
 Diagnosis::Result Diagnosis::explain(const Evidence& original, const Evidence& shrunk) {
+  const size_t exhibits = exhibits_.size();
+  const std::pair degrees(fit_, in_use_);
+  try {
+    return fit_to(original, shrunk);
+  } catch (...) {
+    exhibits_.resize(exhibits);
+    std::tie(fit_, in_use_) = degrees;
+    throw;
+  }
+}
+
+Diagnosis::Result Diagnosis::fit_to(const Evidence& original, const Evidence& shrunk) {
   if (!is_plausible(original.c, original.execution) || !is_plausible(shrunk.c, shrunk.execution))
     return {};
   const auto earlier = std::ssize(exhibits_);

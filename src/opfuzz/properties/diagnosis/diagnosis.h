@@ -4,6 +4,7 @@
 #include <opfuzz/properties/checker.h>
 #include <opfuzz/properties/diagnosis/relaxations.h>
 #include <opfuzz/properties/diagnosis/symptoms.h>
+#include <opfuzz/properties/time_cap.h>
 
 namespace opfuzz {
 
@@ -20,7 +21,8 @@ struct Evidence {
 /// match the kernel's symptoms.
 class Diagnosis {
  public:
-  Diagnosis(const Target& declared, Checker& checker) : declared_(declared), checker_(checker) {}
+  Diagnosis(const Target& declared, Checker& checker, TimeCap& time)
+      : declared_(declared), checker_(checker), time_(time) {}
 
   /// Whether the weakest arithmetic that could ever be put forward accepts it.
   bool is_plausible(const Case& c, const Execution& execution);
@@ -30,7 +32,8 @@ class Diagnosis {
     /// An ordinary case of the same shape that no arithmetic explains.
     std::optional<Case> counterexample;
   };
-  /// If it succeeds, `relaxed` accepts `shrunk`, and all that were explained before.
+  /// If it succeeds, `relaxed` accepts `shrunk`, and all that were explained before. If it fails or
+  /// throws, nothing has changed.
   Result explain(const Evidence& original, const Evidence& shrunk);
 
   /// Has only the keys that explained cases need. Any other quirk must show in a case of its own.
@@ -56,6 +59,7 @@ class Diagnosis {
     int64_t terms = 0;  ///< Of the shrunk case's longest sum.
   };
 
+  Result fit_to(const Evidence& original, const Evidence& shrunk);
   Numerics under(const Degrees& degrees) const;
   bool passes(const Degrees& degrees, const Evidence& evidence);
   bool all_pass(const Degrees& degrees);
@@ -80,6 +84,7 @@ class Diagnosis {
 
   const Target& declared_;
   Checker& checker_;
+  TimeCap& time_;
   std::optional<std::vector<Relaxation>> relaxations_;
   std::vector<Exhibit> exhibits_;  ///< All fail under the declared profile.
   std::optional<Symptoms> other_shapes_;

@@ -9,8 +9,11 @@
 namespace opfuzz {
 namespace {
 
+constexpr int64_t kLeastDraws = 12;
+
 int64_t affordable_draws(const Case& c, int64_t elements, int64_t most) {
-  return std::clamp<int64_t>(elements / std::max<int64_t>(c.input_elements(), 1), 12, most);
+  return std::clamp<int64_t>(elements / std::max<int64_t>(c.input_elements(), 1), kLeastDraws,
+                             most);
 }
 
 Case run_once(Case c) {
@@ -37,6 +40,7 @@ std::optional<Case> Diagnosis::redraw(const Case& c, bool is_small, Symptoms& sy
   Case redrawn = run_once(c);
   const size_t seed = exhibits_.size() << 16;
   for (int64_t draw = 0, draws = affordable_draws(c, 150'000, 144); draw < draws; ++draw) {
+    if (draw >= kLeastDraws && time_.is_reached()) break;
     Choices choices(seed + draw);
     const std::optional<ValueClass> only = kClasses[draw % kClasses.size()];
     const bool is_ordinary = only == exact_sums || only == moderate;
@@ -63,7 +67,9 @@ std::optional<Case> Diagnosis::try_exact_sums(const Case& c, const Numerics& num
   relaxed.numerics = numerics;
   CaseGenerator generator(relaxed);
   Case redrawn = run_once(c);
-  for (int64_t draw = affordable_draws(c, 4'000'000, 400); draw > 0; --draw) {
+  const int64_t draws = affordable_draws(c, 4'000'000, 400);
+  for (int64_t draw = draws; draw > 0; --draw) {
+    if (draws - draw >= kLeastDraws && time_.is_reached()) break;
     Choices choices(draw);
     generator.redraw_values(choices, redrawn, ValueClass::exact_sums);
     const Outcome outcome = checker_.check(relaxed, redrawn);

@@ -51,8 +51,10 @@ void Arena::reserve(int64_t bytes) {
     guard_bytes_ = guard;
   }
   if (mapping == MAP_FAILED || mprotect(mapping_ + guard, capacity, PROT_READ | PROT_WRITE) != 0) {
+    const char* cause = std::strerror(errno);
     unmap();
-    throw Error(fmt::format("opfuzz cannot map {} bytes for an operand", bytes));
+    throw Error(fmt::format("opfuzz cannot map {} MiB for an operand and its guards: {}",
+                            (capacity + 2 * guard) >> 20, cause));
   }
   if (is_sparse_) {
     madvise(mapping_ + guard, capacity, MADV_NOHUGEPAGE);

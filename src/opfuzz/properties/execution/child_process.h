@@ -30,7 +30,11 @@ struct Command {
   std::vector<std::string> environment;
 };
 
-/// A running program, whose output is kept. It is killed when this goes away.
+/// Readies this process to supervise others. Call it before anything is opened.
+void prepare_to_supervise();
+
+/// A running program, whose output is kept. It is killed when this goes away, or when this process
+/// does, and so is every process that it has started.
 class ChildProcess {
  public:
   /// `descriptors` pairs each of ours with the number that the child gets it under.
@@ -40,6 +44,8 @@ class ChildProcess {
   ~ChildProcess() { kill(); }
 
   bool has_ended();
+  /// By a signal, or by a debugger.
+  bool is_suspended() const;
   /// Waits for it, and says how it ended: "Segmentation fault", or "exited with status 3".
   std::string wait();
   void kill();
@@ -50,7 +56,13 @@ class ChildProcess {
   void drop_output(off_t above = 0) const;
 
  private:
+  void kill_strays() const;
+
   Descriptor output_;
+  /// The writing end of a pipe. When it closes, the system kills the child's process group.
+  std::optional<Descriptor> lifeline_;
+  /// An entry of the child's environment, by which its descendants are known.
+  std::string marker_;
   pid_t id_ = 0;
   std::optional<int> status_;
 };

@@ -31,6 +31,27 @@ struct Failure {
   int64_t position = -1;
   std::string message;
   std::string printed;  ///< What a worker wrote before it died, such as a sanitizer's report.
+  bool is_from_sanitizer = false;
+};
+
+/// A call that gave no result, and is no failure either.
+struct Refusal {
+  enum Kind : uint8_t {
+    declined,   ///< The kernel does not take this call.
+    skipped,    ///< This machine cannot run the kernel.
+    no_memory,  ///< opfuzz could not lay the operands out, so the kernel was never asked.
+    kKinds,
+  };
+  Kind kind = declined;
+  std::string reason;
+};
+
+/// One of the runs of a case. They differ only in the poison, which is what memory holds where no
+/// value has been put.
+struct Run {
+  int64_t number = 0;  ///< Odd runs use the other poison.
+  /// This operand alone gets the other poison, which shows whether the kernel reads it.
+  int64_t flipped_slot = -1;
 };
 
 /// What one run of a case did, before any value is judged.
@@ -38,7 +59,7 @@ struct Execution {
   /// For each call that succeeded, its outputs. A refusal or a failure ends the run.
   std::vector<std::vector<Elements>> outputs;
   std::optional<Failure> failure;
-  std::optional<std::string> declined;
+  std::optional<Refusal> refusal;
 };
 
 /// Runs kernels, in this process or in another.
@@ -49,8 +70,8 @@ class Executor {
   Executor& operator=(const Executor&) = delete;
   virtual ~Executor() = default;
 
-  /// Makes the case's calls once, on a new kernel instance. Odd runs use the other poison.
-  virtual void execute(const Target& target, const Case& c, int64_t run, Execution& execution) = 0;
+  /// Makes the case's calls once, on a new kernel instance.
+  virtual void execute(const Target& target, const Case& c, Run run, Execution& execution) = 0;
 };
 
 /// What memory holds where no value has been put. Inputs and outputs differ, so that a gap that is

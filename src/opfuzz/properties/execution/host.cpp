@@ -14,14 +14,14 @@ std::optional<std::string> own_worker(const std::string& plugin) {
   return exists(worker, missing) ? std::optional(worker.string()) : std::nullopt;
 }
 
-/// AddressSanitizer ends a program that loads it late, so that is refused beforehand.
+/// These sanitizers end a program that loads them late, so that is refused beforehand.
 KernelLibrary load_here(const std::string& plugin, const char* reason) {
-  constexpr const char* kSymbol = "__asan_init";
-  if (own_worker(plugin) && dlsym(RTLD_DEFAULT, kSymbol) == nullptr &&
-      read_file(plugin, UINTMAX_MAX).find(kSymbol) != std::string::npos) {
-    throw Error(fmt::format(
-        "{} uses AddressSanitizer, and {}. Put the sanitizer's shared library in LD_PRELOAD",
-        plugin, reason));
+  const std::string bytes = own_worker(plugin) ? read_file(plugin, UINTMAX_MAX) : "";
+  for (const auto& [symbol, sanitizer] :
+       {std::pair("__asan_init", "AddressSanitizer"), {"__tsan_init", "ThreadSanitizer"}}) {
+    if (bytes.find(symbol) == std::string::npos || dlsym(RTLD_DEFAULT, symbol) != nullptr) continue;
+    throw Error(fmt::format("{} uses {}, and {}. Put the sanitizer's shared library in LD_PRELOAD",
+                            plugin, sanitizer, reason));
   }
   return KernelLibrary::load(plugin);
 }

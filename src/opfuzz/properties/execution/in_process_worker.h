@@ -20,7 +20,7 @@ class InProcessWorker : public Worker {
         executor_(std::move(library), &state_->heartbeat),
         driver_(std::move(driver)) {}
 
-  void execute(const Target& target, const Case& c, int64_t run, Execution& execution) override {
+  void execute(const Target& target, const Case& c, Run run, Execution& execution) override {
     executor_.execute(target, c, run, execution);
   }
 

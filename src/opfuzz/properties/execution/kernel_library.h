@@ -13,8 +13,8 @@ struct KernelLibrary {
   std::string manifest;
   opfuzz_status (*run)(const opfuzz_call*) = nullptr;
   void (*release)(void*) = nullptr;
-  /// The floating-point modes that loading left, as `-ffast-math` does. Kernels run in these, and
-  /// opfuzz in the default ones.
+  /// The floating-point modes that loading left, as `-ffast-math` does. Kernels start in these,
+  /// and opfuzz runs in the default ones.
   femode_t modes = take_modes();
 
   /// Returns the thread's modes, and resets them.

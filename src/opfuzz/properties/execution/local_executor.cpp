@@ -23,13 +23,22 @@ LocalExecutor::LocalExecutor(KernelLibrary library, Heartbeat* heartbeat)
 template <class Action>
 void LocalExecutor::in_kernel(const Action& action) {
   heartbeat_->beat();
-  fesetmode(&library_.modes);
+  leaks_.before_kernel();
+  fesetmode(modes_);
   action();
-  fesetmode(FE_DFL_MODE);
+  *modes_ = KernelLibrary::take_modes();
+  leaks_.after_kernel();
   heartbeat_->beat();
 }
 
-void LocalExecutor::place(const Target& target, const Call& call, Poison poison) {
+void LocalExecutor::use_modes_of(const Target& target) {
+  const auto key = std::tie(target.kernel, target.dtype, target.result_dtype);
+  auto entry = modes_by_target_.find(key);
+  if (entry == modes_by_target_.end()) entry = modes_by_target_.emplace(key, library_.modes).first;
+  modes_ = &entry->second;
+}
+
+void LocalExecutor::place(const Target& target, const Call& call, Run run) {
   const size_t count = call.slots();
   while (arenas_.size() < count) arenas_.emplace_back();
   tensors_.resize(count);
@@ -44,6 +53,8 @@ void LocalExecutor::place(const Target& target, const Call& call, Poison poison)
     if (!operand.present) continue;
     Arena& arena = arenas_[operand.alias < 0 ? slot : operand.alias];
     if (operand.alias < 0) {
+      const bool is_flipped = run.flipped_slot == static_cast<int64_t>(slot);
+      const Poison poison = poison_of(call, run.number + (is_flipped ? 1 : 0));
       arena.place(operand, is_input, poison_bits(operand.dtype, poison, is_input), target.limits);
     }
     region.begin = reinterpret_cast<uintptr_t>(arena.span().data());
@@ -126,10 +137,14 @@ std::optional<Failure> LocalExecutor::collect(const Signature& signature, const 
   return std::nullopt;
 }
 
-void LocalExecutor::execute(const Target& target, const Case& c, int64_t run,
-                            Execution& execution) {
+std::string LocalExecutor::given_reason() const {
+  return message_.front() == '\0' ? "it gave no reason" : printable(message_.data());
+}
+
+void LocalExecutor::execute(const Target& target, const Case& c, Run run, Execution& execution) {
   execution.failure.reset();
-  execution.declined.reset();
+  execution.refusal.reset();
+  use_modes_of(target);
   execution.outputs.resize(c.calls.size());
   void* state = nullptr;
   size_t done = 0;
@@ -137,23 +152,22 @@ void LocalExecutor::execute(const Target& target, const Case& c, int64_t run,
     const Call& call = c.calls[done];
     heartbeat_->call = done;
     try {
-      place(target, call, poison_of(call, run));
+      place(target, call, run);
     } catch (const Error& no_memory) {
-      execution.declined = no_memory.what();
+      execution.refusal = {Refusal::no_memory, no_memory.what()};
       break;
     }
     const opfuzz_status status = invoke(target, call, &state);
-    if (status == OPFUZZ_UNSUPPORTED) {
-      execution.declined = printable(message_.data());
+    if (status == OPFUZZ_UNSUPPORTED || status == OPFUZZ_SKIPPED) {
+      execution.refusal = {status == OPFUZZ_SKIPPED ? Refusal::skipped : Refusal::declined,
+                           given_reason()};
       break;
     }
     if (status == OPFUZZ_OK) {
       execution.failure = collect(target.op->signature, call, execution.outputs[done]);
     } else {
-      const std::string reason =
-          message_.front() == '\0' ? "it gave no reason" : printable(message_.data());
-      execution.failure =
-          Failure{.kind = FailureKind::error, .message = "failed on valid input: " + reason};
+      execution.failure = Failure{.kind = FailureKind::error,
+                                  .message = "failed on valid input: " + given_reason()};
     }
     if (execution.failure) {
       execution.failure->call = done;
@@ -162,6 +176,7 @@ void LocalExecutor::execute(const Target& target, const Case& c, int64_t run,
   }
   execution.outputs.resize(done);
   if (state != nullptr && library_.release != nullptr) in_kernel([&] { library_.release(state); });
+  leaks_.abort_if_leaked();
 }
 
 }  // namespace opfuzz

@@ -4,28 +4,38 @@
 #include <opfuzz/properties/execution/execution.h>
 #include <opfuzz/properties/execution/heartbeat.h>
 #include <opfuzz/properties/execution/kernel_library.h>
+#include <opfuzz/properties/execution/leak_check.h>
 
 #include <deque>
+#include <map>
 
 namespace opfuzz {
 
 /// Runs kernels in this process, on guarded and poisoned memory. A crash is not survived.
-/// Between calls the floating-point modes are the default ones, whatever a kernel left behind.
+///
+/// Each kernel keeps the floating-point modes that it sets from one call to the next, as it would
+/// in a real program. opfuzz itself, and the other kernels, never see them.
 class LocalExecutor : public Executor {
  public:
   explicit LocalExecutor(KernelLibrary library, Heartbeat* heartbeat = nullptr);
 
-  void execute(const Target& target, const Case& c, int64_t run, Execution& execution) override;
+  void execute(const Target& target, const Case& c, Run run, Execution& execution) override;
 
  private:
   template <class Action>
   void in_kernel(const Action& action);
-  void place(const Target& target, const Call& call, Poison poison);
+  void use_modes_of(const Target& target);
+  void place(const Target& target, const Call& call, Run run);
   opfuzz_status invoke(const Target& target, const Call& call, void** state);
+  std::string given_reason() const;
   std::optional<Failure> collect(const Signature& signature, const Call& call,
                                  std::vector<Elements>& outputs);
 
   KernelLibrary library_;
+  /// By kernel, type and result type.
+  std::map<std::tuple<std::string, DType, DType>, femode_t, std::less<>> modes_by_target_;
+  femode_t* modes_ = nullptr;
+  LeakCheck leaks_;
   Heartbeat own_heartbeat_;
   Heartbeat* heartbeat_;
   std::deque<Arena> arenas_;

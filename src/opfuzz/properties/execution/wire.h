@@ -75,7 +75,8 @@ class Message {
   void one(Call& c) { transfer(c.attributes, c.inputs, c.outputs, c.poison); }
   void one(Case& c) { transfer(c.op, c.calls, c.runs); }
   void one(Failure& f) { transfer(f.kind, f.call, f.output, f.position, f.message, f.printed); }
-  void one(Execution& e) { transfer(e.outputs, e.failure, e.declined); }
+  void one(Refusal& r) { transfer(r.kind, r.reason); }
+  void one(Execution& e) { transfer(e.outputs, e.failure, e.refusal); }
   void one(SearchResult& r) { transfer(r.failure, r.execution); }
 
   void one(SweepStatistics& s) {

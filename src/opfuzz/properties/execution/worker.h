@@ -2,7 +2,13 @@
 
 #include <opfuzz/properties/sweep.h>
 
+#include <atomic>
+
 namespace opfuzz {
+
+/// Thrown once a run has been asked to stop. It is no Error, so that only those catch it who keep
+/// what has been found.
+struct Interrupted {};
 
 struct SearchResult {
   std::optional<Failure> failure;
@@ -23,6 +29,8 @@ class Worker : public Executor {
 
   /// The longest that one kernel call may take.
   double timeout_seconds = 10;
+  /// Once this is set, a worker in another process is killed, and its request throws Interrupted.
+  const std::atomic<bool>* stop = nullptr;
 };
 
 }  // namespace opfuzz

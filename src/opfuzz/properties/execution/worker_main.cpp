@@ -4,6 +4,7 @@
 #include <opfuzz/properties/execution/worker_main.h>
 #include <opfuzz/properties/fuzzing/fuzz_loop.h>
 #include <opfuzz/properties/manifest.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -30,9 +31,18 @@ void note_fault(int signal, siginfo_t* info, void* /*context*/) {
   }
 }
 
+/// A handler that does nothing, since SIG_IGN would pass to the programs that a kernel starts.
+void leave_to_supervisor(int /*signal*/) {}
+
+void become_ordinary_process() {
+  for (const int signal : kStopSignals) std::signal(signal, SIG_DFL);
+  close(kSocketDescriptor);
+}
+
 void prepare_process() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  for (const int signal : kStopSignals) std::signal(signal, SIG_IGN);
+  for (const int signal : kStopSignals) std::signal(signal, leave_to_supervisor);
+  pthread_atfork(nullptr, nullptr, become_ordinary_process);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   // Returning large blocks to the system would cost page faults on every large case.
@@ -65,7 +75,7 @@ Message answer(Message& message, const Manifest& manifest, Worker& worker, FuzzE
   if (target == manifest.targets.end()) throw Error("the plugin's manifest changed during the run");
   if (request == Request::execute) {
     Case c;
-    int64_t run = 0;
+    Run run;
     message.read(c, run);
     Execution execution;
     worker.execute(*target, c, run, execution);

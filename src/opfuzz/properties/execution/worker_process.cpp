@@ -8,6 +8,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <cstring>
+
 namespace opfuzz {
 namespace {
 
@@ -16,33 +18,47 @@ constexpr double kLoadSeconds = 60;
 constexpr double kIdleSeconds = 900;
 constexpr off_t kMostKeptOutput = 1 << 20;
 
+int new_shared_memory() {
+  prepare_to_supervise();
+  return memfd_create("opfuzz-state", MFD_CLOEXEC);
+}
+
 SharedState* map_state(const Descriptor& memory) {
   void* address = MAP_FAILED;
   if (ftruncate(memory.get(), sizeof(SharedState)) == 0) {
     address =
         mmap(nullptr, sizeof(SharedState), PROT_READ | PROT_WRITE, MAP_SHARED, memory.get(), 0);
   }
-  if (address == MAP_FAILED) throw Error("cannot map memory to share with a worker");
+  if (address == MAP_FAILED) {
+    throw Error(fmt::format("cannot map memory to share with a worker: {}{}", std::strerror(errno),
+                            errno == EFBIG ? "; raise `ulimit -f`" : ""));
+  }
   return new (address) SharedState;
 }
 
-/// A sanitizer takes the last value of each option, so the user's own come last.
-std::string with_defaults(const char* variable, const char* defaults) {
+/// A sanitizer takes the last value of each option. The user's override the defaults, but a report
+/// must end the worker, or the kernel would pass.
+std::string sanitizer_options(const char* variable, const char* defaults) {
   const char* given = std::getenv(variable);
-  return fmt::format("{}={}:{}", variable, defaults, given != nullptr ? given : "");
+  return fmt::format("{}={}:{}:halt_on_error=1", variable, defaults, given != nullptr ? given : "");
+}
+
+bool is_readable(const Descriptor& socket, double seconds) {
+  pollfd request{socket.get(), POLLIN, 0};
+  return poll(&request, 1, static_cast<int>(1000 * seconds)) > 0;
 }
 
 }  // namespace
 
 WorkerProcess::WorkerProcess(Command command)
     : command_(std::move(command)),
-      memory_(memfd_create("opfuzz-state", MFD_CLOEXEC), "memory to share with a worker"),
+      memory_(new_shared_memory(), "memory to share with a worker"),
       state_(map_state(memory_)) {
-  command_.environment.push_back(fmt::format("{}=1", kWorkerVariable));
-  // Left alone, UBSan prints its report and carries on.
-  command_.environment.push_back(
-      with_defaults("UBSAN_OPTIONS", "halt_on_error=1:print_stacktrace=1"));
-  command_.environment.push_back(with_defaults("ASAN_OPTIONS", "print_legend=0"));
+  command_.environment.insert(
+      command_.environment.end(),
+      {fmt::format("{}=1", kWorkerVariable), sanitizer_options("ASAN_OPTIONS", "print_legend=0"),
+       sanitizer_options("UBSAN_OPTIONS", "print_stacktrace=1"),
+       sanitizer_options("TSAN_OPTIONS", ""), sanitizer_options("MSAN_OPTIONS", "")});
 }
 
 WorkerProcess::~WorkerProcess() {
@@ -51,6 +67,7 @@ WorkerProcess::~WorkerProcess() {
 }
 
 void WorkerProcess::start() {
+  throw_if_stopped();
   if (child_) return;
   has_run_kernels_ = false;
   state_->recent_inputs.count = 0;
@@ -67,30 +84,50 @@ void WorkerProcess::start() {
   Message reply;
   if (const std::optional<Failure> failure =
           await(reply, std::max(kLoadSeconds, timeout_seconds))) {
+    // A signal to the whole job ends a worker that has not yet set its handlers.
+    throw_if_stopped();
     throw Error(std::string(trimmed(
         fmt::format("the kernels did not load: {}\n{}", failure->message, failure->printed))));
   }
   reply.read(greeting_.origin, greeting_.manifest, greeting_.operators);
 }
 
-std::optional<Failure> WorkerProcess::await(Message& reply, double idle_seconds) {
-  const int poll_milliseconds = static_cast<int>(std::clamp(timeout_seconds * 250, 1.0, 100.0));
-  Failure failure{.kind = FailureKind::crash};
+void WorkerProcess::throw_if_stopped() {
+  if (stop == nullptr || !*stop) return;
+  child_.reset();
+  throw Interrupted();
+}
+
+std::optional<double> WorkerProcess::watch(double idle_seconds) {
+  const double interval = std::clamp(timeout_seconds / 4, 0.001, 0.1);
   uint64_t beats = state_->heartbeat.beats;
-  Stopwatch silence;
-  for (pollfd socket{socket_->get(), POLLIN, 0};
-       poll(&socket, 1, poll_milliseconds) <= 0 && !child_->has_ended();) {
+  double silence = 0;
+  double suspension = 0;
+  for (Stopwatch lap; !is_readable(*socket_, interval) && !child_->has_ended();) {
+    throw_if_stopped();
     child_->drop_output(kMostKeptOutput);
-    if (std::exchange(beats, state_->heartbeat.beats) != beats) silence = {};
+    // A wait that overran means that this process was suspended, and the worker probably with it.
+    const double waited = std::min(std::exchange(lap, {}).seconds(), 2 * interval);
+    if (std::exchange(beats, state_->heartbeat.beats) != beats) {
+      silence = suspension = 0;
+    } else {
+      (child_->is_suspended() ? suspension : silence) += waited;
+    }
+    if (suspension > kIdleSeconds) {
+      child_.reset();
+      throw Error(fmt::format("a worker was suspended for over {:g} s", kIdleSeconds));
+    }
     const double limit = beats % 2 == 1 ? timeout_seconds : idle_seconds;
-    if (silence.seconds() <= limit) continue;
-    failure = {.kind = FailureKind::hang,
-               .message = fmt::format("did not return within {:g} s", limit)};
+    if (silence <= limit) continue;
     child_->kill();
+    return limit;
   }
-  pollfd socket{socket_->get(), POLLIN, 0};
-  if (failure.kind == FailureKind::crash && poll(&socket, 1, 0) > 0 &&
-      reply.receive(socket_->get())) {
+  return std::nullopt;
+}
+
+std::optional<Failure> WorkerProcess::await(Message& reply, double idle_seconds) {
+  const std::optional<double> limit = watch(idle_seconds);
+  if (!limit && is_readable(*socket_, 0) && reply.receive(socket_->get())) {
     Reply status{};
     reply.read(status);
     if (status == Reply::done) return std::nullopt;
@@ -99,15 +136,20 @@ std::optional<Failure> WorkerProcess::await(Message& reply, double idle_seconds)
     child_.reset();
     throw Error(cause);
   }
-  if (failure.kind == FailureKind::crash) failure.message = child_->wait();
-  failure.call = state_->heartbeat.call;
-  failure.printed = child_->output();
-  if (const auto report = find_sanitizer_report(child_->output(kMostKeptOutput));
-      report && failure.kind == FailureKind::crash) {
+  Failure failure{
+      .kind = limit ? FailureKind::hang : FailureKind::crash,
+      .call = state_->heartbeat.call,
+      .message = limit ? fmt::format("did not return within {:g} s", *limit) : child_->wait(),
+      .printed = child_->output()};
+  const std::string output = child_->output(kMostKeptOutput);
+  child_.reset();
+  if (const auto report = limit ? std::nullopt : find_sanitizer_report(output)) {
     failure.message = report->summary;
     failure.printed = report->text;
+    failure.is_from_sanitizer = true;
+  } else if (output.find("LeakSanitizer has encountered a fatal error") != std::string::npos) {
+    throw Error("LeakSanitizer cannot run here:\n" + failure.printed);
   }
-  child_.reset();
   return failure;
 }
 
@@ -138,8 +180,7 @@ void WorkerProcess::place_fault(const Target& target, const Case& c, Failure& fa
   }
 }
 
-void WorkerProcess::execute(const Target& target, const Case& c, int64_t run,
-                            Execution& execution) {
+void WorkerProcess::execute(const Target& target, const Case& c, Run run, Execution& execution) {
   Message reply;
   std::optional<Failure> failure =
       exchange(Message::of(Request::execute, target.kernel, target.type_label(), c, run), reply);

@@ -25,7 +25,7 @@ class WorkerProcess : public Worker {
   void start() override;
   const Greeting& greeting() const { return greeting_; }
 
-  void execute(const Target& target, const Case& c, int64_t run, Execution& execution) override;
+  void execute(const Target& target, const Case& c, Run run, Execution& execution) override;
   SearchResult search(const Target& target, const SearchRequest& request) override;
   SweepResult sweep(const Target& target, const SearchRequest& request) override;
   /// Goes on fuzzing until a failure, the request's time, or a tally of `request.end` cases. The
@@ -43,6 +43,10 @@ class WorkerProcess : public Worker {
  private:
   /// Waits for the reply. If none comes, the process is gone, and the failure says why.
   std::optional<Failure> await(Message& reply, double idle_seconds);
+  /// Waits until there is a reply or the process has ended. Returns the limit that it outstayed, if
+  /// it had to be killed.
+  std::optional<double> watch(double idle_seconds);
+  void throw_if_stopped();
   std::optional<Failure> exchange(const Message& request, Message& reply);
   template <class Result>
   Result run_cases(Request kind, const Target& target, const SearchRequest& request,

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 #include <opfuzz/properties/export/export.h>
-#include <opfuzz/properties/saved_cases.h>
+#include <opfuzz/properties/search.h>
 
 #include <cmath>
 #include <numeric>
@@ -64,7 +64,7 @@ std::vector<ExportedCase> cases_for(const std::vector<Target>& targets, const Ca
                                     const std::string& name) {
   std::vector<ExportedCase> cases;
   for (const Target& target : targets) {
-    if (takes(target, c)) cases.push_back({&target, c, name});
+    if (target.takes(c)) cases.push_back({&target, c, name});
   }
   return cases;
 }

@@ -3,8 +3,6 @@
 #include <opfuzz/properties/fuzzing/campaign.h>
 #include <opfuzz/properties/fuzzing/fuzz_target.h>
 #include <opfuzz/properties/fuzzing/target_campaign.h>
-#include <opfuzz/properties/saved_cases.h>
-#include <opfuzz/properties/stopwatch.h>
 #include <opfuzz/properties/task_pool.h>
 
 #include <deque>
@@ -55,19 +53,21 @@ Report fuzz(const Host& host, const RunOptions& options) {
   RunProgress unwatched;
   RunOptions watched = options;
   if (watched.progress == nullptr) watched.progress = &unwatched;
-  // Ctrl-C is how a campaign ends, so the task pool must not see it as an interruption.
+  const Corpus corpus(host.manifest, options);
+  // The progress counts turns, and not the pool's tasks.
   RunOptions pooled = options;
   pooled.progress = nullptr;
 
   const Report run = run_tasks(host, pooled, jobs, [&](size_t job, Worker& worker, Report&) {
     const std::unique_ptr<Worker> fuzzer = host.new_worker();
     fuzzer->timeout_seconds = options.timeout_seconds;
+    fuzzer->stop = worker.stop = &watched.progress->stop;
     std::deque<TargetCampaign> campaigns;
     for (size_t unit = job; unit < reports.size(); unit += jobs) {
       campaigns.emplace_back(
           targets[unit / parts],
           options.shard.part(static_cast<int64_t>(unit % parts), static_cast<int64_t>(parts)),
-          worker, as_process(*fuzzer), watched);
+          corpus, worker, as_process(*fuzzer), watched);
     }
     take_turns(campaigns, watched, stopwatch);
     for (size_t i = 0; i < campaigns.size(); ++i) reports[job + i * jobs] = campaigns[i].finish();
@@ -76,8 +76,7 @@ Report fuzz(const Host& host, const RunOptions& options) {
     part = std::move(reports[unit]);
   });
   report.errors.insert(report.errors.end(), run.errors.begin(), run.errors.end());
-  if (report.targets.size() < targets.size() && options.is_stopped())
-    report.errors.emplace_back("the run was interrupted before every kernel had a turn");
+  corpus.finish(report);
   report.seconds = stopwatch.seconds();
   return report;
 }
@@ -87,26 +86,24 @@ Report convert_fuzzer_input(const Host& host, const std::filesystem::path& file,
   const std::string text = read_file(file, kMaxCaseFileBytes);
   const std::vector<uint8_t> bytes(text.begin(), text.end());
   return run_tasks(host, options, 1, [&](size_t, Worker& worker, Report& report) {
-    // The bytes choose among all of the plugin's targets, as they were declared.
+    // The bytes choose among the plugin's targets as they were declared.
     worker.start();
     const WorkerProcess::Greeting& greeting = as_process(worker).greeting();
     const Manifest declared = Manifest::parse(greeting.manifest, greeting.origin);
+    const std::vector<Target>& selected = host.manifest.targets;
     Choices choices(bytes);
-    const Target& chosen = declared.targets[choose_target(choices, declared)];
-    const auto target = std::ranges::find_if(host.manifest.targets, [&](const Target& each) {
-      return each.kernel == chosen.kernel && each.type_label() == chosen.type_label();
-    });
-    if (target == host.manifest.targets.end()) {
-      throw Error(fmt::format("{} is a case for {} {}, which the filters leave out", file.string(),
-                              chosen.kernel, chosen.type_label()));
-    }
-    const Case c = CaseGenerator(chosen).generate(choices);
-    if (!run_and_shrink(*target, c, file.filename(), worker, options, report)) {
+    const Target& target = selected[choose_target(choices, declared.targets, selected)];
+    const Case c =
+        CaseGenerator(declared.targets[position_in(declared.targets, target)]).generate(choices);
+    TargetRun run(target, worker, options, TargetRun::Kind::replay);
+    run.attempt([&] {
+      if (run.run_and_shrink(c, file.filename())) return;
       throw Error(fmt::format(
           "the case in {} does not fail on {} {}. Was the plugin built from the same sources, and "
-          "with the same sanitizers, as the fuzzer?",
-          file.string(), chosen.kernel, chosen.type_label()));
-    }
+          "with the same sanitizers, as the fuzzer, and are the same kernels selected?",
+          file.string(), target.kernel, target.type_label()));
+    });
+    run.finish(report);
   });
 }
 

@@ -37,13 +37,13 @@ void serve_fuzzing(FuzzEngine engine, std::vector<std::string> flags, const Targ
     try {
       Choices choices(recent.add(input));
       const Case& c = generator.generate(choices);
-      ++tally.cases;
+      Tally::SizeClass& size = tally.count(c);
       Outcome outcome = checker.check(target, c, generator.formula());
       const Coverage classes = classify(*target.op, c, generator.drawn_values());
-      tally.record(outcome, classes);
+      tally.record(size, c, outcome, classes);
       // A costly case is kept only for the kernel's own coverage.
       is_cheap = generator.work() < kCostlyWork || request.elements.min > 1;
-      const bool is_new_ground = is_cheap && !outcome.declined && !outcome.failure;
+      const bool is_new_ground = is_cheap && !outcome.refusal && !outcome.failure;
       signal_case(is_new_ground ? classes : Coverage{}, is_new_ground ? checker.closeness() : 0, 0,
                   signals);
       result.failure = std::move(outcome.failure);
@@ -52,7 +52,8 @@ void serve_fuzzing(FuzzEngine engine, std::vector<std::string> flags, const Targ
       _exit(0);
     }
     if (result.failure) result.execution = checker.execution();
-    if (result.failure || tally.cases >= request.end || stopwatch.seconds() >= request.seconds) {
+    if (result.failure || tally.cases >= request.end || has_proved_skipped(tally) ||
+        stopwatch.seconds() >= request.seconds) {
       Message::of(Reply::done, result).send(kSocketDescriptor);
       request = next_request();
       stopwatch = {};

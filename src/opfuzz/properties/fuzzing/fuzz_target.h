@@ -2,28 +2,31 @@
 
 #include <opfuzz/properties/execution/in_process_worker.h>
 #include <opfuzz/properties/fuzzing/fuzz_engine.h>
-#include <opfuzz/properties/manifest.h>
-
-#include <filesystem>
+#include <opfuzz/properties/run.h>
+#include <opfuzz/properties/target_filter.h>
 
 namespace opfuzz {
 
-/// The first two bytes of a libFuzzer target's input choose among the manifest's targets.
-inline size_t choose_target(Choices& choices, const Manifest& manifest) {
-  return choices.bits(2) % manifest.targets.size();
-}
+/// Of the target with the same kernel and types, or else the size of the list.
+size_t position_in(const std::vector<Target>& targets, const Target& wanted);
+
+/// The first two bytes of a libFuzzer target's input choose among the declared targets. If that one
+/// is not selected, they choose among those that are. Returns a position in `selected`.
+size_t choose_target(Choices& choices, const std::vector<Target>& declared,
+                     const std::vector<Target>& selected);
 
 /// Makes a case of a fuzzer's bytes, and checks it in this process.
 class FuzzTarget {
  public:
-  FuzzTarget(const KernelLibrary& library, std::filesystem::path corpus);
+  FuzzTarget(const KernelLibrary& library, const TargetFilter& filter, RunOptions options);
 
   /// For a failure, saves and shrinks the case, and returns the report.
   std::optional<std::string> run(std::span<const uint8_t> bytes, FuzzSignals& signals);
 
  private:
-  Manifest manifest_;
-  std::filesystem::path corpus_;
+  std::vector<Target> declared_;
+  std::vector<Target> selected_;
+  RunOptions options_;
   InProcessWorker worker_;
   Checker checker_{worker_};
   std::vector<CaseGenerator> generators_;

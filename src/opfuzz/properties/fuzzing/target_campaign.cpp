@@ -1,9 +1,6 @@
 #include <fmt/format.h>
 #include <opfuzz/core/files.h>
 #include <opfuzz/properties/fuzzing/target_campaign.h>
-#include <opfuzz/properties/saved_cases.h>
-#include <opfuzz/properties/stopwatch.h>
-#include <opfuzz/properties/task_pool.h>
 
 #include <fstream>
 #include <random>
@@ -12,13 +9,14 @@ namespace opfuzz {
 
 namespace fs = std::filesystem;
 
-TargetCampaign::TargetCampaign(const Target& target, Shard shard, Worker& worker,
-                               WorkerProcess& fuzzer, const RunOptions& options)
+TargetCampaign::TargetCampaign(const Target& target, Shard shard, const Corpus& corpus,
+                               Worker& worker, WorkerProcess& fuzzer, const RunOptions& options)
     : target_(target),
+      corpus_(corpus),
       worker_(worker),
       fuzzer_(fuzzer),
       options_(options),
-      triage_(target, worker, options),
+      run_(target, worker, options, TargetRun::Kind::campaign),
       inputs_(options.corpus / ".fuzz" /
               fmt::format("{}-{}-{:08x}", target.op->name, target.type_label(),
                           stable_hash(target.kernel) & UINT32_MAX)),
@@ -27,12 +25,9 @@ TargetCampaign::TargetCampaign(const Target& target, Shard shard, Worker& worker
 }
 
 void TargetCampaign::begin() {
+  run_.begin_search(&corpus_);
+  if (options_.cases) most_cases_ += std::min(run_.summary.tally.cases, INT64_MAX - most_cases_);
   std::error_code error;
-  const fs::path folder = options_.saved_cases.value_or(options_.corpus) / target_.op->name;
-  if (is_directory(folder, error)) {
-    tally_ = run_saved_cases(load_cases(folder, errors_), triage_, true);
-    if (options_.cases) most_cases_ += std::min(tally_.cases, INT64_MAX - most_cases_);
-  }
   // A campaign that resumes must not make the same mutations again.
   if (is_directory(inputs_, error)) seeds_ = Choices(seeds_.bits() + std::random_device()());
   fs::create_directories(inputs_, error);
@@ -40,34 +35,39 @@ void TargetCampaign::begin() {
     std::ofstream(inputs_.parent_path() / ".gitignore") << "*\n";
     return;
   }
-  errors_.push_back(fmt::format("cannot keep the campaign's progress in {}: {}",
-                                inputs_.parent_path().string(), error.message()));
+  run_.summary.shortfalls.push_back(fmt::format("cannot keep the campaign's progress in {}: {}",
+                                                inputs_.parent_path().string(), error.message()));
   inputs_.clear();
 }
 
 bool TargetCampaign::is_finished() {
+  const Tally& tally = run_.summary.tally;
+  if (has_ended_ || tally.cases >= most_cases_ || has_proved_skipped(tally)) return true;
   // A budget of cases alone would let a kernel that always hangs take days.
-  return is_broken_ || tally_.cases >= most_cases_ ||
-         (options_.cases && !options_.seconds && triage_.gives_up());
+  has_ended_ = options_.cases && !options_.seconds && run_.triage.has_seen_enough();
+  if (has_ended_) run_.give_up();
+  return has_ended_;
 }
 
 void TargetCampaign::take_turn(double seconds) {
-  // Short slices keep the progress fresh, and let a run stop when it is asked to.
+  // Short slices keep the progress fresh.
   constexpr double kSliceSeconds = 0.2;
   constexpr double kShortestSeconds = 0.01;
   const Stopwatch stopwatch;
+  const bool is_first = !std::exchange(has_begun_, true);
+  // However short the time, a kernel that is not slow gets the round of cases that a pass needs.
+  const auto has_time = [&] {
+    const bool is_short = is_first && run_.summary.tally.cases < kCasesPerRound;
+    return stopwatch.seconds() < (is_short ? std::max(seconds, 1.0) : seconds);
+  };
   worker_.restart();
   fuzzer_.restart();
-  try {
-    if (!std::exchange(has_begun_, true)) begin();
+  has_ended_ |= !run_.attempt([&] {
+    if (is_first) begin();
     do {
       run_slice(std::min(kSliceSeconds, std::max(seconds - stopwatch.seconds(), kShortestSeconds)));
-    } while (stopwatch.seconds() < seconds && !is_finished() && !options_.is_stopped() &&
-             !(has_just_failed_ && triage_.has_seen_enough()));
-  } catch (const Error& error) {
-    errors_.emplace_back(error.what());
-    is_broken_ = true;
-  }
+    } while (has_time() && !is_finished() && !(has_just_failed_ && run_.triage.has_seen_enough()));
+  });
 }
 
 std::vector<std::string> TargetCampaign::engine_flags() {
@@ -85,13 +85,13 @@ void TargetCampaign::run_slice(double seconds) {
   fuzzer_.start();
   const Stopwatch stopwatch;
   Tally& shared = fuzzer_.progress().tally;
-  shared = tally_;
+  shared = run_.summary.tally;
   SearchResult result =
-      fuzzer_.fuzz(triage_.current(),
+      fuzzer_.fuzz(run_.triage.current(),
                    {.elements = options_.elements, .end = most_cases_, .seconds = seconds}, flags_);
-  seconds_ += stopwatch.seconds();
-  const int64_t new_cases = shared.cases - tally_.cases;
-  tally_ = shared;
+  run_.summary.seconds += stopwatch.seconds();
+  const int64_t new_cases = shared.cases - run_.summary.tally.cases;
+  run_.summary.tally = shared;
   if (options_.progress != nullptr) options_.progress->cases += new_cases;
   has_just_failed_ = result.failure.has_value();
   if (!result.failure) return;
@@ -103,7 +103,7 @@ void TargetCampaign::run_slice(double seconds) {
 }
 
 void TargetCampaign::handle(SearchResult result) {
-  CaseGenerator generator(triage_.current(), options_.elements);
+  CaseGenerator generator(run_.triage.current(), options_.elements);
   const auto earlier = [&](int steps) -> std::optional<Case> {
     const auto input = fuzzer_.recent_inputs().back(steps);
     if (!input) return std::nullopt;
@@ -112,10 +112,10 @@ void TargetCampaign::handle(SearchResult result) {
   };
   Sighting seen{{*earlier(0), std::move(result.execution)}, std::move(*result.failure)};
   seen.failure.call = std::min(seen.failure.call, seen.evidence.c.calls.size() - 1);
-  const bool has_new_numerics =
-      triage_.add_generated(seen, {"libFuzzer", tally_.cases, seconds_}, earlier);
+  const Triage::Handled handled = run_.triage.add_generated(
+      seen, {"libFuzzer", run_.summary.tally.cases, run_.summary.seconds}, earlier);
   if (!fuzzer_.is_running()) forget_input(*fuzzer_.recent_inputs().back());
-  if (has_new_numerics) fuzzer_.restart();
+  if (handled == Triage::Handled::explained) fuzzer_.restart();
 }
 
 /// An input that was kept for an earlier build of the kernel would end every start.
@@ -133,14 +133,9 @@ void TargetCampaign::forget_input(std::span<const uint8_t> input) const {
 }
 
 Report TargetCampaign::finish() {
-  Report report{.errors = errors_};
-  if (!has_begun_) return report;
-  TargetSummary& summary = report.targets.emplace_back(empty_summary(target_));
-  summary.tally = tally_;
-  summary.seconds = seconds_;
-  summary.is_search = !is_broken_;
-  if (triage_.current().numerics != target_.numerics) summary.fitted = triage_.current().numerics;
-  triage_.finish(report);
+  Report report;
+  run_.summary.is_ended_by_time = run_.summary.tally.cases < most_cases_;
+  run_.finish(report);
   return report;
 }
 

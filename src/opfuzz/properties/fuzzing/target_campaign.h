@@ -1,7 +1,7 @@
 #pragma once
 
 #include <opfuzz/properties/execution/worker_process.h>
-#include <opfuzz/properties/triage.h>
+#include <opfuzz/properties/target_run.h>
 
 namespace opfuzz {
 
@@ -9,8 +9,8 @@ namespace opfuzz {
 class TargetCampaign {
  public:
   /// Failures are shrunk on `worker`, so that `fuzzer` keeps what it has learnt.
-  TargetCampaign(const Target& target, Shard shard, Worker& worker, WorkerProcess& fuzzer,
-                 const RunOptions& options);
+  TargetCampaign(const Target& target, Shard shard, const Corpus& corpus, Worker& worker,
+                 WorkerProcess& fuzzer, const RunOptions& options);
 
   /// Fuzzes for about this long, shrinking included. A target that only shows its known failures
   /// again ends its turn early.
@@ -26,19 +26,17 @@ class TargetCampaign {
   void forget_input(std::span<const uint8_t> input) const;
 
   const Target& target_;
+  const Corpus& corpus_;
   Worker& worker_;
   WorkerProcess& fuzzer_;
   const RunOptions& options_;
-  Triage triage_;
+  TargetRun run_;
   std::filesystem::path inputs_;  ///< libFuzzer's corpus. Empty if it cannot be written.
   Choices seeds_;
   std::vector<std::string> flags_;  ///< Those that the running fuzzer was started with.
   int64_t most_cases_ = INT64_MAX;
-  Tally tally_;
-  double seconds_ = 0;
-  std::vector<std::string> errors_;
   bool has_begun_ = false;
-  bool is_broken_ = false;
+  bool has_ended_ = false;
   bool has_just_failed_ = false;
 };
 

@@ -1,27 +1,35 @@
 #include <fmt/format.h>
 #include <opfuzz/properties/reports/report.h>
 
+#include <algorithm>
+
 namespace opfuzz {
+namespace {
 
-std::optional<std::string> TargetSummary::shortfall() const {
-  if (findings + expected > 0) return std::nullopt;
-  if (tally.cases > 0 && tally.declined == tally.cases) {
-    return fmt::format(
-        "{} {} declined every case: {}", kernel, dtype,
-        tally.decline_reason[0] == '\0' ? "it gave no reason" : tally.decline_reason.data());
+/// Adds "KERNEL TYPE, ...: RESULT: REASON" for each reason that targets with this result have.
+void add_reasons(const Report& report, TargetResult result, std::vector<std::string>& messages) {
+  constexpr size_t kNamed = 4;
+  std::vector<std::pair<std::string, std::vector<std::string>>> groups;
+  for (const TargetSummary& target : report.targets) {
+    const Conclusion conclusion = report.conclusion_of(target);
+    if (conclusion.result != result || conclusion.reason.empty()) continue;
+    auto group = std::ranges::find_if(
+        groups, [&](const auto& each) { return each.first == conclusion.reason; });
+    if (group == groups.end()) group = groups.insert(group, {conclusion.reason, {}});
+    group->second.push_back(target.kernel + " " + target.dtype);
   }
-  if (is_search && tally.bounded == 0)
-    return fmt::format("{} {}: no element was checked against a bound", kernel, dtype);
-  return std::nullopt;
+  for (auto& [reason, names] : groups) {
+    if (const size_t count = names.size(); count > kNamed + 1) {
+      names.resize(kNamed);
+      names.push_back(fmt::format("and {} more", count - kNamed));
+    }
+    messages.push_back(
+        fmt::format("{}: {}: {}", fmt::join(names, ", "),
+                    result == TargetResult::findings ? "unfinished" : name_of(result), reason));
+  }
 }
 
-std::vector<std::string> TargetSummary::not_tried(std::string_view group) const {
-  std::vector<std::string> names;
-  for (const CoverageClass& each : coverage_classes(find_operator(op))) {
-    if (each.group == group && !tally.coverage[each.bit]) names.push_back(each.name);
-  }
-  return names;
-}
+}  // namespace
 
 Tally Report::total() const {
   Tally sum;
@@ -29,14 +37,26 @@ Tally Report::total() const {
   return sum;
 }
 
+void Report::add_shortfall(std::string_view text) {
+  for (TargetSummary& target : targets) target.shortfalls.emplace_back(text);
+}
+
+std::vector<std::string> Report::target_errors() const {
+  std::vector<std::string> messages;
+  add_reasons(*this, TargetResult::findings, messages);
+  add_reasons(*this, TargetResult::inconclusive, messages);
+  return messages;
+}
+
 std::vector<std::string> Report::all_errors() const {
-  std::vector<std::string> all = errors;
-  for (const TargetSummary& target : targets) {
-    // The other shards may hold all of a short search.
-    if (shard.count > 1 && target.tally.cases == 0) continue;
-    if (std::optional<std::string> shortfall = target.shortfall())
-      all.push_back(std::move(*shortfall));
-  }
+  std::vector<std::string> all = target_errors();
+  all.insert(all.begin(), errors.begin(), errors.end());
+  return all;
+}
+
+std::vector<std::string> Report::all_notes() const {
+  std::vector<std::string> all = notes;
+  add_reasons(*this, TargetResult::skipped, all);
   return all;
 }
 

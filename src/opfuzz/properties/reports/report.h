@@ -3,6 +3,7 @@
 #include <opfuzz/oracles/numerics_keys.h>
 #include <opfuzz/properties/cause.h>
 #include <opfuzz/properties/mismatch.h>
+#include <opfuzz/properties/reports/results.h>
 #include <opfuzz/properties/reports/sweep_summary.h>
 
 #include <filesystem>
@@ -28,6 +29,7 @@ struct Finding {
   std::optional<Mismatch> mismatch;
   Discovery discovery;
   Traits traits;
+  bool is_diagnosed = true;  ///< Or else it is not known whether any arithmetic explains it.
   /// What to declare to make it pass. Empty when no arithmetic explains it.
   std::vector<NumericsLine> explanation;
   std::vector<std::string> remarks;  ///< That it is flaky, say.
@@ -42,24 +44,6 @@ struct Finding {
   /// One line, such as "crash: Segmentation fault".
   std::string headline() const;
   std::string text() const;
-};
-
-struct TargetSummary {
-  std::string op;
-  std::string kernel;
-  std::string dtype;
-  Tally tally;
-  int64_t findings = 0;
-  double seconds = 0;
-  /// The arithmetic under which the explained findings pass, if there are any.
-  std::optional<Numerics> fitted;
-  bool is_search = true;  ///< A replay may judge no element, if its cases are empty.
-  int64_t expected = 0;   ///< Findings that are not counted in `findings`.
-
-  /// Why this run of the target proves nothing, if it does not.
-  std::optional<std::string> shortfall() const;
-  /// The names of the group's classes that no case has had.
-  std::vector<std::string> not_tried(std::string_view group) const;
 };
 
 /// How far a run had come at one moment.
@@ -84,9 +68,18 @@ struct Report {
   std::vector<Milestone> timeline{};
 
   Tally total() const;
-  /// The errors, and each target's shortfall.
+  Conclusion conclusion_of(const TargetSummary& target) const {
+    return conclude(target, shard.count > 1);
+  }
+  /// For what may have been left undone on any target.
+  void add_shortfall(std::string_view text);
+  /// Why targets are inconclusive, or were not finished. Those with one reason share a message.
+  std::vector<std::string> target_errors() const;
+  /// The errors, and then those.
   std::vector<std::string> all_errors() const;
-  /// 1 for findings. Otherwise 2 for an error or a target that checked nothing. Otherwise 0.
+  /// The notes, and then why targets were skipped.
+  std::vector<std::string> all_notes() const;
+  /// 1 for findings. Otherwise 2 for an error or an inconclusive target. Otherwise 0.
   int exit_status() const;
 
   std::string summary_table() const;

@@ -44,12 +44,16 @@ std::string cell_of(const Report& report, const TargetSummary& target) {
     return fmt::format(R"(<td class="failed"><a href="{}">{}</a>)",
                        anchor_of(report.findings, target, "finding"),
                        counted(target.findings, "finding"));
+  const TargetResult result = report.conclusion_of(target).result;
+  if (result != TargetResult::ok) {
+    return fmt::format(R"(<td class="{}">{})",
+                       result == TargetResult::skipped ? "excused" : "failed", name_of(result));
+  }
   if (target.expected > 0)
     return fmt::format(R"(<td class="excused"><a href="{}">{} expected</a>)",
                        anchor_of(report.expected, target, "expected"), target.expected);
-  if (target.shortfall()) return R"(<td class="excused">not checked)";
   return fmt::format(R"(<td class="passed">{} ok)",
-                     grouped(target.tally.cases - target.tally.declined));
+                     grouped(target.tally.cases - target.tally.declined()));
 }
 
 std::string matrix_of(const Report& report) {
@@ -103,7 +107,7 @@ std::string Report::html() const {
       kHead, escaped_markup(plugin), counted(std::ssize(findings), "finding"), expected.size(),
       grouped(all.cases), grouped(all.elements), seconds, seed,
       shard.count > 1 ? fmt::format(", shard {} of {}", shard.index + 1, shard.count) : "");
-  page += list_of(all_errors(), "Errors") + list_of(notes, "Notes") + matrix_of(*this);
+  page += list_of(all_errors(), "Errors") + list_of(all_notes(), "Notes") + matrix_of(*this);
   if (!timeline.empty()) {
     page += fmt::format("<h2>Progress</h2>\n<div class=\"figures\">{}{}</div>\n",
                         progress_figure(timeline, &Milestone::cases, "Cases"),

@@ -10,20 +10,31 @@ using Object = nlohmann::ordered_json;
 
 Object tally_json(const Tally& tally, double seconds) {
   return {{"cases", tally.cases},
-          {"declined", tally.declined},
+          {"declined", tally.declined()},
+          {"elements_drawn", tally.drawn()},
           {"elements", tally.elements},
           {"elements_bounded", tally.bounded},
           {"seconds", seconds}};
 }
 
-Object target_json(const TargetSummary& target) {
+Object target_json(const TargetSummary& target, const Conclusion& conclusion) {
   Object object{{"op", target.op},
                 {"kernel", target.kernel},
                 {"dtype", target.dtype},
+                {"result", name_of(conclusion.result)},
+                {"reason", conclusion.reason},
                 {"findings", target.findings},
-                {"is_search", target.is_search}};
+                {"expected", target.expected},
+                {"is_search", target.is_search},
+                {"ended_by_time", target.is_ended_by_time},
+                {"shortfalls", target.shortfalls}};
   object.update(tally_json(target.tally, target.seconds));
-  if (target.tally.declined > 0) object["decline_reason"] = target.tally.decline_reason.data();
+  for (const auto& [cases, drawn, bounded] : target.tally.sizes)
+    object["sizes"].push_back({cases, drawn, bounded});
+  for (const auto& [cases, elements, reason] : target.tally.refusals)
+    object["refusals"].push_back({cases, elements, reason.data()});
+  if (target.tally.declined() > 0)
+    object["decline_reason"] = target.tally.refusals[Refusal::declined].first_reason.data();
   for (const CoverageClass& each : coverage_classes(find_operator(target.op))) {
     object[target.tally.coverage[each.bit] ? "tried" : "not_tried"][std::string(each.group)]
         .push_back(each.name);
@@ -126,7 +137,8 @@ std::string Report::json() const {
   for (const Finding& finding : expected) object["expected"].push_back(finding_json(finding));
   for (const Milestone& at : timeline)
     object["progress"].push_back({at.seconds, at.cases, at.findings});
-  for (const TargetSummary& target : targets) object["targets"].push_back(target_json(target));
+  for (const TargetSummary& target : targets)
+    object["targets"].push_back(target_json(target, conclusion_of(target)));
   return object.dump(1, ' ', false, Object::error_handler_t::replace) + "\n";
 }
 

@@ -35,27 +35,32 @@ std::string Report::junit() const {
   };
   int64_t failures = 0;
   int64_t skipped = 0;
+  int64_t inconclusive = 0;
   for (const TargetSummary& target : targets) {
+    const auto [result, reason] = conclusion_of(target);
     std::string body;
-    if (target.findings > 0) {
+    if (result == TargetResult::findings) {
       ++failures;
       body = findings_element("failure", findings, target);
-    } else if (target.expected > 0 || target.shortfall()) {
+    } else if (result == TargetResult::inconclusive) {
+      ++inconclusive;
+      body = element("error", "inconclusive: " + reason, "");
+    } else if (result == TargetResult::skipped || target.expected > 0) {
       ++skipped;
       body = target.expected > 0 ? findings_element("skipped", expected, target)
-                                 : element("skipped", *target.shortfall(), "");
+                                 : element("skipped", reason, "");
     }
     add(plugin + "." + target.op, target.kernel + " " + target.dtype, target.seconds, body);
   }
-  const std::vector<std::string> problems = all_errors();
-  for (size_t i = 0; i < problems.size(); ++i)
-    add(plugin, fmt::format("error {}", i + 1), 0, element("error", problems[i], ""));
+  for (size_t i = 0; i < errors.size(); ++i)
+    add(plugin, fmt::format("error {}", i + 1), 0, element("error", errors[i], ""));
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
       "<testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" "
       "time=\"{:.3f}\">\n{}<system-out>{}</system-out>\n</testsuite>\n</testsuites>\n",
-      escaped_markup(plugin), targets.size() + problems.size(), failures, problems.size(), skipped,
-      seconds, cases, escaped_markup(fmt::format("{}", fmt::join(notes, "\n"))));
+      escaped_markup(plugin), targets.size() + errors.size(), failures,
+      errors.size() + inconclusive, skipped, seconds, cases,
+      escaped_markup(fmt::format("{}", fmt::join(notes, "\n"))));
 }
 
 }  // namespace opfuzz

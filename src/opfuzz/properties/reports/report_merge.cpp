@@ -15,6 +15,9 @@ bool same_target(const A& a, const B& b) {
 
 bool is_twin(const Finding& a, const Finding& b) {
   if (!same_target(a, b)) return false;
+  if (a.c == b.c) return true;
+  // Each part lists an expected finding by its own case.
+  if (!a.reason.empty()) return false;
   if (a.explanation.empty() && b.explanation.empty())
     return same_cause(a.traits, a.failure.kind, b.traits, b.failure.kind);
   return std::ranges::equal(a.explanation, b.explanation, {}, &NumericsLine::key,
@@ -36,7 +39,11 @@ void absorb_findings(std::vector<Finding>& into, std::vector<Finding>& from, boo
       into.push_back(std::move(finding));
       continue;
     }
-    if (turn_of(finding) < turn_of(*twin)) std::swap(finding, *twin);
+    // Where parts disagree on a case, an explanation must not make a bug look harmless.
+    const auto rank = [](const Finding& each) {
+      return std::pair(!each.explanation.empty(), turn_of(each));
+    };
+    if (rank(finding) < rank(*twin)) std::swap(finding, *twin);
     twin->occurrences += finding.occurrences;
   }
 }
@@ -100,6 +107,8 @@ void absorb(Report& into, Report from) {
     } else {
       twin->tally += target.tally;
       twin->seconds += target.seconds;
+      twin->is_ended_by_time |= target.is_ended_by_time;
+      add_new(twin->shortfalls, target.shortfalls);
     }
   }
   for (const SweepSummary& sweep : from.sweeps) {
@@ -161,6 +170,7 @@ Report merge_reports(const std::vector<std::filesystem::path>& paths) {
     }
   }
   name_missing_shards(seen, shards, all);
+  if (std::ssize(seen) < shards) all.add_shortfall("not all of the shards were read");
   count_findings(all);
   // Several shards may have met one finding.
   for (Milestone& at : all.timeline)

@@ -24,7 +24,8 @@ class Record {
   const Field& operator[](std::string_view key) const {
     const Field* member = find(key);
     if (member == nullptr)
-      field_.fail(fmt::format("this is not a report of opfuzz: the key '{}' is missing", key));
+      field_.fail(fmt::format(
+          "this is not a report of this version of opfuzz: the key '{}' is missing", key));
     return *member;
   }
 
@@ -104,13 +105,24 @@ TargetSummary read_target(const Record& record) {
   target.dtype = record["dtype"].text();
   target.seconds = record["seconds"].size();
   target.is_search = record["is_search"].flag();
+  target.findings = count_of(record["findings"]);
+  target.expected = count_of(record["expected"]);
+  target.is_ended_by_time = record["ended_by_time"].flag();
+  target.shortfalls = texts_of(record["shortfalls"]);
   Tally& tally = target.tally;
   tally.cases = count_of(record["cases"]);
-  tally.declined = count_of(record["declined"]);
   tally.elements = count_of(record["elements"]);
   tally.bounded = count_of(record["elements_bounded"]);
-  if (const Field* reason = record.find("decline_reason"))
-    reason->text().copy(tally.decline_reason.data(), tally.decline_reason.size() - 1);
+  const std::vector<Field> sizes = tuple_of(record["sizes"], tally.sizes.size());
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    const std::vector<Field> size = tuple_of(sizes[i], 3);
+    tally.sizes[i] = {count_of(size[0]), count_of(size[1]), count_of(size[2])};
+  }
+  const std::vector<Field> refusals = tuple_of(record["refusals"], tally.refusals.size());
+  for (size_t kind = 0; kind < refusals.size(); ++kind) {
+    const std::vector<Field> refusal = tuple_of(refusals[kind], 3);
+    tally.refusals[kind].add(count_of(refusal[0]), count_of(refusal[1]), refusal[2].text());
+  }
   const Operator& op = *record["op"].blame([&] { return &find_operator(target.op); });
   if (const Field* tried = record.find("tried")) {
     const Record groups(*tried);
@@ -167,12 +179,10 @@ Report Report::read(const std::filesystem::path& path) {
     report.findings.push_back(read_finding(Record(item)));
   for (const Field& item : record["expected"].items())
     report.expected.push_back(read_finding(Record(item)));
-  for (const Field& item : record["targets"].items()) {
-    // A shortfall is worked out again, once the other parts are known.
-    const TargetSummary& target = report.targets.emplace_back(read_target(Record(item)));
-    if (const std::optional<std::string> shortfall = target.shortfall())
-      std::erase(report.errors, *shortfall);
-  }
+  for (const Field& item : record["targets"].items())
+    report.targets.push_back(read_target(Record(item)));
+  // These are worked out again, once the other parts are known.
+  for (const std::string& error : report.target_errors()) std::erase(report.errors, error);
   for (const Field& item : record["progress"].items()) {
     const std::vector<Field> at = tuple_of(item, 3);
     report.timeline.push_back({at[0].size(), count_of(at[1]), count_of(at[2])});

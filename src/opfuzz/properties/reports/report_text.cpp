@@ -24,15 +24,17 @@ std::string layouts_not_tried(const TargetSummary& target) {
   return joined(names, "-");
 }
 
-std::string bounded_share(const Tally& tally) {
-  if (tally.elements == 0) return "-";
-  // Rounded down, so that 100% means all.
-  const int64_t tenths = tally.bounded * 1000 / tally.elements;
-  return fmt::format("{}.{}%", tenths / 10, tenths % 10);
+std::string bounded_share(const Tally& tally) { return percentage(tally.bounded, tally.elements); }
+
+std::string result_text(TargetResult result, const TargetSummary& target) {
+  if (result == TargetResult::findings)
+    return fmt::format("{} FINDING{}", target.findings, target.findings > 1 ? "S" : "");
+  const std::string word(result == TargetResult::inconclusive ? "INCONCLUSIVE" : name_of(result));
+  return target.expected > 0 ? fmt::format("{}, {} expected", word, target.expected) : word;
 }
 
 std::string verdict_lines(const Finding& finding) {
-  if (finding.failure.kind != FailureKind::mismatch) return "";
+  if (finding.failure.kind != FailureKind::mismatch || !finding.is_diagnosed) return "";
   if (finding.explanation.empty()) return "No arithmetic that a profile can state explains it.\n";
   std::string text = fmt::format("It passes if {}. If that is intended, declare:\n",
                                  explanation_in_words(finding.explanation));
@@ -79,13 +81,9 @@ std::string Report::summary_table() const {
                              "layouts not tried"}};
   for (const TargetSummary& target : targets) {
     const Tally& tally = target.tally;
-    std::string passed = target.shortfall() ? "NOT CHECKED" : "ok";
-    if (target.expected > 0) passed = fmt::format("{} expected", target.expected);
-    rows.push_back({target.kernel, target.dtype,
-                    target.findings > 0 ? counted(target.findings, "FINDING") : passed,
-                    grouped(tally.cases), grouped(tally.declined), grouped(tally.elements),
+    rows.push_back({target.kernel, target.dtype, result_text(conclusion_of(target).result, target),
+                    grouped(tally.cases), grouped(tally.declined()), grouped(tally.elements),
                     bounded_share(tally), layouts_not_tried(target)});
-    if (target.findings > 1) rows.back()[2].back() = 'S';
   }
   const Tally all = total();
   const auto many = [](int64_t count, const char* noun) {

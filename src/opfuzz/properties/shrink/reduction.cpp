@@ -9,10 +9,6 @@
 namespace opfuzz {
 namespace {
 
-bool is_same_kind(FailureKind a, FailureKind b) {
-  return a == b || (is_wrong_value(a) && is_wrong_value(b));
-}
-
 /// A flaky case is saved with enough runs to fail 20 times on average. A shrinking step can afford
 /// to miss now and then, and gets a quarter of them.
 constexpr int64_t kExpectedFailures = 20;
@@ -26,10 +22,36 @@ int64_t runs_within(const Case& c, int64_t elements, int64_t least, int64_t most
   return std::clamp(elements / std::max<int64_t>(c.input_elements(), 1), least, most);
 }
 
+/// Whether nearly all of the output's first elements are wrong, as a fault in a tail never leaves
+/// them.
+bool is_wrong_from_the_start(const Target& target, const Sighting& sighting) {
+  constexpr int64_t kLooked = 16;
+  constexpr size_t kWrong = 12;
+  const auto& [c, execution] = sighting.evidence;
+  const Failure& failure = sighting.failure;
+  if (!is_wrong_value(failure.kind) || failure.position >= kLooked) return false;
+  const std::vector<int64_t> rejected =
+      Oracle(*target.op, c.calls[failure.call], target.numerics)
+          .judge(failure.output, execution.outputs[failure.call][failure.output], kWrong)
+          .rejected;
+  return rejected.size() == kWrong && rejected.back() < kLooked;
+}
+
 }  // namespace
 
+Reducer::ShortTimeout::ShortTimeout(Worker& worker, double usual_seconds)
+    : worker_(worker), full_seconds_(worker.timeout_seconds) {
+  worker.timeout_seconds = std::min(full_seconds_, std::max(0.1, 20 * usual_seconds));
+}
+
 std::optional<Sighting> Reducer::run(const Target& target, const Case& c) {
+  constexpr double kSlowStartSeconds = 0.5;
+  const Stopwatch stopwatch;
+  worker_.start();
+  const bool is_start_slow = stopwatch.seconds() > kSlowStartSeconds;
   std::optional<Failure> failure = checker_.check(target, c).failure;
+  // A sanitizer takes long to put names in its stacks.
+  are_crashes_slow_ |= is_start_slow || (failure && failure->is_from_sanitizer);
   if (!failure) return std::nullopt;
   return Sighting{{c, checker_.execution()}, std::move(*failure)};
 }
@@ -48,19 +70,27 @@ Sighting Reducer::with_enough_runs(const Target& target, Sighting sighting) {
   once.runs = 1;
   Case flipped = once;
   for (Call& call : flipped.calls) call.poison = poison_of(call, 1);
-  const int64_t trials =
-      sighting.failure.kind == FailureKind::crash ? 2 : runs_within(c, 100'000, 2, 12);
+  const bool ends_worker = sighting.failure.kind >= FailureKind::crash;
+  if (ends_worker && are_crashes_slow_ && c.runs == 1) return sighting;
+  const int64_t trials = ends_worker ? 2 : runs_within(c, 100'000, 2, 12);
+  const auto always_fails = [&](const Case& single) {
+    for (int64_t trial = 0; trial < trials && (trial < 2 || !time_.is_reached(0.25)); ++trial) {
+      if (!run(target, single)) return false;
+    }
+    return true;
+  };
   for (const Case& single : {once, flipped}) {
-    int64_t failures = 0;
-    while (failures < trials && run(target, single)) ++failures;
-    if (failures < trials) continue;
+    if (!always_fails(single)) continue;
+    // The earlier runs may be what it needs, by the state that they leave in the process.
+    if (c.runs > 1 && !run_afresh(target, single)) return sighting;
     c = single;
     return sighting;
   }
   const int64_t samples = runs_within(c, 4'000'000, 8, kMaxRuns / kExpectedFailures);
   int64_t failures = 0;
   int64_t taken = 0;
-  for (; taken < samples && failures < 12; ++taken) failures += run(target, once) ? 1 : 0;
+  for (; taken < samples && failures < 12 && (taken < 8 || !time_.is_reached(0.5)); ++taken)
+    failures += run(target, once) ? 1 : 0;
   c.runs = std::min(kExpectedFailures * taken / std::max<int64_t>(failures, 1), kMaxRuns);
   sighting.remarks.push_back(
       fmt::format("{}: it failed {} of {} runs, so the case is run {} times.", kFlaky, failures,
@@ -87,85 +117,124 @@ std::optional<Sighting> Reducer::confirm(const Target& target, const Sighting& s
     if (std::optional<Sighting> again = run_afresh(target, c)) return again;
   }
   c = seen.evidence.c;
-  c.runs = runs_within(c, 20'000'000, 16, 2000);
-  std::optional<Sighting> again = run_afresh(target, c);
-  return again ? std::optional(with_enough_runs(target, std::move(*again))) : std::nullopt;
-}
-
-Sighting Reducer::minimise(const Target& target, const Sighting& start, const Guard& guard,
-                           bool afresh) {
-  Sighting best = start;
-  const auto fails = [&](const Case& c) -> std::optional<Failure> {
-    std::optional<Sighting> seen = afresh ? run_afresh(target, c) : run(target, c);
-    if (!seen || !is_same_kind(seen->failure.kind, start.failure.kind)) return std::nullopt;
-    if (guard && !guard(c, seen->evidence.execution)) return std::nullopt;
-    best = {std::move(seen->evidence), seen->failure, start.remarks};
-    return seen->failure;
-  };
-  Case c = start.evidence.c;
-  if (c.runs >= kExpectedFailures) c.runs /= kShrinkingShare;
-  ShrinkBudget budget;
-  budget.attempts = afresh ? 600 : std::max<int64_t>(budget.attempts / c.runs, 120);
-  const bool ran_out = shrink_case(target, std::move(c), start.failure, fails, budget).ran_out;
-  best.evidence.c.runs = start.evidence.c.runs;
-  if (ran_out && std::ranges::count(best.remarks, kRanOut) == 0) {
-    best.remarks.emplace_back(kRanOut);
-  }
-  return best;
-}
-
-Sighting Reducer::shrink(const Target& target, const Sighting& start, const Guard& guard) {
-  constexpr int kMostRounds = 4;
-  Sighting best = minimise(target, start, guard, false);
-  if (best.evidence.c == start.evidence.c) return best;
-  // A race grows rarer as its case shrinks, so its runs are counted again, and it shrinks on.
-  for (int round = 0; round < kMostRounds; ++round) {
-    const int64_t runs = best.evidence.c.runs;
-    Sighting counted = with_enough_runs(target, best);
-    if (!run_afresh(target, counted.evidence.c)) break;
-    if (counted.evidence.c.runs <= 2 * runs || round + 1 == kMostRounds) return counted;
-    best = minimise(target, counted, guard, false);
-  }
-  if (run_afresh(target, best.evidence.c)) return best;
-  // A kernel with state of its own can make a case fail only because of the attempts before it.
-  best = minimise(target, start, guard, true);
-  return run_afresh(target, best.evidence.c) ? best : start;
-}
-
-std::optional<Sighting> Reducer::shrink_apart(const Target& target, const Sighting& start,
-                                              const Case& known) {
-  constexpr int64_t kWidestVector = 64;
-  if (start.evidence.c.runs > 1 || known.runs > 1) return std::nullopt;
-  const auto period = static_cast<int64_t>(
-      std::bit_ceil(static_cast<uint64_t>(std::max(known.input_elements(), kWidestVector))));
-  const Guard needs_length = [&](const Case& c, const Execution& /*execution*/) {
-    const std::optional<Case> shorter = with_short_axes(target, c, period);
-    return shorter && !run(target, *shorter);
-  };
-  if (!needs_length(start.evidence.c, {})) return std::nullopt;
-  CaseGenerator generator(target);
-  Choices choices(0);
-  for (const ValueClass ordinary : {ValueClass::moderate, ValueClass::exact_sums}) {
-    Case c = start.evidence.c;
-    generator.redraw_values(choices, c, ordinary);
-    const std::optional<Sighting> seen = run(target, c);
-    if (!seen || !needs_length(c, {})) continue;
-    // A failure that only grows likelier with size shrinks until the guard stops it.
-    Sighting shrunk = shrink(target, *seen, needs_length);
-    if (shrunk.evidence.c.input_elements() < 16 * period) break;
-    return shrunk;
+  const int64_t most_runs = runs_within(c, 20'000'000, 16, 2000);
+  worker_.restart();
+  // A run with each poison at a time, so that a slow kernel meets the cap.
+  c.runs = 2;
+  for (int64_t runs = 0; runs < most_runs && !time_.is_reached(); runs += c.runs) {
+    if (std::optional<Sighting> again = run(target, c)) {
+      again->evidence.c.runs = most_runs;
+      return with_enough_runs(target, std::move(*again));
+    }
   }
   return std::nullopt;
 }
 
-std::optional<Sighting> Reducer::shrink_hang(const Target& target, const Sighting& seen) {
-  constexpr double kShortTimeout = 0.1;
-  const double timeout =
-      std::exchange(worker_.timeout_seconds, std::min(worker_.timeout_seconds, kShortTimeout));
-  const Sighting best = minimise(target, seen, {}, false);
-  worker_.timeout_seconds = timeout;
-  if (std::optional<Sighting> again = run_afresh(target, best.evidence.c)) return again;
-  return best.evidence.c == seen.evidence.c ? std::nullopt : run_afresh(target, seen.evidence.c);
+Sighting Reducer::minimise(const Target& target, const Sighting& start, const Rules& rules) {
+  Sighting best = start;
+  bool is_enough = rules.is_enough && rules.is_enough(best);
+  const auto fails = [&](const Case& c) -> std::optional<Failure> {
+    std::optional<Sighting> seen = rules.is_afresh ? run_afresh(target, c) : run(target, c);
+    if (!seen || !is_same_kind(seen->failure.kind, start.failure.kind)) return std::nullopt;
+    if (rules.must_hold && !rules.must_hold(*seen)) return std::nullopt;
+    best = {std::move(seen->evidence), seen->failure, start.remarks};
+    best.evidence.c.runs = start.evidence.c.runs;
+    is_enough = rules.is_enough && rules.is_enough(best);
+    return seen->failure;
+  };
+  Case c = start.evidence.c;
+  if (c.runs >= kExpectedFailures) c.runs /= kShrinkingShare;
+  ShrinkBudget budget{
+      .time = &time_,
+      .are_failures_slow = start.failure.kind == FailureKind::hang ||
+                           (start.failure.kind == FailureKind::crash && are_crashes_slow_)};
+  budget.attempts = rules.is_afresh ? 600 : std::max<int64_t>(budget.attempts / c.runs, 120);
+  budget.is_small_enough = [&] { return is_enough; };
+  try {
+    const bool ran_out = shrink_case(target, std::move(c), start.failure, fails, budget).ran_out;
+    if (ran_out && !is_enough && !time_.has_applied() &&
+        std::ranges::count(best.remarks, kRanOut) == 0)
+      best.remarks.emplace_back(kRanOut);
+  } catch (...) {
+    smallest_ = std::move(best);
+    throw;
+  }
+  return best;
+}
+
+Sighting Reducer::shrink_until(const Target& target, const Sighting& start,
+                               const Condition& is_enough) {
+  return minimise(target, start, {.is_enough = is_enough});
+}
+
+Sighting Reducer::shrink(const Target& target, const Sighting& start, const Condition& must_hold) {
+  constexpr int kMostRounds = 4;
+  Sighting best = minimise(target, start, {must_hold});
+  if (best.evidence.c == start.evidence.c) return best;
+  smallest_ = best;
+  // What the kernel does in a fresh worker is what a replay will show.
+  const auto afresh = [&](const Sighting& sighting) {
+    std::optional<Sighting> again = run_afresh(target, sighting.evidence.c);
+    if (again) again->remarks = sighting.remarks;
+    return again;
+  };
+  // A race grows rarer as its case shrinks, so its runs are counted again, and it shrinks on.
+  for (int round = 0; round < kMostRounds; ++round) {
+    const int64_t runs = best.evidence.c.runs;
+    const std::optional<Sighting> counted = afresh(with_enough_runs(target, best));
+    if (!counted) break;
+    if (counted->evidence.c.runs <= 2 * runs || round + 1 == kMostRounds) return *counted;
+    best = minimise(target, *counted, {must_hold});
+  }
+  if (const std::optional<Sighting> again = afresh(best)) return *again;
+  // A kernel with state of its own can make a case fail only because of the attempts before it.
+  smallest_.reset();
+  return afresh(minimise(target, start, {.must_hold = must_hold, .is_afresh = true}))
+      .value_or(start);
+}
+
+bool Reducer::needs_length(const Target& target, const Sighting& sighting, int64_t least) {
+  constexpr int64_t kHead = 8;
+  const std::vector<Case> shorter = with_shorter_axis(target, sighting.evidence.c, least);
+  return !shorter.empty() && std::ranges::none_of(shorter, [&](const Case& c) {
+    const std::optional<Sighting> seen = run(target, c);
+    // A short case that is right at its head does not account for a long one that is all wrong.
+    return seen && !(seen->failure.position >= kHead && is_wrong_from_the_start(target, sighting));
+  });
+}
+
+std::optional<Sighting> Reducer::shrink_apart(const Target& target, const Sighting& start,
+                                              const Case& known) {
+  // A bug that needs a rare value also grows likelier with length. But with 16 elements or more in
+  // the short case, it cannot keep missing that case and hitting one that is little longer.
+  constexpr int64_t kLeastLength = 16;
+  constexpr int kDraws = 16;
+  constexpr int kMostMisses = 4;
+  if (start.evidence.c.runs > 1 || known.runs > 1) return std::nullopt;
+  const int64_t least = std::max(known.largest_operand(), kLeastLength);
+  const Condition is_apart = [&](const Sighting& seen) {
+    return needs_length(target, seen, least);
+  };
+  if (!is_apart(start)) return std::nullopt;
+  CaseGenerator generator(target);
+  Choices choices(0);
+  const auto redrawn = [&](Case c, ValueClass ordinary) {
+    generator.redraw_values(choices, c, ordinary);
+    const std::optional<Sighting> seen = run(target, c);
+    return seen && is_same_kind(seen->failure.kind, start.failure.kind) && is_apart(*seen)
+               ? seen
+               : std::nullopt;
+  };
+  for (const ValueClass ordinary : {ValueClass::moderate, ValueClass::exact_sums}) {
+    const std::optional<Sighting> seen = redrawn(start.evidence.c, ordinary);
+    if (!seen) continue;
+    const Sighting shrunk = shrink(target, *seen, is_apart);
+    int misses = 0;
+    for (int draw = 0; draw < kDraws && misses <= kMostMisses; ++draw)
+      misses += redrawn(shrunk.evidence.c, ordinary) ? 0 : 1;
+    return misses <= kMostMisses ? std::optional(shrunk) : std::nullopt;
+  }
+  return std::nullopt;
 }
 
 }  // namespace opfuzz

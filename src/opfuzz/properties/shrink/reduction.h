@@ -5,6 +5,8 @@
 #include <opfuzz/properties/diagnosis/diagnosis.h>
 #include <opfuzz/properties/execution/worker.h>
 
+#include <utility>
+
 namespace opfuzz {
 
 /// A failure that has been seen, with its case and the kernel's outputs.
@@ -14,42 +16,78 @@ struct Sighting {
   std::vector<std::string> remarks;
 };
 
+/// A wrong value and an unwritten one count as one kind, since a shrink often turns one into the
+/// other.
+constexpr bool is_same_kind(FailureKind a, FailureKind b) {
+  return a == b || (is_wrong_value(a) && is_wrong_value(b));
+}
+
 /// Gives the nth last case that ran before a failure, if it is known.
 using EarlierCases = std::function<std::optional<Case>(int n)>;
 
-/// Confirms and shrinks failures on one worker.
+/// Confirms and shrinks failures on one worker, within the time that a cap allows.
 class Reducer {
  public:
-  /// Whether a smaller failure of the same kind may stand in for the one being shrunk.
-  using Guard = std::function<bool(const Case&, const Execution&)>;
+  /// A test of a smaller failure that is of the same kind as the one being shrunk.
+  using Condition = std::function<bool(const Sighting&)>;
 
-  Reducer(Worker& worker, Checker& checker) : worker_(worker), checker_(checker) {}
+  /// While this lives, a call is taken to hang as soon as it has lasted far longer than is usual.
+  class ShortTimeout {
+   public:
+    ShortTimeout(Worker& worker, double usual_seconds);
+    ShortTimeout(const ShortTimeout&) = delete;
+    ShortTimeout& operator=(const ShortTimeout&) = delete;
+    ~ShortTimeout() { worker_.timeout_seconds = full_seconds_; }
+
+   private:
+    Worker& worker_;
+    double full_seconds_;
+  };
+
+  Reducer(Worker& worker, Checker& checker, TimeCap& time)
+      : worker_(worker), checker_(checker), time_(time) {}
 
   std::optional<Sighting> run(const Target& target, const Case& c);
+  std::optional<Sighting> run_afresh(const Target& target, const Case& c);
 
   /// Shows the failure again in a fresh worker: as it is, by repeating it, or after the cases
   /// that went before it.
   std::optional<Sighting> confirm(const Target& target, const Sighting& seen,
                                   const EarlierCases& earlier);
 
-  /// The result has failed in a fresh worker, or is `start`.
-  Sighting shrink(const Target& target, const Sighting& start, const Guard& guard);
+  /// Goes only through failures that meet `must_hold`. The result has failed in a fresh worker, or
+  /// is `start`.
+  Sighting shrink(const Target& target, const Sighting& start, const Condition& must_hold);
+  /// A quick shrink, which ends as soon as the failure meets `is_enough`, and confirms nothing.
+  Sighting shrink_until(const Target& target, const Sighting& start, const Condition& is_enough);
 
   /// Shrinks a failure that needs a long axis, and keeps it from sliding into a known bug that
   /// shows at `known`'s size. Nothing if the failure may be that bug, or depends on its values.
   std::optional<Sighting> shrink_apart(const Target& target, const Sighting& start,
                                        const Case& known);
 
-  /// Shrinks first, with a short timeout, and then confirms with the full one.
-  std::optional<Sighting> shrink_hang(const Target& target, const Sighting& seen);
+  /// Whether each crash has cost a good part of a second, or more.
+  bool are_crashes_slow() const { return are_crashes_slow_; }
+
+  /// The last step of a shrink that an exception has ended. It is given only once.
+  std::optional<Sighting> take_smallest() { return std::exchange(smallest_, std::nullopt); }
 
  private:
-  std::optional<Sighting> run_afresh(const Target& target, const Case& c);
+  struct Rules {
+    Condition must_hold{};
+    Condition is_enough{};
+    bool is_afresh = false;  ///< Each attempt gets a new worker.
+  };
+
   Sighting with_enough_runs(const Target& target, Sighting sighting);
-  Sighting minimise(const Target& target, const Sighting& start, const Guard& guard, bool afresh);
+  Sighting minimise(const Target& target, const Sighting& start, const Rules& rules);
+  bool needs_length(const Target& target, const Sighting& sighting, int64_t least);
 
   Worker& worker_;
   Checker& checker_;
+  TimeCap& time_;
+  bool are_crashes_slow_ = false;
+  std::optional<Sighting> smallest_;
 };
 
 }  // namespace opfuzz

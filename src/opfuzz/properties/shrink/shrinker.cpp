@@ -76,13 +76,33 @@ uint64_t fingerprint(const Case& c) {
   return hash;
 }
 
+/// Takes a multiple of the widest period that fits, among the doublings of `narrowest`, off the
+/// longest axis. It stays the longest, since a failure may depend on that.
+void cut_longest_axis(const Target& target, Call& call, int64_t least, int64_t narrowest) {
+  constexpr int64_t kWidestVector = 64;
+  const Binding binding(target.op->signature, call);
+  std::vector<Variable> variables = binding.variables();
+  if (variables.empty()) return;
+  std::ranges::stable_sort(variables, std::greater(), [&](Variable v) { return binding[v]; });
+  const int64_t shortest = std::max(least, variables.size() > 1 ? binding[variables[1]] + 1 : 0);
+  const int64_t spare = binding[variables[0]] - shortest;
+  if (spare < narrowest) return;
+  int64_t period = narrowest;
+  const int64_t widest = std::max(shortest, kWidestVector);
+  while (2 * period <= spare && period < widest) period *= 2;
+  // Beside another long axis, a narrower period would change the remainder of their product.
+  if (period < widest && variables.size() > 1 && binding[variables[1]] > 1) return;
+  crop(target, call, variables[0], {{0, shortest + spare % period}});
+}
+
 class Shrinker {
  public:
   Shrinker(const Target& target, Shrunk start, const FailureTest& fails, ShrinkBudget budget)
-      : target_(target), best_(std::move(start)), fails_(fails), budget_(budget) {}
+      : target_(target), best_(std::move(start)), fails_(fails), budget_(std::move(budget)) {}
 
   Shrunk run() && {
     try_without_empty_axes();
+    if (budget_.are_failures_slow) run_pass(try_small_sizes);
     do {
       // Values go last: plain ones hide most wrong indices, and the time spent on a value is lost
       // when it is cropped.
@@ -114,11 +134,16 @@ class Shrinker {
       idle = run_pass(kPasses[pass % passes]) ? 1 : idle + 1;
   }
 
+  bool is_late(double share) const {
+    return budget_.time != nullptr && budget_.time->is_reached(share);
+  }
+
   bool attempt(Case candidate) {
     // The passes come round again, and mostly list what they listed before.
     const uint64_t key = fingerprint(candidate);
     if (passed_.contains(key)) return false;
-    best_.ran_out = --budget_.attempts < 0 || budget_.elements < 0;
+    best_.ran_out = --budget_.attempts < 0 || budget_.elements < 0 || is_late(1) ||
+                    (budget_.is_small_enough && budget_.is_small_enough());
     std::optional<Failure> failure = best_.ran_out ? std::nullopt : fails_(candidate);
     budget_.elements -= std::max(candidate.input_elements(), candidate.output_elements()) *
                         (failure ? 1 : candidate.runs);
@@ -155,6 +180,8 @@ class Shrinker {
     const Traits traits(*target_.op, best_.c);
     FreshCalls fresh(target_, best_.c, ++fresh_seed_);
     while (const std::optional<Edit> edit = best_.ran_out ? std::nullopt : fresh.next()) {
+      // Time must be left for the values.
+      if (is_early && is_late(0.5)) break;
       std::optional<Case> c = apply(target_, best_.c, *edit);
       if (c && !Traits(*target_.op, *c).adds_to(traits) && attempt(std::move(*c))) return true;
     }
@@ -174,19 +201,19 @@ class Shrinker {
 
 Shrunk shrink_case(const Target& target, Case c, Failure failure, const FailureTest& fails,
                    ShrinkBudget budget) {
-  return Shrinker(target, {std::move(c), std::move(failure)}, fails, budget).run();
+  return Shrinker(target, {std::move(c), std::move(failure)}, fails, std::move(budget)).run();
 }
 
-std::optional<Case> with_short_axes(const Target& target, const Case& c, int64_t period) {
-  return apply(target, c, [&](Case& edited) {
-    for (Call& call : edited.calls) {
-      const Binding binding(target.op->signature, call);
-      for (const Variable variable : binding.variables()) {
-        if (binding[variable] >= 2 * period)
-          crop(target, call, variable, {{0, period + binding[variable] % period}});
-      }
-    }
-  });
+std::vector<Case> with_shorter_axis(const Target& target, const Case& c, int64_t least) {
+  std::vector<Case> cases;
+  // Widths are powers of two, or three times such a power.
+  for (const int64_t narrowest : {8, 12}) {
+    std::optional<Case> shorter = apply(target, c, [&](Case& edited) {
+      for (Call& call : edited.calls) cut_longest_axis(target, call, least, narrowest);
+    });
+    if (shorter) cases.push_back(std::move(*shorter));
+  }
+  return cases;
 }
 
 std::function<std::optional<Case>()> shrink_candidates(const Target& target, const Case& c) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <opfuzz/properties/execution/execution.h>
+#include <opfuzz/properties/time_cap.h>
 
 namespace opfuzz {
 
@@ -13,19 +14,26 @@ struct Shrunk {
   bool ran_out = false;  ///< The budget ended before the case stopped getting simpler.
 };
 
-/// Counted in attempts and elements, and not in time, so that a shrink repeats exactly.
+/// Counted in attempts and elements, so that a shrink repeats exactly. Only a slow kernel meets
+/// the cap on time.
 struct ShrinkBudget {
   int64_t attempts = 6000;
   int64_t elements = 120'000'000;
+  TimeCap* time = nullptr;
+  /// An attempt that fails takes far longer than one that passes, as when a crash is followed by a
+  /// slow start. Small sizes are then tried first, since that needs the fewest failures.
+  bool are_failures_slow = false;
+  /// Ends the shrink early.
+  std::function<bool()> is_small_enough{};
 };
 
 /// The simplest case found that still fails, and that the target still admits.
 Shrunk shrink_case(const Target& target, Case c, Failure failure, const FailureTest& fails,
                    ShrinkBudget budget = {});
 
-/// The case with its long axes cut short, to extents that leave the same remainders by `period`.
-/// Nothing if no axis is twice that long, or the target would refuse the result.
-std::optional<Case> with_short_axes(const Target& target, const Case& c, int64_t period);
+/// The case with its longest axis cut short, though to no less than `least`, in ways that leave the
+/// same remainder by each usual vector or tile width. Empty if there is no room for that.
+std::vector<Case> with_shorter_axis(const Target& target, const Case& c, int64_t least);
 
 /// The simpler cases that the shrinker would try next, made one at a time on demand. Each call of
 /// the result gives the next, until there is none.
