@@ -2,9 +2,11 @@
 
 namespace backend {
 
-/// Measured on oneDNN 3.13, on x86-64.
+/// From oneDNN 3.13's guide, or measured with AVX2 and AVX-512.
 inline constexpr const char* kNumerics = R"(
 [numerics]
+# The guide leaves it to the caller to keep NaN out.
+nan = "unspecified"
 # exp gives 0 from about -87 down, a little before its result stops being a normal number.
 functions.exp = { ulp = 6, abs = 1.7e-38, abs_range = [-inf, -86.9] }
 functions.log = { ulp = 4, abs = 4e-6 }
@@ -19,17 +21,10 @@ flush_subnormals = ["f32", "bf16"]
 cast.numerics = { signed_zero = "unspecified", f32.flush_subnormals = ["f32"] }
 concat.numerics.signed_zero = "unspecified"
 transpose.numerics.signed_zero = "unspecified"
-# These use the processor's max and min, which drop a NaN.
-relu.numerics.nan = "unspecified"
-leaky_relu.numerics.nan = "unspecified"
-clip.numerics.nan = "unspecified"
-maximum.numerics.nan = "unspecified"
-minimum.numerics.nan = "unspecified"
-reduce_max.numerics.nan = "unspecified"
-reduce_min.numerics.nan = "unspecified"
-max_pool2d.numerics.nan = "unspecified"
-softmax.numerics.nan = "unspecified"
-log_softmax.numerics.nan = "unspecified"
+# By design, these start from the furthest finite value.
+max_pool2d.numerics.infinity = "unspecified"
+reduce_max.numerics.infinity = "unspecified"
+reduce_min.numerics.infinity = "unspecified"
 )";
 
 }  // namespace backend

@@ -13,11 +13,18 @@ constexpr const char* kAnyLayout = "layouts = 'any'\n";
 /// These primitives need one layout for the input and the output.
 constexpr const char* kInPlace = "in_place = true\n";
 
+bool has(dnnl::cpu_isa isa) {
+  const auto wanted = static_cast<unsigned>(isa);
+  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & wanted) == wanted;
+}
+
 /// oneDNN computes in bf16 only on processors that have AVX-512.
-std::string floats() {
-  constexpr auto kAvx512 = static_cast<unsigned>(dnnl::cpu_isa::avx512_core);
-  const auto isa = static_cast<unsigned>(dnnl::get_effective_cpu_isa());
-  return (isa & kAvx512) == kAvx512 ? "f32 bf16" : "f32";
+std::string floats() { return has(dnnl::cpu_isa::avx512_core) ? "f32 bf16" : "f32"; }
+
+/// Without VNNI, pairs of products saturate at 16 bits, and the guide asks for weights of 7 bits.
+const char* int8_weights() {
+  const bool has_vnni = has(dnnl::cpu_isa::avx2_vnni) || has(dnnl::cpu_isa::avx512_core_vnni);
+  return has_vnni ? "" : "inputs.b.values = [-64, 63]";
 }
 
 /// The first input and the output, at one rank.
@@ -118,10 +125,21 @@ void concat(const Call& call) {
   run<dnnl::concat>(arguments, arguments[DNNL_ARG_DST].get_desc(), call.axis(), parts);
 }
 
+/// The guide's rule for matmul, which the library does not check.
+void decline_scattered_matrices(const Call& call) {
+  for (const Operand& input : call.inputs) {
+    decline_unless(input.strides[-1] == 1 || input.strides[-2] == 1,
+                   "an input's rows or columns have a stride of 1");
+  }
+  decline_unless(call.outputs[0].strides[-1] == 1, "the output's last axis has a stride of 1");
+}
+
 Kernel matmul(const char* name, const std::string& dtypes, dnnl::fpmath_mode mode,
-              const char* numerics) {
-  return kernel(name, dtypes, std::string("empty = false\nmin_rank = 2\n") + kAnyLayout + numerics,
+              const char* declaration) {
+  return kernel(name, dtypes,
+                std::string("empty = false\nmin_rank = 2\n") + kAnyLayout + declaration,
                 [=](const Call& call) {
+                  decline_scattered_matrices(call);
                   const int rank = call.outputs[0].rank();
                   Unary io(call, rank);
                   const memory::desc b = io.add(DNNL_ARG_WEIGHTS, memory_of(call.inputs[1], rank));
@@ -224,7 +242,8 @@ Plugin describe_plugin() {
               kernel("cast", "f32-f16 f32-bf16 f16-f32 bf16-f32 i32-f32 f8e4m3-f32 f8e5m2-f32",
                      kAnyLayout, cast),
               kernel("concat", "f32 u8", kAnyLayout, concat),
-              matmul("matmul", floats() + " i8-i32", dnnl::fpmath_mode::strict, ""),
+              matmul("matmul", floats(), dnnl::fpmath_mode::strict, ""),
+              matmul("int8.matmul", "i8-i32", dnnl::fpmath_mode::strict, int8_weights()),
               matmul("fpmath_bf16.matmul", "f32", dnnl::fpmath_mode::bf16,
                      "numerics = { matmul_inputs = 'bf16', flush_subnormals = ['f32', 'bf16'] }"),
               kernel("conv2d", floats(), "empty = false", convolution),

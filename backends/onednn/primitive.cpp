@@ -36,14 +36,15 @@ const dnnl::engine& cpu() {
 }
 
 memory memory_of(const Operand& operand, int min_rank) {
+  // oneDNN picks kernels by the strides of unit axes too, so an added one steps over the whole.
+  int64_t outermost = 1;
+  for (int axis = 0; axis < operand.rank(); ++axis) {
+    decline_unless(operand.strides[axis] > 0, "strides are positive");
+    outermost = std::max(outermost, operand.strides[axis] * operand.shape[axis]);
+  }
   const int added = std::max(0, min_rank - operand.rank());
   const Dims shape = Dims::filled(added, 1) + operand.shape;
-  Dims strides = Dims::filled(added, 0) + operand.strides;
-  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-    if (strides[axis] > 0) continue;
-    decline_unless(shape[axis] <= 1, "strides are positive");
-    strides[axis] = opfuzz::dense_strides(shape)[axis];
-  }
+  const Dims strides = Dims::filled(added, outermost) + operand.strides;
   return {{dims_of(shape), type_of(operand.dtype), dims_of(strides)}, cpu(), operand.data};
 }
 
