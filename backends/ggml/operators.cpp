@@ -8,9 +8,12 @@ constexpr const char* kFloats = "f32 f16";
 constexpr const char* kLastAxis = "attributes.axis = [-1]";
 constexpr const char* kRows = "min_rank = 1\nattributes.axes = [[-1]]";
 
+/// Most operators assert that a row's elements are neighbours, though some only in a debug build.
+constexpr const char* kUsualLayouts = "rows";
+
 Kernel kernel(const char* op, const char* dtypes, const std::string& declaration,
               const std::function<ggml_tensor*(const Graph&)>& build,
-              const std::string& layouts = "any") {
+              const std::string& layouts = kUsualLayouts) {
   return {op, dtypes, "layouts = '" + layouts + "'\nmax_rank = 4\nempty = false\n" + declaration,
           [=](const Call& call) {
             const Graph graph(call);
@@ -24,8 +27,8 @@ Kernel unary(const char* op, decltype(&ggml_abs) function, const char* dtypes = 
 }
 
 Kernel binary(const char* op, decltype(&ggml_add) function) {
-  return kernel(op, kFloats, "",
-                [=](const Graph& g) { return function(g, g.input(0), g.input(1)); });
+  return kernel(
+      op, kFloats, "", [=](const Graph& g) { return function(g, g.input(0), g.input(1)); }, "any");
 }
 
 float real(const Graph& g, std::string_view name) { return static_cast<float>(g.call.real(name)); }
@@ -34,12 +37,17 @@ bool is_tanh(const Graph& g) { return g.call.text("approximate") == "tanh"; }
 
 ggml_tensor* gelu(const Graph& g) { return (is_tanh(g) ? ggml_gelu : ggml_gelu_erf)(g, g.input()); }
 
+ggml_tensor* swiglu(const Graph& g) { return ggml_swiglu_split(g, g.input(0), g.input(1)); }
+
 ggml_tensor* geglu(const Graph& g) {
   return (is_tanh(g) ? ggml_geglu_split : ggml_geglu_erf_split)(g, g.input(0), g.input(1));
 }
 
 ggml_tensor* leaky_relu(const Graph& g) {
-  return ggml_leaky_relu(g, g.input(), real(g, "alpha"), false);
+  ggml_tensor* x = g.input();
+  // Only a debug build asserts this.
+  decline_unless(ggml_is_contiguous_1(x), "rows are evenly spaced");
+  return ggml_leaky_relu(g, x, real(g, "alpha"), false);
 }
 
 /// ggml_clamp always works in place.
@@ -124,62 +132,62 @@ ggml_tensor* rope(const Graph& g) {
 Plugin describe_plugin() {
   const std::string exact = "attributes.approximate = ['none']";
   const std::string table = std::string("attributes.approximate = ['tanh']") + kGeluTableNumerics;
-  return {
-      "ggml",
-      kNumerics,
-      {
-          unary("abs", ggml_abs),
-          unary("neg", ggml_neg),
-          unary("floor", ggml_floor),
-          unary("ceil", ggml_ceil),
-          unary("sqrt", ggml_sqrt),
-          unary("exp", ggml_exp),
-          unary("expm1", ggml_expm1),
-          unary("log", ggml_log),
-          unary("sin", ggml_sin),
-          unary("cos", ggml_cos),
-          unary("tanh", ggml_tanh),
-          unary("relu", ggml_relu),
-          unary("elu", ggml_elu, kFloats, "attributes.alpha = [1.0]"),
-          unary("sigmoid", ggml_sigmoid),
-          unary("silu", ggml_silu),
-          unary("softplus", ggml_softplus),
-          unary("hardswish", ggml_hardswish),
-          kernel("erf.gelu", kFloats, exact, gelu),
-          kernel("tanh.gelu", kFloats, table, gelu),
-          kernel("leaky_relu", kFloats, "", leaky_relu),
-          kernel("clip", kFloats, "", clip),
-          binary("add", ggml_add),
-          binary("sub", ggml_sub),
-          binary("mul", ggml_mul),
-          binary("div", ggml_div),
-          binary("swiglu", ggml_swiglu_split),
-          kernel("erf.geglu", kFloats, exact, geglu),
-          kernel("tanh.geglu", kFloats, table, geglu),
-          unary("softmax", ggml_soft_max, "f32", kLastAxis),
-          kernel("rms_norm", "f32", kLastAxis, rms_norm),
-          kernel("layer_norm", "f32", kLastAxis, layer_norm),
-          unary("reduce_sum", ggml_sum_rows, "f32", kRows),
-          unary("reduce_mean", ggml_mean, "f32", kRows),
-          unary("cumsum", ggml_cumsum, "f32",
-                "attributes = { axis = [-1], exclusive = [false], reverse = [false] }"),
-          kernel("matmul", "f32 f16-f32", "min_rank = 2", matmul),
-          kernel("gemm", "f32 f16-f32 bf16-f32", R"(inputs.c.present = false
+  return {"ggml",
+          kNumerics,
+          {
+              unary("abs", ggml_abs),
+              unary("neg", ggml_neg),
+              unary("floor", ggml_floor),
+              unary("ceil", ggml_ceil),
+              unary("sqrt", ggml_sqrt),
+              unary("exp", ggml_exp),
+              unary("expm1", ggml_expm1),
+              unary("log", ggml_log),
+              unary("sin", ggml_sin),
+              unary("cos", ggml_cos),
+              unary("tanh", ggml_tanh),
+              unary("relu", ggml_relu),
+              unary("elu", ggml_elu, kFloats, "attributes.alpha = [1.0]"),
+              unary("sigmoid", ggml_sigmoid),
+              unary("silu", ggml_silu),
+              unary("softplus", ggml_softplus),
+              unary("hardswish", ggml_hardswish),
+              kernel("erf.gelu", kFloats, exact, gelu),
+              kernel("tanh.gelu", kFloats, table, gelu),
+              kernel("leaky_relu", kFloats, "", leaky_relu),
+              kernel("clip", kFloats, "", clip, "any"),
+              binary("add", ggml_add),
+              binary("sub", ggml_sub),
+              binary("mul", ggml_mul),
+              binary("div", ggml_div),
+              kernel("swiglu", kFloats, "", swiglu),
+              kernel("erf.geglu", kFloats, exact, geglu),
+              kernel("tanh.geglu", kFloats, table, geglu),
+              unary("softmax", ggml_soft_max, "f32", kLastAxis),
+              kernel("rms_norm", "f32", kLastAxis, rms_norm),
+              kernel("layer_norm", "f32", kLastAxis, layer_norm),
+              unary("reduce_sum", ggml_sum_rows, "f32", kRows),
+              unary("reduce_mean", ggml_mean, "f32", kRows),
+              unary("cumsum", ggml_cumsum, "f32",
+                    "attributes = { axis = [-1], exclusive = [false], reverse = [false] }"),
+              kernel("matmul", "f32 f16-f32", "min_rank = 2", matmul, "any"),
+              kernel("gemm", "f32 f16-f32 bf16-f32", R"(inputs.c.present = false
 attributes = { alpha = [1.0], transA = [false], transB = [true] })",
-                 gemm),
-          kernel("attention", "f32", R"(
+                     gemm, "any"),
+              kernel("attention", "f32", R"(
 inputs = { mask.present = false, bias.present = false, key_lengths.present = false }
 attributes = { causal = ["none"], masked_rows = ["nan"] })",
-                 attention),
-          kernel("rope_at", kFloats, "", rope),
-          kernel("dense_even.rope_at", kFloats, "dims.width.multiple_of = 2", rope, "dense"),
-          kernel("transpose", kFloats, "", transpose),
-          kernel("pad", "f32",
-                 "attributes = { mode = ['constant', 'wrap'], value = [0.0], pads.min = 0 }", pad),
-          kernel("concat", kFloats, "", concat),
-          kernel("tile", kFloats, "attributes.repeats.min = 1", tile),
-          kernel("cast", "f32-f16 f32-bf16 f16-f32 bf16-f32 f32-i32 i32-f32", "", cast),
-      }};
+                     attention, "any"),
+              kernel("rope_at", kFloats, "", rope, "any"),
+              kernel("dense_even.rope_at", kFloats, "dims.width.multiple_of = 2", rope, "dense"),
+              kernel("transpose", kFloats, "", transpose, "any"),
+              kernel("pad", "f32",
+                     "attributes = { mode = ['constant', 'wrap'], value = [0.0], pads.min = 0 }",
+                     pad, "any"),
+              kernel("concat", kFloats, "", concat, "any"),
+              kernel("tile", kFloats, "attributes.repeats.min = 1", tile),
+              kernel("cast", "f32-f16 f32-bf16 f16-f32 bf16-f32 f32-i32 i32-f32", "", cast, "any"),
+          }};
 }
 
 }  // namespace backend
