@@ -15,8 +15,13 @@ constexpr const char* kUnmasked = R"(empty = false
 inputs = { mask.present = false, bias.present = false, key_lengths.present = false }
 attributes.masked_rows = ["nan"]
 )";
+/// ONNX has one input for both, so a kernel takes a mask or a bias.
 constexpr const char* kMasked = R"(empty = false
-inputs.key_lengths.present = false
+inputs = { mask.present = true, bias.present = false, key_lengths.present = false }
+attributes = { causal = ["none"], masked_rows = ["zero"] }
+)";
+constexpr const char* kBiased = R"(empty = false
+inputs = { mask.present = false, bias.present = true, key_lengths.present = false }
 attributes = { causal = ["none"], masked_rows = ["zero"] }
 )";
 
@@ -71,7 +76,6 @@ void attention(Node& node) {
   constexpr int64_t kMask = 3;
   constexpr int64_t kBias = 4;
   const std::vector<Operand>& in = node.call.inputs;
-  decline_unless(!in[kMask].present || !in[kBias].present, "there is a mask or a bias, not both");
   const int64_t mask = in[kMask].present ? kMask : kBias;
   // ONNX pads a mask that is shorter than the keys, where opfuzz broadcasts it.
   decline_unless(
@@ -186,6 +190,7 @@ Plugin describe_plugin() {
                unmasked + "attributes.causal = ['top_left']"),
           onnx("masked.attention", "Attention", "f32", attention, masked + "dims.repeats = [1]"),
           onnx("masked_groups.attention", "Attention", "f32", attention, masked),
+          onnx("biased.attention", "Attention", "f32", attention, kBiased),
 
           // Empty tensors take paths of their own. As kernels of their own, faults there do not end
           // the search of the usual paths.

@@ -15,7 +15,9 @@ XNNPACK_UNARY(floor, floor);
 XNNPACK_UNARY(ceil, ceiling);
 XNNPACK_UNARY(round, bankers_rounding);
 XNNPACK_UNARY(sqrt, square_root);
-XNNPACK_UNARY(sigmoid, sigmoid);
+
+OPFUZZ_DECLARE(nc, sigmoid, XNNPACK_ROWS XNNPACK_SIGMOID "in_place = true");
+OPFUZZ_TEST(nc, sigmoid, f32)(auto x, auto y) { run_rows(XNNPACK_PAIR(sigmoid_nc_f32), x, y); };
 
 OPFUZZ_DECLARE(nc, hardswish, XNNPACK_ROWS "in_place = true");
 OPFUZZ_TEST(nc, hardswish, f32, f16)(auto x, auto y) {

@@ -14,6 +14,8 @@
 #define XNNPACK_ROWS XNNPACK_LIMITS "layouts = \"rows\"\nmax_rank = 2\n"
 
 #define XNNPACK_CONSTANT_PAD XNNPACK_LIMITS "attributes = { mode = ['constant'], pads.min = 0 }\n"
+/// Without AVX-512, a term of sigmoid's exponential flushes to zero before the result does.
+#define XNNPACK_SIGMOID "numerics.functions.sigmoid.abs = 1.5e-38\n"
 
 namespace xnnpack {
 

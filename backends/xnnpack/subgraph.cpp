@@ -83,7 +83,7 @@ OPFUZZ_TEST(subgraph, softmax, f32)(auto x, auto y) {
 };
 
 // Three nodes, so that the runtime plans memory for the values between them.
-OPFUZZ_DECLARE(subgraph, swiglu, XNNPACK_LIMITS);
+OPFUZZ_DECLARE(subgraph, swiglu, XNNPACK_LIMITS XNNPACK_SIGMOID);
 OPFUZZ_TEST(subgraph, swiglu, f32)(auto gate, auto up, auto y) {
   Subgraph graph;
   const uint32_t x = graph.input(gate);

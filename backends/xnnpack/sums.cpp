@@ -22,7 +22,8 @@ OPFUZZ_TEST(fully_connected, matmul, f32, f16)(auto a, auto b, auto y) {
   run_fully_connected(a, b, false, decltype(b.data()){}, y);
 };
 
-OPFUZZ_DECLARE(fully_connected, gemm, XNNPACK_ROWS R"(
+// Dense, as its weights and bias must be. matmul tries the same operator with row strides.
+OPFUZZ_DECLARE(fully_connected, gemm, XNNPACK_LIMITS R"(
 attributes = { alpha = [1.0], beta = [1.0], transA = [false] }
 inputs = { b.constant = true, c.constant = true })");
 OPFUZZ_TEST(fully_connected, gemm, f32, f16)(auto a, auto b, auto c, auto y, auto attrs) {
