@@ -1,5 +1,5 @@
 set(built "")
-foreach(plugin IN ITEMS xnnpack onnxruntime onednn ggml vulkan)
+foreach(plugin IN ITEMS xnnpack onnxruntime onednn ggml lapack vulkan)
   if(TARGET ${plugin})
     list(APPEND built ${plugin})
   endif()
