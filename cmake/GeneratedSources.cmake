@@ -25,3 +25,4 @@ endfunction()
 
 opfuzz_embed(built_in_profiles.inc "${PROJECT_SOURCE_DIR}/src/opfuzz/oracles/profiles/*.toml" ".*/([^/]+)\\.toml$")
 opfuzz_embed(bundled_plugins.inc "${PROJECT_SOURCE_DIR}/backends/*/how-to-get.txt" ".*/([^/]+)/how-to-get\\.txt$")
+opfuzz_embed(export_sources.inc "${PROJECT_SOURCE_DIR}/src/opfuzz/properties/export/embedded/*" ".*/([^/]+)$")

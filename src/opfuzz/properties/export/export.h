@@ -46,7 +46,7 @@ std::string source_literal(std::string_view text);
 /// With an underscore for all but letters and digits.
 std::string source_name(std::string_view text);
 
-/// The code that precedes the tests in a GoogleTest source.
-std::string_view gtest_harness();
+/// The text of a file in `embedded/`, which exported tests start or end with.
+std::string_view embedded_source(std::string_view file_name);
 
 }  // namespace opfuzz

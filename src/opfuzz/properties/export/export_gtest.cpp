@@ -103,7 +103,7 @@ std::string call_source(const Target& target, const Call& call, size_t number) {
 }  // namespace
 
 std::string gtest_source(const std::vector<ExportedCase>& cases) {
-  std::string source(gtest_harness());
+  std::string source = fmt::format("{}\n", embedded_source("gtest_harness.h"));
   std::set<std::string> names;
   for (const ExportedCase& exported : cases) {
     if (const std::optional<std::string> reason = why_not_exportable(exported))
@@ -118,7 +118,7 @@ std::string gtest_source(const std::vector<ExportedCase>& cases) {
     source += fmt::format("  run({}, {}, calls, /*runs*/ {});\n}}\n", source_literal(c.op),
                           source_literal(target->kernel), c.runs);
   }
-  return source + "\n}  // namespace\n";
+  return source;
 }
 
 }  // namespace opfuzz

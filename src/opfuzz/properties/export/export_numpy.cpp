@@ -68,19 +68,6 @@ std::string attribute_literal(const AttributeSpec& spec, const Attribute& value)
   return is_list(spec.kind) ? to_string(value.ints) : std::to_string(value.ints[0]);
 }
 
-constexpr std::string_view kCheck = R"(
-
-def check(*outputs, call=0):
-    """Raises an error unless each element lies in one of its accepted ranges."""
-    order = lambda v: (v, np.copysign(1, v))  # -0.0 is below 0.0
-    for (name, (shape, accepted)), output in zip(calls[call]["accepted"].items(), outputs, strict=True):
-        if list(np.shape(output)) != shape:
-            raise AssertionError(f"{name} has the shape {list(np.shape(output))}, not {shape}")
-        for i, (ranges, y) in enumerate(zip(accepted, np.ravel(output).tolist(), strict=True)):
-            if not any(y != y if lo != lo else order(lo) <= order(y) <= order(hi) for lo, hi in ranges):
-                raise AssertionError(f"element {i} of {name} is {y}, outside {ranges}")
-)";
-
 }  // namespace
 
 std::string numpy_script(const ExportedCase& exported) {
@@ -110,7 +97,9 @@ std::string numpy_script(const ExportedCase& exported) {
       script += accepted_lines(signature.output_name(i), oracle, i, call.outputs[i]);
     script += "    }},\n";
   }
-  return script.append("]\n").append(has_intervals ? kCheck : "");
+  script += "]\n";
+  return has_intervals ? fmt::format("{}\n\n{}\n", script, embedded_source("numpy_check.py"))
+                       : script;
 }
 
 std::vector<std::pair<std::string, std::string>> npy_files(const ExportedCase& exported) {

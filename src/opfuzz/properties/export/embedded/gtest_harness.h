@@ -1,9 +1,4 @@
-#include <opfuzz/properties/export/export.h>
-
-namespace opfuzz {
-
-std::string_view gtest_harness() {
-  return R"source(// Written by `opfuzz export`. It needs only C++17 and GoogleTest:
+// Written by `opfuzz export`. It needs only C++17 and GoogleTest:
 //   c++ -std=c++17 THIS_FILE ./my_plugin.so -lgtest -lgtest_main
 // In place of a plugin, define opfuzz_run to call your kernel.
 
@@ -28,8 +23,17 @@ struct KernelTensor {
   int64_t *shape, *strides;
   uint64_t byte_offset;
 };
-struct KernelAttribute { const char* name; const int64_t* ints; size_t num_ints; double real; const char* text; };
-struct KernelShape { int32_t ndim; int64_t extents[6]; };
+struct KernelAttribute {
+  const char* name;
+  const int64_t* ints;
+  size_t num_ints;
+  double real;
+  const char* text;
+};
+struct KernelShape {
+  int32_t ndim;
+  int64_t extents[6];
+};
 struct KernelCall {
   const char* op;
   const KernelTensor* inputs;
@@ -53,8 +57,16 @@ namespace {
 enum : uint64_t { kRange = 1, kNan = 2, kPlusInfinity = 4, kMinusInfinity = 8 };
 
 // For a float, `top` has the bits of its greatest value. Greater magnitudes are NaN.
-struct Type { uint8_t code, bits; uint64_t top; };
-struct Attribute { const char* name; std::vector<int64_t> ints; double real; const char* text; };
+struct Type {
+  uint8_t code, bits;
+  uint64_t top;
+};
+struct Attribute {
+  const char* name;
+  std::vector<int64_t> ints;
+  double real;
+  const char* text;
+};
 struct Operand {
   const char* name;
   Type type;
@@ -65,15 +77,20 @@ struct Operand {
   // In row-major order: an input's bits, or an output's lowest bits, highest bits and flags.
   std::vector<uint64_t> data;
 };
-struct Call { std::vector<Attribute> attributes; std::vector<Operand> inputs, outputs; };
+struct Call {
+  std::vector<Attribute> attributes;
+  std::vector<Operand> inputs, outputs;
+};
 
 // Page-aligned, and between inaccessible pages where the system has them.
-std::shared_ptr<char> allocate(size_t bytes) {
+inline std::shared_ptr<char> allocate(size_t bytes) {
   constexpr size_t kGuard = 65536;
   const size_t total = bytes + 2 * kGuard;
 #ifdef MAP_ANONYMOUS
-  char* all = static_cast<char*>(mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  if (all == MAP_FAILED || mprotect(all + kGuard, bytes, PROT_READ | PROT_WRITE) != 0) return nullptr;
+  char* all =
+      static_cast<char*>(mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  if (all == MAP_FAILED || mprotect(all + kGuard, bytes, PROT_READ | PROT_WRITE) != 0)
+    return nullptr;
   return {all + kGuard, [=](char*) { munmap(all, total); }};
 #else
   char* all = new char[total];
@@ -81,14 +98,14 @@ std::shared_ptr<char> allocate(size_t bytes) {
 #endif
 }
 
-size_t byte_of(const Operand& operand, size_t position) {
+inline size_t byte_of(const Operand& operand, size_t position) {
   int64_t offset = 0;
   for (size_t axis = operand.shape.size(); axis-- > 0; position /= operand.shape[axis])
     offset += static_cast<int64_t>(position % operand.shape[axis]) * operand.strides[axis];
   return operand.start + offset * (operand.type.bits / 8);
 }
 
-bool accepts(const Type& type, const uint64_t* accepted, uint64_t bits) {
+inline bool accepts(const Type& type, const uint64_t* accepted, uint64_t bits) {
   const uint64_t sign = uint64_t{1} << (type.bits - 1), flags = accepted[2];
   const auto order = [&](uint64_t each) {
     if (type.top != 0 && (each & sign) != 0) return ~each & (sign - 1);
@@ -96,17 +113,21 @@ bool accepts(const Type& type, const uint64_t* accepted, uint64_t bits) {
   };
   if (type.top != 0 && (bits & ~sign) > type.top) return (flags & kNan) != 0;
   const bool is_infinite = type.top != 0 && type.code != 10 && (bits & ~sign) == type.top;
-  if (is_infinite && (flags & ((bits & sign) != 0 ? kMinusInfinity : kPlusInfinity)) != 0) return true;
-  return (flags & kRange) != 0 && order(accepted[0]) <= order(bits) && order(bits) <= order(accepted[1]);
+  if (is_infinite && (flags & ((bits & sign) != 0 ? kMinusInfinity : kPlusInfinity)) != 0)
+    return true;
+  return (flags & kRange) != 0 && order(accepted[0]) <= order(bits) &&
+         order(bits) <= order(accepted[1]);
 }
 
-void make_call(const char* op, const char* kernel, const Call& call, int turn, void** state) {
+inline void make_call(const char* op, const char* kernel, const Call& call, int turn,
+                      void** state) {
   const size_t inputs = call.inputs.size();
   std::vector<Operand> operands = call.inputs;
   operands.insert(operands.end(), call.outputs.begin(), call.outputs.end());
   std::vector<std::shared_ptr<char>> memory(operands.size());
   std::vector<std::vector<char>> expected(operands.size());
-  std::vector<KernelTensor> tensors(operands.size(), {nullptr, 1, 0, -1, 0, 0, 0, nullptr, nullptr, 0});
+  std::vector<KernelTensor> tensors(operands.size(),
+                                    {nullptr, 1, 0, -1, 0, 0, 0, nullptr, nullptr, 0});
   for (size_t slot = 0; slot < operands.size(); ++slot) {
     Operand& operand = operands[slot];
     const size_t size = operand.type.bits / 8;
@@ -117,23 +138,40 @@ void make_call(const char* op, const char* kernel, const Call& call, int turn, v
     } else {
       char* bytes = (memory[slot] = allocate(operand.capacity)).get();
       ASSERT_NE(memory[slot], nullptr) << "out of memory";
-      for (size_t at = 0; at < operand.capacity; at += size) std::memcpy(bytes + at, &operand.poison[turn % 2], size);
+      for (size_t at = 0; at < operand.capacity; at += size)
+        std::memcpy(bytes + at, &operand.poison[turn % 2], size);
       for (size_t i = 0; slot < inputs && i < operand.data.size(); ++i)
         std::memcpy(bytes + byte_of(operand, i), &operand.data[i], size);
       expected[slot].assign(bytes, bytes + operand.capacity);
     }
-    tensors[slot] = {memory[slot].get() + operand.start - operand.byte_offset, 1, 0,
-                     static_cast<int32_t>(operand.shape.size()), operand.type.code, operand.type.bits, 1,
-                     operand.shape.data(), operand.strides.data(), operand.byte_offset};
+    tensors[slot] = {memory[slot].get() + operand.start - operand.byte_offset,
+                     1,
+                     0,
+                     static_cast<int32_t>(operand.shape.size()),
+                     operand.type.code,
+                     operand.type.bits,
+                     1,
+                     operand.shape.data(),
+                     operand.strides.data(),
+                     operand.byte_offset};
   }
   std::vector<KernelAttribute> attributes;
   for (const Attribute& each : call.attributes)
     attributes.push_back({each.name, each.ints.data(), each.ints.size(), each.real, each.text});
   std::vector<KernelShape> inferred(call.outputs.size(), {-1, {}});
   char message[1024] = "";
-  const KernelCall arguments{op, tensors.data(), inputs, tensors.data() + inputs, call.outputs.size(),
-                             attributes.data(), attributes.size(), state, message, sizeof message - 1,
-                             kernel, inferred.data()};
+  const KernelCall arguments{op,
+                             tensors.data(),
+                             inputs,
+                             tensors.data() + inputs,
+                             call.outputs.size(),
+                             attributes.data(),
+                             attributes.size(),
+                             state,
+                             message,
+                             sizeof message - 1,
+                             kernel,
+                             inferred.data()};
   const int status = opfuzz_run(&arguments);
   if (status == 1) GTEST_SKIP() << "the kernel declined: " << message;
   ASSERT_EQ(status, 0) << message;
@@ -143,17 +181,20 @@ void make_call(const char* op, const char* kernel, const Call& call, int turn, v
     const KernelShape& shape = inferred[slot - inputs];
     if (shape.ndim >= 0) {
       ASSERT_LE(shape.ndim, 6);
-      ASSERT_EQ(std::vector<int64_t>(shape.extents, shape.extents + shape.ndim), output.shape) << output.name;
+      ASSERT_EQ(std::vector<int64_t>(shape.extents, shape.extents + shape.ndim), output.shape)
+          << output.name;
     }
     for (size_t i = 0; i < output.data.size() / 3; ++i) {
       const uint64_t* accepted = &output.data[3 * i];
       const size_t at = byte_of(output, i);
       uint64_t bits = 0;
       std::memcpy(&bits, memory[slot].get() + at, output.type.bits / 8);
-      std::memcpy(&expected[output.alias < 0 ? slot : output.alias][at], &bits, output.type.bits / 8);
+      std::memcpy(&expected[output.alias < 0 ? slot : output.alias][at], &bits,
+                  output.type.bits / 8);
       ASSERT_TRUE(accepts(output.type, accepted, bits))
-          << "element " << i << " of " << output.name << std::hex << " has the bits 0x" << bits << ", outside 0x"
-          << accepted[0] << " to 0x" << accepted[1] << " with flags 0x" << accepted[2];
+          << "element " << i << " of " << output.name << std::hex << " has the bits 0x" << bits
+          << ", outside 0x" << accepted[0] << " to 0x" << accepted[1] << " with flags 0x"
+          << accepted[2];
     }
   }
   for (size_t slot = 0; slot < operands.size(); ++slot) {
@@ -162,16 +203,15 @@ void make_call(const char* op, const char* kernel, const Call& call, int turn, v
   }
 }
 
-void run(const char* op, const char* kernel, const std::vector<Call>& calls, int runs) {
+inline void run(const char* op, const char* kernel, const std::vector<Call>& calls, int runs) {
   for (int turn = 0; turn < runs; ++turn) {
     void* state = nullptr;
     for (const Call& call : calls) {
-      if (!testing::Test::HasFailure() && !testing::Test::IsSkipped()) make_call(op, kernel, call, turn, &state);
+      if (!testing::Test::HasFailure() && !testing::Test::IsSkipped())
+        make_call(op, kernel, call, turn, &state);
     }
     if (state != nullptr && opfuzz_release != nullptr) opfuzz_release(state);
   }
 }
-)source";
-}
 
-}  // namespace opfuzz
+}  // namespace
