@@ -2,58 +2,9 @@
 
 #include <opfuzz/core/case.h>
 #include <opfuzz/core/numerics.h>
+#include <opfuzz/core/step.h>
 
 namespace opfuzz {
-
-enum class Step : uint8_t {
-  // Sources.
-  input,
-  constant,
-  unspecified,
-  view,
-  largest_term,
-  // Element by element.
-  negate,
-  abs,
-  floor,
-  round,
-  trunc,
-  add,
-  subtract,
-  multiply,
-  product,  ///< Of three, in any order.
-  square,
-  reciprocal,
-  quotient,
-  minimum,
-  maximum,
-  function,
-  pow,
-  less,
-  select,
-  any_of,
-  allow,
-  declared,
-  stored_as,
-  limit,
-  skippable,
-  unless_overflow,
-  // Along rows.
-  sum,
-  mean,
-  row_max,
-  row_min,
-  argmax,
-  cumsum,
-  contract,
-};
-
-constexpr bool is_reduction(Step step) { return step >= Step::sum; }
-constexpr bool rounds(Step step) {
-  return (step >= Step::add && step <= Step::reciprocal) || step == Step::function ||
-         step == Step::pow || step == Step::sum || step == Step::mean || step >= Step::cumsum;
-}
-constexpr bool is_extreme(Step step) { return step >= Step::row_max && step <= Step::argmax; }
 
 /// Further steps that a good algorithm may spend on a value.
 struct Allowance {
@@ -64,23 +15,31 @@ struct Allowance {
   bool is_result = false;
 };
 
-/// One primitive step over a flat, row-major run of elements.
+/// One step of a formula, and the tensor that it gives. The operands of an element-wise step have
+/// its own shape.
 struct Node {
   Step step = Step::constant;
+  /// `Formula::add` raises this to what the step and its operands need.
+  NumberType type = NumberType::integer;
   Function function = Function::div;
-  DType dtype = DType::f32;  ///< Of an input, or of `stored_as`.
+  DType dtype = DType::f32;  ///< Of an input, or the one that a conversion gives.
+  bool keeps_exact = false;  ///< A result that the compute type holds gets no error.
+  bool saturates = false;    ///< Of `to_integer`: a value out of range gives the nearest end.
+  /// Set by `Formula::add`: an integer with one right value, since nothing before it may vary.
+  bool is_exact = false;
+  /// A contraction multiplies [batch..., m, length] by the transpose of [batch..., n, length].
+  /// Its third operand, if any, is one more term of each sum.
   std::array<int, 3> operands{-1, -1, -1};
-  int index = 0;  ///< An input's position, or a view's index map.
+  int index = 0;      ///< An input's position, or a view's index map.
+  unsigned axes = 0;  ///< A bit for each axis that is reduced.
   int64_t size = 0;
   int64_t length = 0;  ///< Of a reduced row.
-  /// A contraction multiplies [batch, rows, length] by the transpose of [batch, columns, length].
-  /// Its third operand, if any, is one more term of each sum.
-  int64_t rows = 0;
-  int64_t columns = 0;
   long double number = 0;
-  bool keeps_exact = false;  ///< A result that the compute type holds gets no error.
   Allowance allowance;
   std::string_view name;
+  Shape shape;
+
+  bool reduces(int axis) const { return ((axes >> axis) & 1U) != 0; }
 };
 
 /// A stretch of a view's axis that steps evenly through the source.
@@ -106,7 +65,8 @@ struct IndexMap {
   size_t piece_count = 0;
 };
 
-/// An operator's reference for one call, as a graph in which operands precede their uses.
+/// An operator's reference for one call, as a graph in which operands precede their uses. It says
+/// what is computed. How to evaluate it is decided later, in oracles/lowering.h.
 struct Formula {
   struct Output {
     int node = -1;
@@ -135,10 +95,8 @@ struct Formula {
 
   /// Forgets the graph and keeps its memory.
   void reset(const Call& for_call, DType result);
-  int add(const Node& node) {
-    nodes.push_back(node);
-    return static_cast<int>(nodes.size()) - 1;
-  }
+  /// Works out the node's type, and returns its number.
+  int add(const Node& node);
   const Elements& values(const Node& input) const {
     const size_t given = call->inputs.size();
     const auto index = static_cast<size_t>(input.index);
@@ -147,6 +105,9 @@ struct Formula {
 
   /// True if the node only moves elements of this type around.
   bool is_movement(int node, DType dtype) const;
+  /// Whether the call's inputs and its result are all integers.
+  bool has_integer_operands() const;
+  /// Whether every result is an exact integer, on which a profile has no bearing.
   bool is_integer() const;
   /// Whether any step rounds.
   bool computes() const;

@@ -23,7 +23,13 @@ std::map<std::string, Entry>& registry() {
 
 void Operator::build(Formula& formula, const Call& call, DType result_dtype) const {
   formula.reset(call, result_dtype);
-  record(formula);
+  try {
+    record(formula);
+  } catch (const InvalidCase&) {
+    throw;
+  } catch (const Error& error) {
+    throw Error(fmt::format("operator '{}': {}", name, error.what()));
+  }
 }
 
 void Operator::build(Formula& formula, const Call& call) const {

@@ -1,6 +1,8 @@
 #include <opfuzz/core/value.h>
 #include <opfuzz/core/value_movement.h>
 
+#include <cmath>
+
 namespace opfuzz {
 namespace {
 
@@ -23,6 +25,7 @@ Value elementwise(Node node, const Values&... operands) {
                                   : operands.node_in(formula, shape)),
      ...);
     node.size = size;
+    node.shape = shape;
     return {formula, formula.add(node), shape};
   };
   if (are_alike) return record(first->shape(), formula.nodes[first->node()].size);
@@ -35,33 +38,60 @@ Value apply(Function function, const Value& x) {
   return elementwise({.step = Step::function, .function = function}, x);
 }
 
+NumberType type_of(DType dtype) { return is_float(dtype) ? NumberType::real : NumberType::integer; }
+
+bool are_integers(const Value& a, const Value& b) {
+  return a.type() == NumberType::integer && b.type() == NumberType::integer;
+}
+
+/// Beside a float operand, an index divided by a count is meant as a fraction.
+bool stay_integers(const Value& a, const Value& b) {
+  return are_integers(a, b) && (a.is_constant() ? b : a).formula().has_integer_operands();
+}
+
+/// A divisor as a tensor, since a step cannot take only constants.
+Value divisor(const Value& a, const Value& b) {
+  return b.is_constant() ? Value(a.formula(), b.node_in(a.formula(), {}), {}) : b;
+}
+
+Value of_integers(Step step, const Value& a, const Value& b) {
+  if (a.present() && b.present() && !are_integers(a, b))
+    throw Error("a shift or a quotient takes integers: cast a real to an integer type first");
+  return elementwise({.step = step}, a, b);
+}
+
 }  // namespace
 
 Value Value::input(Formula& formula, size_t index) {
   const Operand& operand = formula.call->inputs[index];
   if (!operand.present) return {};
   const Node node{.step = Step::input,
+                  .type = type_of(operand.dtype),
                   .dtype = operand.dtype,
                   .index = static_cast<int>(index),
-                  .size = operand.size()};
+                  .size = operand.size(),
+                  .shape = operand.shape};
   return {formula, formula.add(node), operand.shape};
 }
 
 Value Value::known(Formula& formula, const Shape& shape, Elements values) {
   const Node node{.step = Step::input,
+                  .type = type_of(values.dtype()),
                   .dtype = values.dtype(),
                   .index = static_cast<int>(formula.call->inputs.size() + formula.known.size()),
-                  .size = values.size()};
+                  .size = values.size(),
+                  .shape = shape};
   formula.known.push_back(std::move(values));
   return {formula, formula.add(node), shape};
 }
 
 const Operand& Value::operand() const {
-  const Node& node = formula().nodes[node_];
-  if (node.step != Step::input || node.index >= std::ssize(formula_->call->inputs))
+  const Node* node = &formula().nodes[node_];
+  while (node->step == Step::reshape) node = &formula_->nodes[node->operands[0]];
+  if (node->step != Step::input || node->index >= std::ssize(formula_->call->inputs))
     throw Error("a formula asks for the operand of a computed value");
   formula_->reads_values = true;
-  return formula_->call->inputs[node.index];
+  return formula_->call->inputs[node->index];
 }
 
 Formula& Value::formula() const {
@@ -71,7 +101,11 @@ Formula& Value::formula() const {
 
 int Value::node_in(Formula& formula, const Shape& shape) const {
   if (is_constant()) {
-    return formula.add({.step = Step::constant, .size = shape.product(), .number = number_});
+    return formula.add({.step = Step::constant,
+                        .type = constant_type_,
+                        .size = shape.product(),
+                        .number = number_,
+                        .shape = shape});
   }
   return shape == shape_ ? node_ : broadcast_to(Value(formula, node_, shape_), shape).node();
 }
@@ -86,21 +120,20 @@ Value operator*(const Value& a, const Value& b) {
 }
 
 Value operator/(const Value& a, const Value& b) {
-  Formula& formula = (a.is_constant() ? b : a).formula();
-  if (formula.is_integer()) return elementwise({.step = Step::quotient}, a, b);
+  if (stay_integers(a, b)) return quotient(a, b);
   if (a.is_constant() && a.number() == 1) return reciprocal(b);
   // The reciprocal's rounding may not happen, so this holds the true quotient as well.
-  return a * reciprocal(b.is_constant() ? Value(formula, b.node_in(formula, {}), {}) : b);
+  return a * reciprocal(divisor(a, b));
 }
 
 Value lone_quotient(const Value& a, const Value& b) {
-  if (a.formula().is_integer()) return a / b;
+  if (stay_integers(a, b)) return quotient(a, b);
   return elementwise({.step = Step::multiply, .keeps_exact = true}, a,
-                     elementwise({.step = Step::reciprocal, .keeps_exact = true}, b));
+                     elementwise({.step = Step::reciprocal, .keeps_exact = true}, divisor(a, b)));
 }
 
 Value product(const Value& a, const Value& b, const Value& c) {
-  return a.formula().is_integer() ? a * b * c : elementwise({.step = Step::product}, a, b, c);
+  return elementwise({.step = Step::product}, a, b, c);
 }
 
 Value square(const Value& x) { return elementwise({.step = Step::square}, x); }
@@ -116,6 +149,29 @@ Value clamp(const Value& x, const Value& low, const Value& high) {
   return minimum(maximum(x, low), high);
 }
 
+Value quotient(const Value& a, const Value& b) { return of_integers(Step::quotient, a, b); }
+Value shift_left(const Value& x, const Value& count) { return of_integers(Step::shift, x, count); }
+Value shift_right(const Value& x, const Value& count) {
+  const bool is_literal = count.is_constant() && count.type() == NumberType::integer;
+  return shift_left(x, is_literal ? Value(-static_cast<int64_t>(count.number())) : -count);
+}
+
+Value cast(DType dtype, const Value& x) {
+  if (dtype == DType::boolean) return select(x, 1, 0);
+  const Step to_integer = x.type() == NumberType::integer ? Step::wrap : Step::to_integer;
+  return elementwise({.step = is_float(dtype) ? Step::to_float : to_integer, .dtype = dtype}, x);
+}
+
+Value saturate(DType dtype, const Value& x) {
+  if (dtype == DType::boolean) return cast(dtype, x);
+  if (is_float(dtype) || x.type() == NumberType::integer) {
+    // Infinity stands for the largest i64, which no double holds.
+    const double highest = dtype == DType::i64 ? HUGE_VAL : format_of(dtype).max;
+    return cast(dtype, clamp(x, lowest_of(dtype), highest));
+  }
+  return elementwise({.step = Step::to_integer, .dtype = dtype, .saturates = true}, x);
+}
+
 Value sqrt(const Value& x) { return apply(Function::sqrt, x); }
 Value rsqrt(const Value& x) { return apply(Function::rsqrt, x); }
 Value exp(const Value& x) { return apply(Function::exp, x); }
@@ -127,7 +183,8 @@ Value cos(const Value& x) { return apply(Function::cos, x); }
 Value tanh(const Value& x) { return apply(Function::tanh, x); }
 Value erf(const Value& x) { return apply(Function::erf, x); }
 Value pow(const Value& base, const Value& exponent) {
-  return elementwise({.step = Step::pow, .function = Function::pow}, base, exponent);
+  const NumberType type = stay_integers(base, exponent) ? NumberType::integer : NumberType::real;
+  return elementwise({.step = Step::pow, .type = type, .function = Function::pow}, base, exponent);
 }
 
 Value operator<(const Value& a, const Value& b) { return elementwise({.step = Step::less}, a, b); }
@@ -147,6 +204,7 @@ Value declared(std::string_view name, const Value& x) {
   return elementwise({.step = Step::declared, .name = name}, x);
 }
 Value stored_as(DType dtype, const Value& x) {
+  if (!is_float(dtype)) return any_of(x, cast(dtype, x));
   return elementwise({.step = Step::stored_as, .dtype = dtype}, x);
 }
 Value limit(const Value& x) { return elementwise({.step = Step::limit}, x); }
@@ -156,7 +214,9 @@ Value unless_overflow(const Value& result, const Value& witness) {
 }
 Value unspecified(const Value& like) {
   Formula& formula = like.formula();
-  return {formula, formula.add({.step = Step::unspecified, .size = like.size()}), like.shape()};
+  const Node node{
+      .step = Step::unspecified, .type = like.type(), .size = like.size(), .shape = like.shape()};
+  return {formula, formula.add(node), like.shape()};
 }
 
 Value with_scale(const Value& x, const Value& scale) {

@@ -3,52 +3,28 @@
 namespace opfuzz {
 namespace {
 
-bool is_identity(const IndexMap& map, int64_t source_size) {
-  if (map.pieced_axis >= 0 || map.offset != 0 || map.shape.product() != source_size) return false;
-  const Strides dense = dense_strides(map.shape);
-  for (int axis = 0; axis < dense.rank(); ++axis) {
-    if (map.shape[axis] > 1 && map.strides[axis] != dense[axis]) return false;
-  }
-  return true;
-}
-
-/// Drops unit axes and joins neighbours that step as one, so that runs are long.
-IndexMap coalesced(const IndexMap& map) {
-  IndexMap result{
-      .offset = map.offset, .first_piece = map.first_piece, .piece_count = map.piece_count};
-  for (int axis = 0; axis < map.shape.rank(); ++axis) {
-    const int64_t extent = map.shape[axis];
-    if (axis == map.pieced_axis) {
-      result.pieced_axis = result.shape.rank();
-    } else if (extent == 1) {
-      continue;
-    } else if (result.pieced_axis != result.shape.rank() - 1 &&
-               result.strides[-1] == map.strides[axis] * extent) {
-      result.shape[-1] *= extent;
-      result.strides[-1] = map.strides[axis];
-      continue;
-    }
-    result.shape.push_back(extent);
-    result.strides.push_back(map.strides[axis]);
-  }
-  if (result.shape.empty()) return {.shape = {1}, .strides = {0}, .offset = map.offset};
-  return result;
+/// Moves a value, and its scale with it.
+Value moved(const Value& x, Node node) {
+  Formula& formula = x.formula();
+  const auto add = [&](int source) {
+    node.operands[0] = source;
+    return source < 0 ? source : formula.add(node);
+  };
+  const int value = add(x.node());
+  return {formula, value, node.shape, add(x.scale_node())};
 }
 
 Value view(const Value& x, const IndexMap& map, const Value& background = {}) {
   Formula& formula = x.formula();
   const int64_t size = checked_size(map.shape);
-  if (is_identity(map, x.size())) return reshape(x, map.shape);
   const int behind = background.present() ? background.node_in(formula, map.shape) : -1;
   const auto index = static_cast<int>(formula.maps.size());
-  formula.maps.push_back(coalesced(map));
-  const auto view_of = [&](int source) {
-    if (source < 0) return source;
-    return formula.add(
-        {.step = Step::view, .operands = {source, behind, -1}, .index = index, .size = size});
-  };
-  const int node = view_of(x.node());
-  return {formula, node, map.shape, view_of(x.scale_node())};
+  formula.maps.push_back(map);
+  return moved(x, {.step = Step::view,
+                   .operands = {-1, behind, -1},
+                   .index = index,
+                   .size = size,
+                   .shape = map.shape});
 }
 
 }  // namespace
@@ -65,8 +41,9 @@ int64_t checked_size(const Shape& shape) {
 }
 
 Value reshape(const Value& x, const Shape& shape) {
-  require(checked_size(shape) == x.size(), "a reshape changes the element count");
-  return {x.formula(), x.node(), shape, x.scale_node()};
+  const int64_t size = checked_size(shape);
+  require(size == x.size(), "a reshape changes the element count");
+  return moved(x, {.step = Step::reshape, .size = size, .shape = shape});
 }
 
 Value strided(const Value& x, const Shape& shape, const Strides& strides, int64_t offset) {
@@ -86,7 +63,8 @@ Value move_axis(const Value& x, int64_t from, int64_t to) {
 }
 
 Value broadcast_to(const Value& x, const Shape& shape) {
-  return strided(x, shape, broadcast_strides(x.shape(), dense_strides(x.shape()), shape));
+  require(broadcast_shapes(x.shape(), shape) == shape, "a shape does not broadcast to its target");
+  return moved(x, {.step = Step::broadcast, .size = checked_size(shape), .shape = shape});
 }
 
 Value slice(const Value& x, int64_t axis, const SliceRange& range) {

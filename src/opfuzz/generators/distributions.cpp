@@ -1,3 +1,4 @@
+#include <opfuzz/core/sum_rule.h>
 #include <opfuzz/generators/distributions.h>
 
 #include <algorithm>
@@ -47,7 +48,8 @@ Distribution exact_terms(Choices& choices, const ValueUse& use, DType dtype) {
 
 Distribution large_mean(Choices& choices, const ValueUse& use, DType dtype) {
   // The mean's own error must stay well under the spread, or nothing could be concluded.
-  const double room = 0x1p-6 / (use.sum_error + 3 * use.compute.unit_roundoff());
+  const double room =
+      0x1p-6 / (use.sum_error + SumRule::kRoundingsOfMean * use.compute.unit_roundoff());
   double most = use.adds && !use.can_be_exact && !use.exponentiates ? room : 0x1p16;
   if (use.has_scores()) most = std::min(std::sqrt(room) / 4, 64.0);
   if (use.stays_tame) most = std::min(most, 8.0);
@@ -177,11 +179,12 @@ ValueUse::ValueUse(const Target& target, const Formula& formula) : ValueUse(targ
   }
   stays_tame = (has_scores() || (formula.computes() && loses_extremes(target, compute))) &&
                formula.outputs[0].shape.product() > kManyElements;
-  sum_error = static_cast<double>(length) * accumulate.unit_roundoff();
+  sum_error = SumRule(multiplies ? Step::contract : Step::sum, accumulate.unit_roundoff(),
+                      compute.unit_roundoff())
+                  .first_order(static_cast<double>(length));
   if (const auto operands = target.numerics.matmul_format(); operands && multiplies) {
     sum_error += 4 * operands->unit_roundoff();
   }
-  if (multiplies) sum_error += compute.unit_roundoff();
   sum_error += ulps_of_declared_calls(target.numerics, formula) * 2 * compute.unit_roundoff();
   // A mean may scale its terms first, and lose each that then flushes.
   if (formula.find({Step::mean}) != nullptr && !target.numerics.flush_subnormals.empty())

@@ -2,13 +2,49 @@
 #include <opfuzz/core/bulk.h>
 #include <opfuzz/operators/define.h>
 
+#include <algorithm>
+#include <cmath>
+
 namespace opfuzz {
 namespace {
 
-Shape stated_shape(const std::string& op_name, const Binding& binding, size_t output) {
+/// From here on, a double cannot tell an integer from its neighbour.
+constexpr double kInexactIntegers = 0x1p53;
+
+Shape stated_shape(const Binding& binding, size_t output) {
   if (!binding.signature().outputs[output].text.has_pattern)
-    throw Error(op_name + " has no formula, so its signature must give its outputs' shapes");
+    throw Error("it has no formula, so its signature must give its outputs' shapes");
   return binding.output_shape(output);
+}
+
+bool is_too_wide_for_double(const Elements& values, int64_t position) {
+  return values.dtype() == DType::i64 && std::fabs(values.value(position)) >= kInexactIntegers;
+}
+
+bool are_held_by_doubles(const Operand& input) {
+  for (int64_t i = 0; input.dtype == DType::i64 && i < input.values.size(); ++i) {
+    if (is_too_wide_for_double(input.values, i)) return false;
+  }
+  return true;
+}
+
+/// Brings the inputs of a call with an integer output within what a reference on doubles can judge.
+void narrow_wide_integers(Choices& /*choices*/, Call& call) {
+  if (std::ranges::all_of(call.outputs, is_float, &Operand::dtype)) return;
+  for (Operand& input : call.inputs) {
+    for (int64_t i = 0; input.dtype == DType::i64 && i < input.values.size(); ++i) {
+      if (is_too_wide_for_double(input.values, i))
+        input.values.set(i, input.values.value(i) / 0x1p11);
+    }
+  }
+}
+
+/// An integer output may hold anything where its reference is NaN.
+void free_inexact_integers(const Call& call, const Tensor<double>& reference) {
+  const bool are_inputs_exact = std::ranges::all_of(call.inputs, are_held_by_doubles);
+  for (double& value : std::span(reference.data(), reference.size())) {
+    if (!are_inputs_exact || std::fabs(value) >= kInexactIntegers) value = NAN;
+  }
 }
 
 }  // namespace
@@ -21,7 +57,11 @@ Value checked(const Value& input, const Shape& shape) {
   Value rows = input.rank() < 2 ? reshape(input, {1, input.size()}) : input;
   if (rows.shape(-2) > rows.shape(-1)) rows = move_axis(rows, -1, -2);
   contract(rows, rows);
-  return {formula, formula.add({.step = Step::unspecified, .size = checked_size(shape)}), shape};
+  const Node node{.step = Step::unspecified,
+                  .type = NumberType::real,
+                  .size = checked_size(shape),
+                  .shape = shape};
+  return {formula, formula.add(node), shape};
 }
 
 Dimension& OperatorDraft::dimension(std::string_view dimension_name) {
@@ -54,12 +94,13 @@ void OperatorDraft::check(std::function<void(Inspection&)> function) {
     const Signature& shapes = find_operator(op_name).signature;
     const Binding binding(shapes, *formula.call);
     for (size_t i = 0; i < shapes.outputs.size(); ++i)
-      add_output(formula, checked(Value::input(formula, 0), stated_shape(op_name, binding, i)));
+      add_output(formula, checked(Value::input(formula, 0), stated_shape(binding, i)));
   };
 }
 
 void OperatorDraft::use_reference(Tolerance within, Reference reference) {
   tolerance = within;
+  if (!adjust_values) adjust_values = narrow_wide_integers;
   record = [op_name = name, reference = std::move(reference)](Formula& formula) {
     const Signature& shapes = find_operator(op_name).signature;
     const Call& call = *formula.call;
@@ -79,9 +120,12 @@ void OperatorDraft::use_reference(Tolerance within, Reference reference) {
                  tensors.back().data());
       if (!input.present) tensors.back() = {};
     }
-    for (size_t i = 0; i < shapes.outputs.size(); ++i) add(stated_shape(op_name, binding, i));
+    for (size_t i = 0; i < shapes.outputs.size(); ++i) add(stated_shape(binding, i));
     if (has_values) reference(call, tensors);
     for (size_t slot = call.inputs.size(); slot < tensors.size(); ++slot) {
+      const OperandText& output = shapes.outputs[slot - call.inputs.size()].text;
+      if (has_values && !is_float(output.dtype(call.inputs[0].dtype, formula.result_dtype)))
+        free_inexact_integers(call, tensors[slot]);
       add_output(formula, Value::known(formula, tensors[slot].shape(), std::move(numbers[slot])));
     }
   };

@@ -41,13 +41,18 @@ Arithmetic::Arithmetic(const Numerics& declared, const Call& call, DType output_
     }
   }
   last_step_margin = has_f64 && !exact ? 0x1p-62 : 0;
-  store_covers_last_step = !is_float(output) || compute.format.contains(format_of(output));
+  store_covers_last_step = compute.format.contains(format_of(output));
   if (!exact) matmul_operands = numerics.matmul_format();
 }
 
 double Arithmetic::flush_below(DType dtype) const {
   const bool flushes = !exact && numerics.flush_subnormals.contains(dtype);
   return flushes ? format_of(dtype).min_normal : 0;
+}
+
+bool Arithmetic::may_round_through_f32(DType dtype) const {
+  const Format& f32 = format_of(DType::f32);
+  return !exact && !format_of(dtype).contains(f32) && f32.contains(compute.format);
 }
 
 Rounding Arithmetic::rounding_to(DType dtype) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <opfuzz/core/formula.h>
+#include <opfuzz/core/sum_rule.h>
 
 namespace opfuzz::oracle {
 
@@ -43,7 +44,17 @@ struct Arithmetic {
 
   /// Below this, a value of the type may become zero as it is loaded or stored.
   double flush_below(DType dtype) const;
+  /// The same for a computed value, which may flush even if it would round up to a normal one.
+  double flush_on_store(DType dtype) const {
+    return std::max(flush_below(dtype), compute.flush_below);
+  }
+  /// Whether a computed value may be rounded to f32 on its way to this type.
+  bool may_round_through_f32(DType dtype) const;
   Rounding rounding_to(DType dtype) const;
+  SumRule sum_rule(Step step) const {
+    return {step, exact ? 0 : accumulate.relative, exact ? 0 : compute.relative,
+            accumulate.directed};
+  }
   Accuracy accuracy(Function function) const;
   std::optional<Accuracy> declared_accuracy(std::string_view name) const;
 };

@@ -9,19 +9,36 @@
 
 namespace opfuzz::oracle {
 
+/// What a number is, and what each step does to it. A number takes up to `kLanes` arrays, and only
+/// the first if its node `is_point`. A domain also has `reduce`, which reads rows from the
+/// evaluator.
+template <class D>
+concept NumberDomain =
+    requires(D domain, int id, const FlatNode& node, const Role& role, int64_t count,
+             const Block<typename D::Number>& block, const std::byte* bytes) {
+      D::kLanes;
+      D::kBlock;
+      { domain.is_point(id, role, true) } -> std::same_as<bool>;
+      { domain.passes_on(id) } -> std::same_as<bool>;
+      domain.load(node, role, bytes, count, block);
+      domain.fill_fixed(node, role, count, block);
+      domain.copy(block, count, block);
+      domain.apply(id, role, std::array{block, block, block}, count, block);
+    };
+
 /// Evaluates a formula on demand, a cache-sized block at a time.
 ///
 /// Element-wise steps are fused into passes. Reductions, and whatever a view reads, are kept in
 /// memory and filled chunk by chunk as they are first needed, so one element costs only the rows
-/// that it depends on. The `Domain` says what a number is and what each step does to it.
-template <class Domain>
+/// that it depends on.
+template <NumberDomain Domain>
 class Evaluator {
  public:
   using T = typename Domain::Number;
   static constexpr int64_t kBlock = Domain::kBlock;
 
-  Evaluator(const Formula& formula, const Formula::Output& output, const Arithmetic& arithmetic,
-            Workspace& workspace, int64_t matrix_rows = kRowsForFew)
+  Evaluator(const FlatFormula& formula, const FlatFormula::Output& output,
+            const Arithmetic& arithmetic, Workspace& workspace, int64_t matrix_rows = kRowsForFew)
       : formula_(formula),
         matrix_rows_(matrix_rows),
         workspace_(workspace),
@@ -31,7 +48,7 @@ class Evaluator {
     assign_roles(formula, output, arithmetic, roles_);
     for (size_t id = 0; id < states_.size(); ++id) {
       if (!roles_[id].is_used) continue;
-      const Node& node = formula.nodes[id];
+      const FlatNode& node = formula.nodes[id];
       const auto is_point = [&](int operand) { return operand < 0 || states_[operand].lanes == 1; };
       const bool point = node.step == Step::largest_term ||
                          domain_.is_point(static_cast<int>(id), roles_[id],
@@ -111,7 +128,9 @@ class Evaluator {
 
   void build_pass(int root) {
     const auto is_leaf = [&](int id) {
-      return formula_.nodes[id].step <= Step::largest_term || (id != root && roles_[id].is_kept);
+      const Access access = traits_of(formula_.nodes[id].step).access;
+      return access == Access::source || access == Access::movement ||
+             (id != root && roles_[id].is_kept);
     };
     struct Use {
       int remaining = 0;
@@ -138,7 +157,7 @@ class Evaluator {
     size_t spares = 0;
     for (int id = 0, position = 0; id <= root; ++id) {
       if (uses[id].remaining == 0) continue;
-      const Node& node = formula_.nodes[id];
+      const FlatNode& node = formula_.nodes[id];
       uses[id].position = position;
       Instruction& instruction = pass[position++];
       instruction.id = id;
@@ -160,7 +179,7 @@ class Evaluator {
     states_[root].pass = pass;
   }
 
-  static bool is_fixed(const Node& node) {
+  static bool is_fixed(const FlatNode& node) {
     return node.step == Step::constant || node.step == Step::unspecified;
   }
 
@@ -169,7 +188,7 @@ class Evaluator {
     const std::span<Instruction> pass = states_[root].pass;
     for (Instruction& instruction : pass) {
       const int id = instruction.id;
-      const Node& node = formula_.nodes[id];
+      const FlatNode& node = formula_.nodes[id];
       if (is_fixed(node)) continue;
       if (instruction.is_leaf) {
         instruction.result = id != root && roles_[id].is_kept
@@ -190,22 +209,22 @@ class Evaluator {
   }
 
   Block<T> read_source(int id, int64_t start, int64_t count, const Block<T>& scratch) {
-    const Node& node = formula_.nodes[id];
+    const FlatNode& node = formula_.nodes[id];
     if (node.step == Step::largest_term) {
       return {{kept(node.operands[0], start, count).lanes[Block<T>::kScaleLane]}};
     }
     if (node.step == Step::view) {
       read_view(id, start, count, scratch);
     } else {
-      domain_.load(node, roles_[id], formula_.values(node).at(start), count, scratch);
+      domain_.load(node, roles_[id], node.values->at(start), count, scratch);
     }
     return scratch;
   }
 
   void read_view(int id, int64_t start, int64_t count, const Block<T>& to) {
-    const Node& node = formula_.nodes[id];
+    const FlatNode& node = formula_.nodes[id];
     const int source = node.operands[0];
-    const Node& source_node = formula_.nodes[source];
+    const FlatNode& source_node = formula_.nodes[source];
     Run*& buffer = states_[id].runs;
     if (buffer == nullptr) buffer = workspace_.allocate<Run>(std::min(kBlock, node.size));
     size_t run_count = 0;
@@ -223,7 +242,7 @@ class Evaluator {
         using Word = decltype(word);
         std::array<Word, kBlock + Elements::kSpareBytes> words;
         if (has_holes) std::fill_n(words.begin(), count, 0);
-        const Elements& values = formula_.values(source_node);
+        const Elements& values = *source_node.values;
         gather(runs, reinterpret_cast<const Word*>(values.data()), words.data());
         domain_.load(source_node, roles_[source], reinterpret_cast<std::byte*>(words.data()), count,
                      own);
@@ -269,7 +288,7 @@ class Evaluator {
   /// Makes sure that a kept node's elements from `begin` to `end` are in memory.
   void fill(int id, int64_t begin, int64_t end) {
     State& state = states_[id];
-    const Node& node = formula_.nodes[id];
+    const FlatNode& node = formula_.nodes[id];
     if (state.chunk == 0) {
       state.memory = allocate(id, node.size);
       if (is_reduction(node.step)) {
@@ -310,7 +329,7 @@ class Evaluator {
       std::memcpy(to.lanes[lane] + count, &beyond[lane], sizeof beyond[lane]);
   }
 
-  int64_t chunk_size(const Node& node) const {
+  int64_t chunk_size(const FlatNode& node) const {
     // One element of a small node may stand for a whole row of the largest.
     if (!is_reduction(node.step))
       return std::clamp<int64_t>(Domain::kChunkSpan * node.size / largest_, 1, kBlock);
@@ -323,7 +342,7 @@ class Evaluator {
     return std::max<int64_t>(1, kBlock / length) * (node.step == Step::cumsum ? length : 1);
   }
 
-  const Formula& formula_;
+  const FlatFormula& formula_;
   int64_t matrix_rows_;
   Workspace& workspace_;
   Domain domain_;

@@ -1,3 +1,4 @@
+#include <opfuzz/oracles/lowering.h>
 #include <opfuzz/oracles/measurement.h>
 #include <opfuzz/oracles/oracle.h>
 
@@ -10,7 +11,9 @@ Measurement measure(const Operator& op, const Call& call, const Numerics& numeri
   using oracle::opfuzz_measure;
   Formula formula;
   op.build(formula, call);
-  const oracle::OutputJob job(op, formula, 0, numerics);
+  oracle::FlatFormula flat;
+  oracle::lower(formula, flat);
+  const oracle::OutputJob job(op, flat, 0, numerics);
   Measurement measurement;
   Oracle verdict(op, call, numerics);
   std::vector<FailingRun>& runs = measurement.failing;

@@ -1,7 +1,8 @@
 #include <opfuzz/oracles/evaluator.h>
-#include <opfuzz/oracles/integer_domain.h>
+#include <opfuzz/oracles/integers/integer_domain.h>
 #include <opfuzz/oracles/intervals/interval_domain.h>
 #include <opfuzz/oracles/intervals/store.h>
+#include <opfuzz/oracles/lowering.h>
 #include <opfuzz/oracles/oracle.h>
 #include <opfuzz/oracles/output_job.h>
 #include <opfuzz/oracles/provenance.h>
@@ -16,7 +17,7 @@ class Oracle::Verdict {
  public:
   Verdict(const Oracle& owner, size_t for_output)
       : output(for_output),
-        job(*owner.op_, *owner.formula_, output, *owner.numerics_),
+        job(*owner.op_, *owner.flat_, output, *owner.numerics_),
         arithmetic(job.arithmetic(Purpose::verdict)),
         exact_(job.arithmetic(Purpose::reference)) {}
 
@@ -32,7 +33,7 @@ class Oracle::Verdict {
     }
     range = oracle::point(reference(position));
     if (numerics.has_fixed_tolerance())
-      range = oracle::within_tolerance(range.lo, numerics, job.dtype);
+      range = oracle::within_tolerance(range, numerics, job.dtype);
     return {range.lo, range.hi, 0};
   }
 
@@ -92,6 +93,8 @@ void Oracle::reset(const Operator& op, const Call& call, const Numerics& numeric
   numerics_ = &numerics;
   formula_ = recorded != nullptr && recorded->call == &call ? recorded : &own_formula_;
   if (formula_ == &own_formula_) op.build(own_formula_, call);
+  if (!flat_) flat_ = std::make_unique<oracle::FlatFormula>();
+  oracle::lower(*formula_, *flat_);
 }
 
 Oracle::Verdict& Oracle::verdict(size_t output) {
@@ -138,7 +141,7 @@ Judgement Oracle::judge(size_t output, const Elements& actual, size_t most_rejec
     }
     return judgement.rejected.size() < most_rejected;
   };
-  const oracle::OutputJob job(*op_, *formula_, output, *numerics_);
+  const oracle::OutputJob job(*op_, *flat_, output, *numerics_);
   const oracle::Arithmetic arithmetic = job.arithmetic(Purpose::verdict);
   if (job.is_exact || !arithmetic.needs_wide) {
     using oracle::opfuzz_screen;
@@ -151,7 +154,7 @@ Judgement Oracle::judge(size_t output, const Elements& actual, size_t most_rejec
 
 double Oracle::closeness(size_t output, const Elements& actual) const {
   if (is_checked() || actual.size() == 0) return 0;
-  const oracle::OutputJob job(*op_, *formula_, output, *numerics_);
+  const oracle::OutputJob job(*op_, *flat_, output, *numerics_);
   if (job.is_exact || job.arithmetic(Purpose::screen).needs_wide) return 0;
   using oracle::opfuzz_closeness;
   return OPFUZZ_ISA_FUNCTION(opfuzz_closeness)(job, actual);
@@ -182,7 +185,7 @@ bool Oracle::is_bounded(size_t output, int64_t position) {
 Elements Oracle::expected(size_t output) {
   if (is_checked()) throw Error(op_->name + " is judged by its properties, and has no reference");
   Verdict& last_word = verdict(output);
-  Elements values(last_word.job.dtype, last_word.job.output.shape.product());
+  Elements values(last_word.job.dtype, last_word.job.output.size);
   for (int64_t i = 0; i < values.size(); ++i) values.set(i, last_word.reference(i));
   return values;
 }
@@ -196,7 +199,7 @@ std::vector<Source> Oracle::sources(size_t output, int64_t position, size_t most
       sources.push_back({0, item_of(output, position) * size + i});
     return sources;
   }
-  return oracle::trace_sources(*formula_, formula_->outputs[output].node, position, most);
+  return oracle::trace_sources(*flat_, flat_->outputs[output].node, position, most);
 }
 
 }  // namespace opfuzz

@@ -5,6 +5,9 @@
 #include <memory>
 
 namespace opfuzz {
+namespace oracle {
+struct FlatFormula;
+}
 
 /// Every result that a correct kernel could store in one element.
 struct Acceptance {
@@ -78,6 +81,7 @@ class Oracle {
   const Numerics* numerics_ = nullptr;
   Formula own_formula_;
   const Formula* formula_ = &own_formula_;
+  std::unique_ptr<oracle::FlatFormula> flat_;
   std::unique_ptr<Verdict> verdict_;
 };
 

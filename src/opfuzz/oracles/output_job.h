@@ -3,6 +3,7 @@
 #include <opfuzz/core/isa.h>
 #include <opfuzz/core/operator.h>
 #include <opfuzz/oracles/arithmetic.h>
+#include <opfuzz/oracles/flat_formula.h>
 
 #include <functional>
 
@@ -10,20 +11,19 @@ namespace opfuzz::oracle {
 
 /// One output of one call, to be judged.
 struct OutputJob {
-  OutputJob(const Operator& op, const Formula& for_formula, size_t index, const Numerics& declared);
+  OutputJob(const Operator& op, const FlatFormula& for_formula, size_t index,
+            const Numerics& declared);
 
-  const Formula& formula;
-  const Formula::Output& output;
+  const FlatFormula& formula;
+  const FlatFormula::Output& output;
   const Numerics& numerics;
   DType dtype;
-  /// Integers, and data that is only moved, have one right answer.
   bool is_exact;
   bool checks_zero_sign;
 
   Arithmetic arithmetic(Purpose purpose) const {
-    Arithmetic resolved(numerics, *formula.call, dtype, purpose);
-    // A double cannot tell large integers from their neighbours, but an index is never that large.
-    resolved.needs_wide |= dtype == DType::i64 && formula.find({Step::argmax}) == nullptr;
+    Arithmetic resolved(numerics, *formula.graph->call, dtype, purpose);
+    resolved.needs_wide |= formula.has_wide_integers;
     return resolved;
   }
   /// Whether the last step may have run in f32 before the store rounds again.

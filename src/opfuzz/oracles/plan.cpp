@@ -5,28 +5,9 @@
 namespace opfuzz::oracle {
 namespace {
 
-/// Whether a step hands this operand on without computing with it.
-bool passes_on(Step step, size_t slot) {
-  switch (step) {
-    case Step::view:
-    case Step::negate:
-    case Step::abs:
-    case Step::minimum:
-    case Step::maximum:
-    case Step::row_max:
-    case Step::row_min:
-    case Step::any_of:
-    case Step::allow:
-    case Step::declared:
-    case Step::limit:
-    case Step::skippable: return true;
-    case Step::select: return slot > 0;
-    case Step::unless_overflow: return slot == 0;
-    default: return false;
-  }
-}
+bool hands_on(Step step, size_t slot) { return ((traits_of(step).hands_on >> slot) & 1U) != 0; }
 
-bool must_keep(const Node& user, size_t slot, const Node& operand) {
+bool must_keep(const FlatNode& user, size_t slot, const FlatNode& operand) {
   if (user.step == Step::view) return slot == 0 && operand.step != Step::input;
   if (user.step == Step::contract) return slot > 0;
   return user.step == Step::argmax || user.step == Step::cumsum;
@@ -34,7 +15,7 @@ bool must_keep(const Node& user, size_t slot, const Node& operand) {
 
 }  // namespace
 
-void assign_roles(const Formula& formula, const Formula::Output& output,
+void assign_roles(const FlatFormula& formula, const FlatFormula::Output& output,
                   const Arithmetic& arithmetic, std::span<Role> roles) {
   constexpr int64_t kCachedElements = 1 << 17;
   roles[output.node] = {.is_used = true,
@@ -44,7 +25,7 @@ void assign_roles(const Formula& formula, const Formula::Output& output,
   for (const int top : {output.node, output.scale}) {
     if (top >= 0) roles[top].is_used = true;
     for (int id = top; id >= 0; --id) {
-      const Node& node = formula.nodes[id];
+      const FlatNode& node = formula.nodes[id];
       Role& role = roles[id];
       if (!role.is_used) continue;
       role.is_kept |= is_reduction(node.step) || (node.step == Step::function && role.is_shared &&
@@ -56,7 +37,7 @@ void assign_roles(const Formula& formula, const Formula::Output& output,
         const bool is_first_use = !std::exchange(operand.is_used, true);
         if (top != output.node) continue;
         operand.is_last =
-            (is_first_use || operand.is_last) && role.is_last && passes_on(node.step, slot);
+            (is_first_use || operand.is_last) && role.is_last && hands_on(node.step, slot);
         operand.is_root =
             is_first_use && role.is_root && node.step == Step::view && node.operands[1] < 0;
         operand.is_shared = !is_first_use;

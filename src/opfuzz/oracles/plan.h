@@ -1,6 +1,7 @@
 #pragma once
 
 #include <opfuzz/oracles/arithmetic.h>
+#include <opfuzz/oracles/flat_formula.h>
 #include <opfuzz/oracles/workspace.h>
 
 #include <algorithm>
@@ -20,7 +21,7 @@ struct Role {
 };
 
 /// The roles of a formula's nodes in computing one output.
-void assign_roles(const Formula& formula, const Formula::Output& output,
+void assign_roles(const FlatFormula& formula, const FlatFormula::Output& output,
                   const Arithmetic& arithmetic, std::span<Role> roles);
 
 /// Consecutive elements of one node. Lanes that the node does not have are null.
@@ -42,12 +43,12 @@ inline constexpr int64_t kRowsForAll = 128;  ///< Where all elements will be rea
 inline constexpr int64_t kRowsForFew = 1;
 
 /// Short rows are taken enough at a time to fill a block.
-inline int64_t chunk_rows(const Node& node, int64_t least, int64_t block) {
+inline int64_t chunk_rows(const FlatNode& node, int64_t least, int64_t block) {
   return std::max(least, block / std::max<int64_t>(1, node.columns));
 }
 
 /// The most rows of a chunk that belong to one matrix.
-inline int64_t rows_at_once(const Node& node, int64_t block) {
+inline int64_t rows_at_once(const FlatNode& node, int64_t block) {
   return std::min(node.rows, chunk_rows(node, kRowsForAll, block));
 }
 
@@ -61,7 +62,7 @@ struct Tile {
 
 /// Splits elements of a contraction's result, and calls `visit(tile, elements_before_it)`.
 template <class Visitor>
-void for_each_tile(const Node& node, int64_t start, int64_t count, const Visitor& visit) {
+void for_each_tile(const FlatNode& node, int64_t start, int64_t count, const Visitor& visit) {
   for (int64_t done = 0; done < count;) {
     Tile tile{(start + done) / node.columns, 1, (start + done) % node.columns, 0};
     tile.columns = std::min(node.columns - tile.column, count - done);
@@ -74,7 +75,7 @@ void for_each_tile(const Node& node, int64_t start, int64_t count, const Visitor
 
 /// Reads the terms of a reduction's rows, counted from the start of row `first`.
 template <class Source>
-auto terms_of(const Node& node, Source& source, int64_t first) {
+auto terms_of(const FlatNode& node, Source& source, int64_t first) {
   return [&node, &source, first](int64_t offset, int64_t count) {
     return source.read(node.operands[0], first * node.length + offset, count);
   };

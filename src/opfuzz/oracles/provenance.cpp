@@ -6,9 +6,10 @@
 
 namespace opfuzz::oracle {
 
-std::vector<Source> trace_sources(const Formula& formula, int node, int64_t position, size_t most) {
+std::vector<Source> trace_sources(const FlatFormula& formula, int node, int64_t position,
+                                  size_t most) {
   std::vector<Source> sources;
-  std::vector<size_t> found(formula.call->inputs.size());
+  std::vector<size_t> found(formula.graph->call->inputs.size());
   std::set<std::pair<int, int64_t>> seen;
   std::deque<std::pair<int, int64_t>> pending{{node, position}};
   const auto add_row = [&](int operand, int64_t start, int64_t length) {
@@ -21,8 +22,10 @@ std::vector<Source> trace_sources(const Formula& formula, int node, int64_t posi
     const int64_t at = pending.front().second;
     pending.pop_front();
     if (id < 0 || !seen.emplace(id, at).second) continue;
-    const Node& step = formula.nodes[id];
-    if (step.step == Step::input) {
+    const FlatNode& step = formula.nodes[id];
+    if (step.origin >= 0) {
+      pending.emplace_front(step.origin, at);
+    } else if (step.step == Step::input) {
       if (step.index < std::ssize(found) && found[step.index]++ < most)
         sources.push_back({static_cast<size_t>(step.index), at});
     } else if (step.step == Step::view) {

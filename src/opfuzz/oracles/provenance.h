@@ -1,11 +1,13 @@
 #pragma once
 
+#include <opfuzz/oracles/flat_formula.h>
 #include <opfuzz/oracles/oracle.h>
 
 namespace opfuzz::oracle {
 
 /// Up to `most` elements of each input that one element of a node depends on. Elements that feed
 /// it directly come before those that it shares with the rest of a row.
-std::vector<Source> trace_sources(const Formula& formula, int node, int64_t position, size_t most);
+std::vector<Source> trace_sources(const FlatFormula& formula, int node, int64_t position,
+                                  size_t most);
 
 }  // namespace opfuzz::oracle

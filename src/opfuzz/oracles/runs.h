@@ -1,6 +1,6 @@
 #pragma once
 
-#include <opfuzz/core/formula.h>
+#include <opfuzz/oracles/flat_formula.h>
 
 #include <algorithm>
 
@@ -21,12 +21,13 @@ struct Run {
 
 /// Calls `visit` with each run of the view's elements from `start` to `start + count`.
 template <class Visitor>
-void for_each_run(const Formula& formula, const IndexMap& map, int64_t start, int64_t count,
+void for_each_run(const FlatFormula& formula, const IndexMap& map, int64_t start, int64_t count,
                   const Visitor& visit) {
   const int inner = map.shape.rank() - 1;
   const int64_t length = map.shape[inner];
   Index index = unravel(start, map.shape);
-  const std::span<const Piece> pieces(formula.pieces.data() + map.first_piece, map.piece_count);
+  const std::span<const Piece> pieces(formula.graph->pieces.data() + map.first_piece,
+                                      map.piece_count);
   auto piece = map.pieced_axis < 0
                    ? pieces.begin()
                    : std::ranges::upper_bound(pieces, index[map.pieced_axis], {}, &Piece::end);

@@ -2,7 +2,7 @@
 // compiled once for each instruction set.
 
 #include <opfuzz/oracles/estimates/estimate_screen.h>
-#include <opfuzz/oracles/integer_domain.h>
+#include <opfuzz/oracles/integers/integer_domain.h>
 #include <opfuzz/oracles/measurement.h>
 
 namespace opfuzz::oracle {

@@ -17,7 +17,7 @@ class EstimateDomain {
   static constexpr int64_t kChunkSpan = 8 * kBlock;
   static constexpr bool kSplitsRows = false;
 
-  EstimateDomain(const Formula& formula, const Arithmetic& arithmetic, Workspace& workspace)
+  EstimateDomain(const FlatFormula& formula, const Arithmetic& arithmetic, Workspace& workspace)
       : formula_(formula),
         arithmetic_(arithmetic),
         workspace_(workspace),
@@ -40,7 +40,7 @@ class EstimateDomain {
   double understatement() const { return understatement_; }
 
   bool is_point(int id, const Role& role, bool /*operands_are*/) {
-    const Node& node = formula_.nodes[id];
+    const FlatNode& node = formula_.nodes[id];
     EstimatePlan& plan = plans_[id] = EstimatePlanner(node, role, arithmetic_, plans_).plan();
     const auto is_exact = [&](int operand) { return operand < 0 || plans_[operand].is_exact(); };
     if (plan.method == Method::by_intervals && std::ranges::all_of(node.operands, is_exact) &&
@@ -53,14 +53,17 @@ class EstimateDomain {
 
   bool passes_on(int id) const { return plans_[id].method == Method::passed_on; }
 
-  void load(const Node& node, const Role& /*role*/, const std::byte* from, int64_t count,
+  void load(const FlatNode& node, const Role& /*role*/, const std::byte* from, int64_t count,
             const Lanes& to) {
     decode_all(node.dtype, from, count, to.lanes[0]);
     watch(to, count);
   }
 
-  static void fill_fixed(const Node& node, const Role& /*role*/, int64_t count, const Lanes& to) {
-    const auto number = static_cast<Number>(node.number);
+  static void fill_fixed(const FlatNode& node, const Role& /*role*/, int64_t count,
+                         const Lanes& to) {
+    const auto number = node.is_integer()
+                            ? static_cast<Number>(std::midpoint(node.range.lo, node.range.hi))
+                            : static_cast<Number>(node.recorded->number);
     fill_lane(to.lanes[0], count, [=](int64_t) { return splat<V>(number); });
     if (to.lanes[1] != nullptr) fill_lane(to.lanes[1], count, [](int64_t) { return V{}; });
   }
@@ -74,7 +77,7 @@ class EstimateDomain {
 
   void apply(int id, const Role& role, const std::array<Lanes, 3>& operands, int64_t count,
              const Lanes& to) {
-    const Node& node = formula_.nodes[id];
+    const FlatNode& node = formula_.nodes[id];
     if (plans_[id].method == Method::by_intervals) {
       std::array<Lanes, 3> sets;
       for (size_t slot = 0; slot < sets.size() && node.operands[slot] >= 0; ++slot)
@@ -124,14 +127,33 @@ class EstimateDomain {
         return set([=](int64_t i) { return a.middle(i) == 0 ? c.middle(i) : b.middle(i); },
                    [=](int64_t i) { return a.middle(i) == 0 ? c.reach(i) : b.reach(i); });
       }
-      default: return apply_function(node.function, a, count, to);
+      case Step::reciprocal:
+      case Step::function: return apply_function(node.function, a, count, to);
+      // The planner has these done by intervals, or passed on.
+      case Step::floor:
+      case Step::round:
+      case Step::trunc:
+      case Step::quotient:
+      case Step::shift:
+      case Step::minimum:
+      case Step::maximum:
+      case Step::pow:
+      case Step::less:
+      case Step::wrap:
+      case Step::to_integer:
+      case Step::to_float:
+      case Step::to_real:
+      case OPFUZZ_WIDENING_STEPS:
+      case OPFUZZ_SOURCE_STEPS:
+      case OPFUZZ_MOVEMENT_STEPS:
+      case OPFUZZ_REDUCTION_STEPS: misplaced_step();
     }
   }
 
   template <class Source>
   void reduce(int id, const Role& role, Source& source, int64_t start, int64_t count,
               const Lanes& to) {
-    const Node& node = formula_.nodes[id];
+    const FlatNode& node = formula_.nodes[id];
     const Spread& terms = plans_[node.operands[0]];
     if (plans_[id].method == Method::by_intervals) {
       IntervalSource<Source> sets{*this, source};
@@ -201,15 +223,23 @@ class EstimateDomain {
         return set([shift = function == Function::log ? 0.0 : 1.0](V at, V reach, V) {
           return sure_change(reach / magnitude(at + shift));
         });
-      default:
+      case Function::sqrt:
+      case Function::rsqrt:
         return set([](V at, V reach, V y) {
           return magnitude(y) / 2 * sure_change(reach / magnitude(at));
         });
+      // The planner gives these no radius, or has them done by intervals.
+      case Function::sin:
+      case Function::cos:
+      case Function::tanh:
+      case Function::erf:
+      case Function::pow: misplaced_step();
     }
   }
 
   template <class Totals, class Source>
-  void add_rows(const Node& node, Source& source, int64_t start, int64_t count, const Lanes& to) {
+  void add_rows(const FlatNode& node, Source& source, int64_t start, int64_t count,
+                const Lanes& to) {
     const SumError error(node, arithmetic_, plans_[node.operands[0]].share);
     const Number per_term = 1 / static_cast<Number>(node.length);
     const Number factor = node.step == Step::mean ? per_term : 1;
@@ -227,7 +257,7 @@ class EstimateDomain {
 
   template <class Source>
   void contract(int id, Source& source, int64_t start, int64_t count, const Lanes& to) {
-    const Node& node = formula_.nodes[id];
+    const FlatNode& node = formula_.nodes[id];
     if (contractions_.empty())
       contractions_ = workspace_.make<std::optional<EstimatedContraction<V>>>(plans_.size());
     std::optional<EstimatedContraction<V>>& contraction = contractions_[id];
@@ -273,7 +303,7 @@ class EstimateDomain {
     return {{scratch_[slot][0].data(), scratch_[slot][1].data(), scratch_[slot][2].data()}};
   }
 
-  const Formula& formula_;
+  const FlatFormula& formula_;
   const Arithmetic& arithmetic_;
   Workspace& workspace_;
   IntervalDomain<V> intervals_;

@@ -20,7 +20,7 @@ struct EstimatePlan : Spread {
 
 class EstimatePlanner {
  public:
-  EstimatePlanner(const Node& node, const Role& role, const Arithmetic& arithmetic,
+  EstimatePlanner(const FlatNode& node, const Role& role, const Arithmetic& arithmetic,
                   std::span<const EstimatePlan> plans)
       : node_(node), role_(role), arithmetic_(arithmetic), plans_(plans) {}
 
@@ -28,11 +28,14 @@ class EstimatePlanner {
     const Spread a = operand(0);
     const Spread b = operand(1);
     const Spread c = operand(2);
+    const bool is_source = traits_of(node_.step).access == Access::source;
+    if (node_.is_integer() && traits_of(node_.step).typing == Typing::promotes)
+      return is_source && node_.step != Step::unspecified ? EstimatePlan{} : by_intervals();
     switch (node_.step) {
       case Step::input:
       case Step::largest_term: return {};
       case Step::constant: return {constant()};
-      case Step::view: return {node_.operands[1] < 0 ? a : either(a, b)};
+      case OPFUZZ_MOVEMENT_STEPS: return {node_.operands[1] < 0 ? a : either(a, b)};
       case Step::negate: return {{a.share, a.has_radius}};
       case Step::abs: return {{a.share, a.has_radius, true}};
       case Step::add:
@@ -46,8 +49,8 @@ class EstimatePlanner {
       case Step::allow: return allowance(a);
       case Step::declared:
       case Step::stored_as:
-        if (!arithmetic_.exact &&
-            (node_.step == Step::stored_as || arithmetic_.declared_accuracy(node_.name))) {
+        if (!arithmetic_.exact && (node_.step == Step::stored_as ||
+                                   arithmetic_.declared_accuracy(node_.recorded->name))) {
           return by_intervals();
         }
         [[fallthrough]];
@@ -64,19 +67,42 @@ class EstimatePlanner {
         }
         [[fallthrough]];
       case Step::contract: return {{.has_radius = !arithmetic_.exact}};
-      default: return by_intervals();
+      case Step::unspecified:
+      case Step::floor:
+      case Step::round:
+      case Step::trunc:
+      case Step::quotient:
+      case Step::shift:
+      case Step::minimum:
+      case Step::maximum:
+      case Step::pow:
+      case Step::less:
+      case Step::wrap:
+      case Step::to_integer:
+      case Step::to_float:
+      case Step::to_real:
+      case Step::row_max:
+      case Step::row_min:
+      case Step::argmax:
+      case Step::cumsum: break;
     }
+    return by_intervals();
   }
 
   /// Whether a function's result takes a radius from its argument's error. Tanh and erf change by
   /// less than their argument does, and so does e^x wherever it matters to a sum.
   static bool passes_error(Function function, const Spread& argument) {
     if (function == Function::tanh || function == Function::erf) return false;
-    const bool keeps_share = function <= Function::rsqrt || function == Function::exp;
+    const bool keeps_share = is_power(function) || function == Function::exp;
     return keeps_share ? argument.has_radius : !argument.is_exact();
   }
 
  private:
+  /// A power of x turns a relative error into a relative one.
+  static bool is_power(Function function) {
+    return function == Function::div || function == Function::sqrt || function == Function::rsqrt;
+  }
+
   Spread operand(size_t slot) const {
     return node_.operands[slot] < 0 ? Spread{} : Spread{plans_[node_.operands[slot]]};
   }
@@ -109,14 +135,14 @@ class EstimatePlanner {
   }
 
   Spread constant() const {
-    const auto number = static_cast<double>(node_.number);
+    const auto number = static_cast<double>(node_.recorded->number);
     if (number == 0 || !std::isfinite(number)) return {.is_scale_free = true};
     return {nearest(number, arithmetic_.compute.format) == number ? 0 : rounding()};
   }
 
   EstimatePlan allowance(Spread x) const {
     if (arithmetic_.exact) return {x, Method::passed_on};
-    const auto [error, slack] = allowed_error<double>(node_.allowance, arithmetic_);
+    const auto [error, slack] = allowed_error<double>(node_.recorded->allowance, arithmetic_);
     x.share = compound(x.share, error.relative);
     return slack == 0 ? EstimatePlan{x, Method::passed_on} : by_intervals();
   }
@@ -134,13 +160,13 @@ class EstimatePlanner {
       share = ulp_error(arithmetic_.compute, accuracy.ulp).relative / (role_.is_last ? 2 : 1);
     }
     double inherited = 0;
-    if (function <= Function::rsqrt && !x.has_radius)
+    if (is_power(function) && !x.has_radius)
       inherited = sure_change(x.share) / (function == Function::div ? 1 : 2);
     const bool is_exp = function == Function::exp;
     return {{compound(inherited, share), passes_error(function, x), is_exp, is_exp}};
   }
 
-  const Node& node_;
+  const FlatNode& node_;
   const Role& role_;
   const Arithmetic& arithmetic_;
   std::span<const EstimatePlan> plans_;

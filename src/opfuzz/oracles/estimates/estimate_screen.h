@@ -25,20 +25,27 @@ class EstimateScreen {
   /// Whether estimating first saves time. It does not for a few elements, nor for one rounding
   /// of vectors, and some steps have no estimate.
   static bool is_worth_it(const OutputJob& job, const Arithmetic& arithmetic) {
-    const Formula& formula = job.formula;
+    const FlatFormula& formula = job.formula;
     if (job.is_exact || arithmetic.exact ||
         (kIsVector<V> && (!is_float(job.dtype) || arithmetic.needs_wide)) ||
-        (job.output.shape.product() <= kLeastSample && formula.rows.empty())) {
+        (job.output.size <= kLeastSample && formula.graph->rows.empty())) {
       return false;
     }
     int effort = 0;
-    for (const Node& node : formula.nodes) {
+    for (const FlatNode& node : formula.nodes) {
       const Step step = node.step;
-      if (step == Step::cumsum || step == Step::argmax || step == Step::pow ||
+      // An estimate of an integer has ends that are not whole, and so cannot be computed with.
+      const Typing typing = traits_of(step).typing;
+      const bool computes_integers = node.is_integer() &&
+                                     traits_of(step).access != Access::source &&
+                                     (typing == Typing::promotes || typing == Typing::integer);
+      if (node.is_exact) continue;
+      if (computes_integers || step == Step::cumsum || step == Step::argmax || step == Step::pow ||
           (step == Step::contract && arithmetic.matmul_operands)) {
         return false;
       }
-      if (rounds(step)) effort += step <= Step::multiply ? 1 : 2;
+      const bool is_cheap = step == Step::add || step == Step::subtract || step == Step::multiply;
+      if (rounds(step)) effort += is_cheap ? 1 : 2;
     }
     return effort > 1 || !kIsVector<V>;
   }

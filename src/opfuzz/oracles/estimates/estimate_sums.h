@@ -34,33 +34,30 @@ struct EstimatedTotals {
 /// The error of one kind of sum.
 struct SumError {
   /// `share` is the relative error of each term.
-  SumError(const Node& node, const Arithmetic& arithmetic, double term_share)
+  SumError(const FlatNode& node, const Arithmetic& arithmetic, double term_share)
       : share(term_share),
-        per_term(arithmetic.exact ? 0 : arithmetic.accumulate.relative),
+        rule(arithmetic.sum_rule(node.step)),
+        least_terms(node.step == Step::mean ? static_cast<double>(node.length) : 0),
         can_be_exact(share == 0 && node.step != Step::mean),
-        unit_roundoff(arithmetic.accumulate.format.unit_roundoff()) {
-    const double rounding = arithmetic.exact ? 0 : arithmetic.compute.relative;
-    if (node.step == Step::contract) fixed = rounding;
-    if (node.step != Step::mean) return;
-    fixed = static_cast<double>(node.length) * per_term + 3 * std::max(per_term, rounding);
-    per_term = 0;
-  }
+        unit_roundoff(arithmetic.accumulate.format.unit_roundoff()) {}
 
-  /// The relative error of a sum of positive terms.
-  double total_share() const { return compound(share, fixed + per_term); }
+  /// The relative error of a sum of positive terms, of which at least one counts.
+  double total_share() const {
+    return compound(share, rule.first_order(std::max(least_terms, 1.0)));
+  }
 
   template <class V>
   OPFUZZ_INLINE V radius(V sum, V size, V count, V radii) const {
     size = lesser(size, splat<V>(kHuge<V>));
-    V growth = lesser(count * per_term + fixed, splat<V>(1));
+    V growth = lesser(rule.first_order(greater(count, splat<V>(least_terms))), splat<V>(1));
     // What divides every term divides their sum, so this finds every sum that may be exact.
     if (can_be_exact) growth = size * unit_roundoff < granule_of(sum) ? V{} : growth;
     return size * (growth + share) + radii * (1 - share);
   }
 
   double share;
-  double per_term;
-  double fixed = 0;
+  SumRule rule;
+  double least_terms;  ///< A mean counts its zeros too.
   bool can_be_exact;
   double unit_roundoff;
 };
@@ -73,7 +70,7 @@ class EstimatedContraction {
   using Real = Scalar<V>;
   static constexpr int64_t kCountedTerms = 16;
 
-  EstimatedContraction(const Node& node, int64_t most_rows, Workspace& workspace)
+  EstimatedContraction(const FlatNode& node, int64_t most_rows, Workspace& workspace)
       : node_(node),
         counted_(std::min(node.length, kCountedTerms)),
         a_(most_rows, counted_, workspace),
@@ -163,7 +160,7 @@ class EstimatedContraction {
     }
   }
 
-  const Node& node_;
+  const FlatNode& node_;
   int64_t counted_;
   Side a_;
   Side b_;

@@ -17,7 +17,7 @@ class Contraction {
  public:
   using Real = Scalar<V>;
 
-  Contraction(const Node& node, const Arithmetic& arithmetic, int64_t most_rows,
+  Contraction(const FlatNode& node, const Arithmetic& arithmetic, int64_t most_rows,
               Workspace& workspace)
       : node_(node),
         arithmetic_(arithmetic),
@@ -48,7 +48,10 @@ class Contraction {
     prepare(a_, source.streamed(node_.operands[0], first * length, rows * length), rows);
     // Midpoints and radii lose too much where a few wide terms decide the sum.
     constexpr int64_t kFewTerms = 4;
-    const bool by_matrices = kIsVector<V> && (length > kFewTerms || !(a_.is_wide || b_.is_wide));
+    // With one side wide they lose nothing, and so give whole ends for integers.
+    const bool are_enough = node_.is_integer() ? !(a_.is_wide && b_.is_wide)
+                                               : length > kFewTerms || !(a_.is_wide || b_.is_wide);
+    const bool by_matrices = kIsVector<V> && are_enough;
     if constexpr (kIsVector<V>) {
       if (by_matrices) multiply_matrices(rows);
     }
@@ -92,7 +95,8 @@ class Contraction {
   void prepare(Side& side, const Block<Real>& terms, int64_t rows) const {
     const int64_t length = node_.length;
     side.terms = terms;
-    if (const std::optional<Format> format = arithmetic_.matmul_operands) {
+    if (const std::optional<Format> format = arithmetic_.matmul_operands;
+        format && !node_.is_integer()) {
       const bool flushes =
           arithmetic_.compute.flush_below > 0 || arithmetic_.flush_below(DType::f16) > 0;
       for (int64_t i = 0; i < rows * length; i += kWidth<V>) {
@@ -195,7 +199,7 @@ class Contraction {
     return totals;
   }
 
-  const Node& node_;
+  const FlatNode& node_;
   const Arithmetic& arithmetic_;
   Side a_;
   Side b_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <opfuzz/core/bulk.h>
+#include <opfuzz/oracles/intervals/conversions.h>
 #include <opfuzz/oracles/intervals/interval_contraction.h>
 #include <opfuzz/oracles/intervals/interval_functions.h>
 
@@ -19,22 +20,25 @@ class IntervalDomain {
   /// Whether it can compute a part of a contraction's row.
   static constexpr bool kSplitsRows = true;
 
-  IntervalDomain(const Formula& formula, const Arithmetic& arithmetic, Workspace& workspace)
+  IntervalDomain(const FlatFormula& formula, const Arithmetic& arithmetic, Workspace& workspace)
       : formula_(formula), arithmetic_(arithmetic), workspace_(workspace) {}
 
   static bool passes_on(int /*id*/) { return false; }
 
   bool is_point(int id, const Role& role, bool operands_are) const {
-    const Node& node = formula_.nodes[id];
+    const FlatNode& node = formula_.nodes[id];
     switch (node.step) {
       case Step::input: return !is_converted(node, role) && !changes_on_load(node.dtype);
       case Step::constant: {
         const Interval<Number> value = constant<Number>(node, role);
         return value.lo == value.hi;
       }
-      case Step::view:
+      case OPFUZZ_MOVEMENT_STEPS:
       case Step::negate:
       case Step::abs:
+      case Step::quotient:
+      case Step::shift:
+      case Step::wrap:
       case Step::floor:
       case Step::round:
       case Step::trunc:
@@ -50,26 +54,34 @@ class IntervalDomain {
         if (adds_outward()) return false;
         [[fallthrough]];
       case Step::multiply: return operands_are && role.is_last && arithmetic_.last_step_margin == 0;
-      default: return false;
+      case Step::unspecified:
+      case Step::largest_term:
+      case Step::product:
+      case Step::square:
+      case Step::reciprocal:
+      case Step::function:
+      case Step::pow:
+      case Step::to_integer:
+      case Step::to_float:
+      case Step::to_real:
+      case OPFUZZ_WIDENING_STEPS:
+      case Step::sum:
+      case Step::mean:
+      case Step::cumsum:
+      case Step::contract: break;
     }
+    return false;
   }
 
-  void load(const Node& node, const Role& role, const std::byte* from, int64_t count,
+  void load(const FlatNode& node, const Role& role, const std::byte* from, int64_t count,
             const Lanes& to) const {
     decode_all(node.dtype, from, count, to.lanes[0]);
-    if (to.lanes[1] == nullptr) return;
-    const bool converts = is_converted(node, role);
-    const bool frees_infinity = arithmetic_.numerics.infinity_unspecified;
-    const Number flush_below = flush_on_load(node.dtype);
-    each(count, to, [=, compute = arithmetic_.compute](int64_t i) {
-      const Set given = point(oracle::load<V>(to.lanes[0] + i));
-      const Set x = flushed(converts ? converted(given, compute) : given, flush_below);
-      return frees_infinity ? choose(holds_infinity(given), anything<V>(), x) : x;
-    });
+    if (to.lanes[1] != nullptr) enter_arithmetic(node, role, {{to.lanes[0]}}, count, to);
   }
 
-  void fill_fixed(const Node& node, const Role& role, int64_t count, const Lanes& to) const {
-    const Set value = node.step == Step::constant ? constant<V>(node, role) : anything<V>();
+  void fill_fixed(const FlatNode& node, const Role& role, int64_t count, const Lanes& to) const {
+    const Set any = node.is_integer() ? interval_of<V>(node.range) : anything<V>();
+    const Set value = node.step == Step::constant ? constant<V>(node, role) : any;
     each(count, to, [=](int64_t) { return value; });
   }
 
@@ -84,7 +96,11 @@ class IntervalDomain {
 
   void apply(int id, const Role& role, const std::array<Lanes, 3>& operands, int64_t count,
              const Lanes& to) const {
-    const Node& node = formula_.nodes[id];
+    const FlatNode& node = formula_.nodes[id];
+    const StepTraits traits = traits_of(node.step);
+    if (arithmetic_.exact && traits.effect == Effect::widens) return copy(operands[0], count, to);
+    if (node.is_integer() && traits.typing == Typing::promotes)
+      return apply_to_integers(node, operands, count, to);
     const auto a = [block = operands[0]](int64_t i) { return interval_at<V>(block, i); };
     const auto b = [block = operands[1]](int64_t i) { return interval_at<V>(block, i); };
     const auto c = [block = operands[2]](int64_t i) { return interval_at<V>(block, i); };
@@ -102,15 +118,15 @@ class IntervalDomain {
       case Step::abs: return exactly([=](int64_t i) { return absolute(a(i)); });
       case Step::floor: return to_whole([](V x, V one) { return multiple_below(x, one); });
       case Step::round: return to_whole([](V x, V one) { return nearest_multiple(x, one); });
-      case Step::trunc:
-        return to_whole([](V x, V one) { return with_sign(multiple_below(magnitude(x), one), x); });
+      case Step::trunc: return to_whole([](V x, V) { return truncated(x); });
       case Step::minimum:
-        return exactly([=, below = ties_below(to)](int64_t i) {
+        return exactly([=, below = ties_below(node, to)](int64_t i) {
           return negate(flushing_maximum(negate(a(i)), negate(b(i)), below));
         });
       case Step::maximum:
-        return exactly(
-            [=, below = ties_below(to)](int64_t i) { return flushing_maximum(a(i), b(i), below); });
+        return exactly([=, below = ties_below(node, to)](int64_t i) {
+          return flushing_maximum(a(i), b(i), below);
+        });
       case Step::less: return exactly([=](int64_t i) { return less(a(i), b(i)); });
       case Step::select: return exactly([=](int64_t i) { return select(a(i), b(i), c(i)); });
       case Step::add:
@@ -136,14 +152,19 @@ class IntervalDomain {
       case Step::reciprocal:
       case Step::function:
       case Step::pow: return apply_function(node, role, operands, count, to);
-      default: break;
-    }
-    if (arithmetic_.exact) return copy(operands[0], count, to);
-    switch (node.step) {
+      case Step::quotient:
+      case Step::shift:
+      case Step::wrap: return apply_to_integers(node, operands, count, to);
+      case Step::to_integer:
+        return exactly([=, type = interval_of<V>(node.range), saturates = node.saturates](
+                           int64_t i) { return converted_to_integer(a(i), type, saturates); });
+      case Step::to_float: return apply_cast(node, role, operands[0], count, to);
+      case Step::to_real: return enter_arithmetic(node, role, operands[0], count, to);
       case Step::any_of: return exactly([=](int64_t i) { return hull(a(i), b(i)); });
-      case Step::allow: return apply_allowance(node.allowance, role, operands[0], count, to);
+      case Step::allow:
+        return apply_allowance(node.recorded->allowance, role, operands[0], count, to);
       case Step::declared:
-        if (const auto accuracy = arithmetic_.declared_accuracy(node.name)) {
+        if (const auto accuracy = arithmetic_.declared_accuracy(node.recorded->name)) {
           return approximate(*accuracy, role, operands[0], operands[0], count, to);
         }
         return copy(operands[0], count, to);
@@ -156,17 +177,20 @@ class IntervalDomain {
         return exactly([=](int64_t i) {
           return choose(is_nan(a(i).lo) || a(i).nan != 0, anything<V>(), with_limit(a(i)));
         });
-      default:
+      case Step::unless_overflow:
         return exactly([=](int64_t i) {
           return choose(b(i).lo < b(i).hi && holds_infinity(b(i)), anything<V>(), a(i));
         });
+      case OPFUZZ_SOURCE_STEPS:
+      case OPFUZZ_MOVEMENT_STEPS:
+      case OPFUZZ_REDUCTION_STEPS: misplaced_step();
     }
   }
 
   template <class Source>
   void reduce(int id, const Role& role, Source& source, int64_t start, int64_t count,
               const Lanes& to) {
-    const Node& node = formula_.nodes[id];
+    const FlatNode& node = formula_.nodes[id];
     const int64_t length = node.length;
     switch (node.step) {
       case Step::row_max:
@@ -182,23 +206,31 @@ class IntervalDomain {
               possible_argmax(rows + i * length, length, arithmetic_.numerics.nan_unspecified));
         return;
       }
-      default:
+      case Step::sum:
+      case Step::mean:
         return reduce_rows<V, OfIntervals<V, Totals<V>>>(
             length, count, kBlock, terms_of(node, source, start),
             [&](const Totals<V>& totals, int64_t position, int64_t lanes) {
               const Number share = node.step == Step::mean ? static_cast<Number>(length) : 1;
               put_sum(totals, totals.largest / share, node, role, to + position, lanes);
             });
+      case OPFUZZ_SOURCE_STEPS:
+      case OPFUZZ_MOVEMENT_STEPS:
+      case OPFUZZ_ELEMENTWISE_STEPS: misplaced_step();
     }
   }
 
   template <class Source>
-  void reduce_extremes(const Node& node, Source& source, int64_t start, int64_t count,
+  void reduce_extremes(const FlatNode& node, Source& source, int64_t start, int64_t count,
                        const Lanes& to) const {
+    if (node.is_integer() && node.length == 0) {
+      for (int64_t i = 0; i < count; ++i) put_interval(to, i, interval_of<Number>(node.range));
+      return;
+    }
     const auto run = [&]<class Accumulator>(Accumulator) {
       reduce_rows<V, Accumulator>(node.length, count, kBlock, terms_of(node, source, start),
                                   [&](const Accumulator& extreme, int64_t row, int64_t rows) {
-                                    put_interval(to, row, extreme.best(ties_below(to)), rows);
+                                    put_interval(to, row, extreme.best(ties_below(node, to)), rows);
                                   });
     };
     const bool is_max = node.step == Step::row_max;
@@ -215,7 +247,7 @@ class IntervalDomain {
 
   /// The last step is left for the store to round.
   template <class Rule>
-  void each_rounded(const Node& node, const Role& role, int64_t count, const Lanes& to,
+  void each_rounded(const FlatNode& node, const Role& role, int64_t count, const Lanes& to,
                     const Rule& rule) const {
     const bool is_interior = !role.is_last && !arithmetic_.exact;
     const Error<V> margin{splat<V>(arithmetic_.last_step_margin), V{}, V{}};
@@ -228,25 +260,65 @@ class IntervalDomain {
          });
   }
 
-  /// The screen may accept less than the verdict, and so need not.
+  /// What may happen to a value of the node's `dtype` as a kernel starts to compute with it.
+  void enter_arithmetic(const FlatNode& node, const Role& role, const Lanes& from, int64_t count,
+                        const Lanes& to) const {
+    const bool converts = is_converted(node, role);
+    const bool frees_infinity = arithmetic_.numerics.infinity_unspecified;
+    const Number flush_below = flush_on_load(node.dtype);
+    each(count, to, [=, compute = arithmetic_.compute](int64_t i) {
+      const Set given = interval_at<V>(from, i);
+      const Set x = flushed(converts ? converted(given, compute) : given, flush_below);
+      return frees_infinity ? choose(holds_infinity(given), anything<V>(), x) : x;
+    });
+  }
+
+  /// A cast is a store and a load.
+  void apply_cast(const FlatNode& node, const Role& role, const Lanes& x, int64_t count,
+                  const Lanes& to) const {
+    const bool through_f32 = arithmetic_.may_round_through_f32(node.dtype);
+    const Number below = arithmetic_.flush_on_store(node.dtype);
+    each(count, to, [=, &arithmetic = arithmetic_, format = format_of(node.dtype)](int64_t i) {
+      return rounded_to_format(flushed(interval_at<V>(x, i), below), format, arithmetic,
+                               through_f32);
+    });
+    enter_arithmetic(node, role, to, count, to);
+  }
+
+  static void apply_to_integers(const FlatNode& node, const std::array<Lanes, 3>& operands,
+                                int64_t count, const Lanes& to) {
+    for (int64_t i = 0; i < count; ++i) {
+      const auto operand = [&](size_t slot) -> IntegerRange {
+        if (node.operands[slot] < 0) return {0, 0};
+        const Interval<Number> x = interval_at<Number>(operands[slot], i);
+        return {static_cast<int64_t>(x.lo), static_cast<int64_t>(x.hi)};
+      };
+      put_interval(to, i,
+                   interval_of<Number>(step_range(node, {operand(0), operand(1), operand(2)})));
+    }
+  }
+
+  /// A sum that rounds up or down is moved by a term that the oracle's own addition loses. The
+  /// vector screen leaves that out, which only makes it hand more elements to the verdict.
   bool adds_outward() const {
     return !kIsVector<V> && arithmetic_.compute.directed && !arithmetic_.exact;
   }
 
-  bool is_converted(const Node& node, const Role& role) const {
-    return !arithmetic_.exact && !arithmetic_.compute.format.contains(format_of(node.dtype)) &&
+  bool is_converted(const FlatNode& node, const Role& role) const {
+    return !arithmetic_.exact && !node.is_integer() &&
+           !arithmetic_.compute.format.contains(format_of(node.dtype)) &&
            (!role.is_last || arithmetic_.numerics.compute);
   }
 
   double flush_on_load(DType dtype) const {
     if (!is_float(dtype)) return 0;
-    const double below = std::max(arithmetic_.flush_below(dtype), arithmetic_.compute.flush_below);
+    const double below = arithmetic_.flush_on_store(dtype);
     return below > format_of(dtype).step ? below : 0;
   }
 
   /// Smaller magnitudes may compare as equal. A result that is a point has no such operands.
-  Number ties_below(const Lanes& result) const {
-    return result.lanes[1] == nullptr ? 0 : flush_on_load(arithmetic_.output);
+  Number ties_below(const FlatNode& node, const Lanes& result) const {
+    return result.lanes[1] == nullptr || node.is_integer() ? 0 : flush_on_load(arithmetic_.output);
   }
 
   bool changes_on_load(DType dtype) const {
@@ -255,12 +327,13 @@ class IntervalDomain {
   }
 
   template <class W>
-  Interval<W> constant(const Node& node, const Role& role) const {
-    const Interval<W> given = point(splat<W>(static_cast<Scalar<W>>(node.number)));
+  Interval<W> constant(const FlatNode& node, const Role& role) const {
+    if (node.is_integer()) return interval_of<W>(node.range);
+    const Interval<W> given = point(splat<W>(static_cast<Scalar<W>>(node.recorded->number)));
     return arithmetic_.exact || role.is_last ? given : converted(given, arithmetic_.compute);
   }
 
-  void apply_function(const Node& node, const Role& role, const std::array<Lanes, 3>& operands,
+  void apply_function(const FlatNode& node, const Role& role, const std::array<Lanes, 3>& operands,
                       int64_t count, const Lanes& to) const {
     const Lanes x = operands[0];
     const Function function = node.function;
@@ -281,7 +354,8 @@ class IntervalDomain {
       });
     }
     const Accuracy accuracy = arithmetic_.accuracy(function);
-    if (arithmetic_.exact || (accuracy == Accuracy{} && function <= Function::sqrt)) {
+    const bool is_ieee_operation = function == Function::div || function == Function::sqrt;
+    if (arithmetic_.exact || (accuracy == Accuracy{} && is_ieee_operation)) {
       return each_rounded(node, role, count, to, [=](int64_t i) { return interval_at<V>(to, i); });
     }
     approximate(accuracy, role, x, to, count, to);
@@ -308,8 +382,9 @@ class IntervalDomain {
   }
 
   template <class W>
-  OPFUZZ_INLINE void put_sum(const Totals<W>& totals, W scale, const Node& node, const Role& role,
-                             const Lanes& to, int64_t lanes) const {
+  OPFUZZ_INLINE void put_sum(const Totals<W>& totals, W scale, const FlatNode& node,
+                             const Role& role, const Lanes& to, int64_t lanes) const {
+    if (node.is_integer()) return put_interval(to, 0, summed_integers(totals), lanes);
     Interval<W> sum = summed(totals, node, arithmetic_, role.is_root);
     // The sum's own error counts its last rounding, unless the compute type is narrower.
     if (!role.is_last && !arithmetic_.exact) {
@@ -320,7 +395,7 @@ class IntervalDomain {
     store_some(to.lanes[Lanes::kScaleLane], scale, lanes);
   }
 
-  void accumulate(const Node& node, const Role& role, const Lanes& terms, int64_t count,
+  void accumulate(const FlatNode& node, const Role& role, const Lanes& terms, int64_t count,
                   const Lanes& to) const {
     for (int64_t row = 0; row < count; row += node.length) {
       Totals<Number> totals;
@@ -334,7 +409,7 @@ class IntervalDomain {
   template <class Source>
   void contract(int id, const Role& role, Source& source, int64_t start, int64_t count,
                 const Lanes& to) {
-    const Node& node = formula_.nodes[id];
+    const FlatNode& node = formula_.nodes[id];
     if (contractions_.empty())
       contractions_ = workspace_.make<std::optional<Contraction<V>>>(formula_.nodes.size());
     std::optional<Contraction<V>>& contraction = contractions_[id];
@@ -351,7 +426,7 @@ class IntervalDomain {
     });
   }
 
-  const Formula& formula_;
+  const FlatFormula& formula_;
   const Arithmetic& arithmetic_;
   Workspace& workspace_;
   std::span<std::optional<Contraction<V>>> contractions_;

@@ -62,9 +62,10 @@ class IntervalScreen {
 
  private:
   /// Whether the formula only picks among inputs that f32 holds, as a cast of such a type does.
-  static bool holds_only_f32(const Formula& formula) {
-    return std::ranges::all_of(formula.nodes, [](const Node& node) {
-      if (node.step == Step::constant) return static_cast<float>(node.number) == node.number;
+  static bool holds_only_f32(const FlatFormula& formula) {
+    return std::ranges::all_of(formula.nodes, [](const FlatNode& node) {
+      if (node.step == Step::constant)
+        return static_cast<float>(node.recorded->number) == node.recorded->number;
       return !rounds(node.step) && format_of(DType::f32).contains(format_of(node.dtype));
     });
   }

@@ -2,6 +2,7 @@
 
 // From a formula's last step to the stored values that pass.
 
+#include <opfuzz/oracles/intervals/conversions.h>
 #include <opfuzz/oracles/intervals/sums.h>
 
 namespace opfuzz::oracle {
@@ -57,34 +58,16 @@ struct Accepted {
 };
 
 template <class V>
-OPFUZZ_INLINE Interval<V> within_tolerance(V expected, const Numerics& numerics, DType dtype) {
+OPFUZZ_INLINE Interval<V> within_tolerance(Interval<V> expected, const Numerics& numerics,
+                                           DType dtype) {
   const double steps = is_float(dtype) ? 0 : numerics.qtol.value_or(0);
-  const V size = magnitude(expected);
-  const V slack = size < kInfinity<V>
-                      ? size * numerics.rtol.value_or(0) + numerics.atol.value_or(0) + steps
-                      : V{};
-  return {expected - slack, expected + slack, V{}};
-}
-
-/// The store rounds the two ends. A whole ULP of slack would pass a store that truncates.
-template <class V>
-OPFUZZ_INLINE Interval<V> stored_float(Interval<V> x, const Store& store) {
-  const Arithmetic& arithmetic = store.arithmetic;
-  const Format& format = format_of(arithmetic.output);
-  if (arithmetic.compute.directed && !arithmetic.exact) {
-    x = {rounded_down(x.lo, format), -rounded_down(-x.hi, format), x.nan};
-  } else {
-    if (store.through_f32) {
-      x.lo = lesser(nearest(x.lo, format_of(DType::f32)), x.lo);
-      x.hi = greater(nearest(x.hi, format_of(DType::f32)), x.hi);
-    }
-    x = map_ends(x, [&](V end) { return nearest(end, format); });
-  }
-  if (format.has_infinity) return x;
-  const V max = splat<V>(format.max);
-  const Interval<V> finite{greater(-max, x.lo), lesser(max, x.hi),
-                           holds_infinity(x) ? splat<V>(kMayBeNan) : x.nan};
-  return choose(finite.lo > finite.hi, point(splat<V>(kNan<V>)), finite);
+  const auto slack = [&](V end) {
+    const V size = magnitude(end);
+    return size < kInfinity<V>
+               ? size * numerics.rtol.value_or(0) + numerics.atol.value_or(0) + steps
+               : V{};
+  };
+  return {expected.lo - slack(expected.lo), expected.hi + slack(expected.hi), V{}};
 }
 
 template <class V>
@@ -93,16 +76,16 @@ OPFUZZ_INLINE Accepted<V> accepted(Interval<V> x, const Store& store) {
   const Numerics& numerics = arithmetic.numerics;
   const DType dtype = arithmetic.output;
   if (is_float(dtype)) {
-    // A result just under the smallest normal may flush even if it would round up.
-    const double below = std::max(arithmetic.flush_below(dtype), arithmetic.compute.flush_below);
-    x = stored_float(flushed(x, below), store);
+    const double below = arithmetic.flush_on_store(dtype);
+    x = rounded_to_format(flushed(x, below), format_of(dtype), arithmetic, store.through_f32);
   } else {
+    // Lowering has made the values whole, and rounding errors have widened only their interval.
     const V one = splat<V>(1);
     const Interval<V> whole{multiple_above(x.lo, one), multiple_below(x.hi, one), x.nan};
-    x = choose(is_nan(x.lo) || x.nan != 0, anything<V>(), whole);
+    x = choose(may_not_fit(whole, interval_of<V>(range_of(dtype))), anything<V>(), whole);
   }
   if (numerics.has_fixed_tolerance()) {
-    x = choose(x.nan != 0, x, within_tolerance(x.lo, numerics, dtype));
+    x = choose(x.nan != 0, x, within_tolerance(x, numerics, dtype));
   }
   if (numerics.nan_unspecified) {
     // The kernel's own overflow or flush can make the NaN that it then loses.

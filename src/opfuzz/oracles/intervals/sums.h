@@ -2,7 +2,7 @@
 
 // The error of a sum, in any order.
 
-#include <opfuzz/oracles/intervals/error_model.h>
+#include <opfuzz/oracles/intervals/conversions.h>
 
 namespace opfuzz::oracle {
 
@@ -88,10 +88,17 @@ OPFUZZ_INLINE V underflow_step(const Rounding& rounding, V granule) {
   return granule < rounding.flush_below ? splat<V>(rounding.flush_below) : lost;
 }
 
+/// Exact, unless the sum may wrap.
+template <class V>
+OPFUZZ_INLINE Interval<V> summed_integers(const Totals<V>& totals) {
+  const Interval<V> sum{totals.lo + V{}, totals.hi + V{}, V{}};
+  return choose(greater(totals.positive, totals.negative) < 0x1p63, sum, interval_of<V>({}));
+}
+
 /// The interval of a sum, a mean or a contraction. `is_root` asks for overflow to be flagged.
 /// For a contraction, `largest` must bound every product.
 template <class V>
-OPFUZZ_INLINE Interval<V> summed(const Totals<V>& totals, const Node& node,
+OPFUZZ_INLINE Interval<V> summed(const Totals<V>& totals, const FlatNode& node,
                                  const Arithmetic& arithmetic, bool is_root) {
   const Rounding& accumulate = arithmetic.accumulate;
   const Rounding& compute = arithmetic.compute;
@@ -102,20 +109,17 @@ OPFUZZ_INLINE Interval<V> summed(const Totals<V>& totals, const Node& node,
                      totals.positive == kInfinity<V> && totals.negative == kInfinity<V>);
   if (arithmetic.exact) return {exact.lo / divisor, exact.hi / divisor, exact.nan};
 
-  // In any order, n terms lose at most n roundings of the sum of their magnitudes. A running mean
-  // rounds at zero terms too, and its terms may underflow when they are scaled first.
+  // Adding zero is exact, so only the other terms count. A running mean rounds at zero terms too,
+  // and its terms may underflow when they are scaled first.
   const V size = totals.positive + totals.negative;
   const V steps = is_mean ? divisor : totals.count;
-  V growth = steps * accumulate.relative;
-  if (accumulate.directed) growth += growth * growth;
+  const V growth = arithmetic.sum_rule(node.step).error(steps);
   V underflow = underflow_step(accumulate, is_mean ? V{} : totals.granule);
   auto is_exact = holds_exactly(accumulate, size, totals.granule);
   if (is_mean) {
-    growth += 3 * std::max(accumulate.relative, compute.relative);
     underflow = greater(underflow, underflow_step(compute, V{})) * divisor;
     is_exact = size == 0;
   } else if (node.step == Step::contract) {
-    growth += compute.relative + growth * compute.relative;
     underflow += underflow_step(compute, totals.granule);
     is_exact = size == 0 || (is_exact && holds_exactly(compute, totals.largest, totals.granule));
   }

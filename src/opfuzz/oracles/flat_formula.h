@@ -1,0 +1,70 @@
+#pragma once
+
+// A formula as the evaluator takes it. lowering.h makes one.
+
+#include <opfuzz/core/formula.h>
+#include <opfuzz/oracles/step_cases.h>
+
+#include <algorithm>
+#include <forward_list>
+
+namespace opfuzz::oracle {
+
+/// Every integer from `lo` to `hi`.
+struct IntegerRange {
+  int64_t lo = INT64_MIN;
+  int64_t hi = INT64_MAX;
+  bool operator==(const IntegerRange&) const = default;
+};
+
+/// One step over a row-major run of elements. It has no shape: views do all the moving, and a
+/// reduction takes consecutive rows. Fields that have no comment are those of `Node`.
+struct FlatNode {
+  Step step = Step::constant;
+  NumberType type = NumberType::real;  ///< The arithmetic that the step is done in.
+  Function function = Function::div;
+  DType dtype = DType::f32;
+  bool keeps_exact = false;
+  bool saturates = false;
+  bool is_exact = false;  ///< Evaluated by IntegerDomain, and not as intervals.
+  std::array<int, 3> operands{-1, -1, -1};
+  int index = 0;
+  /// For an input that lowering has worked out: the exact node whose results it holds.
+  int origin = -1;
+  int64_t size = 0;
+  int64_t length = 0;
+  /// A contraction multiplies [batch, rows, length] by the transpose of [batch, columns, length].
+  int64_t rows = 0;
+  int64_t columns = 0;
+  const Elements* values = nullptr;  ///< Of an input.
+  /// The node of the graph, for a constant's number, an allowance or a name.
+  const Node* recorded = nullptr;
+  /// For an integer that intervals hold: its values in any correct kernel.
+  IntegerRange range;
+
+  bool is_integer() const { return type == NumberType::integer; }
+};
+
+struct FlatFormula {
+  struct Output {
+    int node = -1;
+    int scale = -1;
+    int64_t size = 0;
+    /// Exact integers, and data that is only moved, have one right answer.
+    bool is_exact = false;
+  };
+
+  const Formula* graph = nullptr;
+  std::vector<FlatNode> nodes;
+  std::vector<IndexMap> maps;
+  std::vector<Output> outputs;
+  /// What the nodes that have an `origin` hold.
+  std::forward_list<Elements> exact_parts;
+  /// Whether intervals hold integers that are too large for doubles.
+  bool has_wide_integers = false;
+
+  /// Whether any step rounds.
+  bool computes() const { return std::ranges::any_of(nodes, rounds, &FlatNode::step); }
+};
+
+}  // namespace opfuzz::oracle

@@ -1,0 +1,1 @@
+opfuzz_add_test_folder()
