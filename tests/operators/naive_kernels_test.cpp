@@ -8,6 +8,7 @@
 #include <opfuzz/properties/manifest.h>
 
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "support/programs.h"
@@ -36,6 +37,31 @@ double small_error(const Target& target) {
     if (size_of(target.result_dtype) >= 4 && operators.contains(target.op->name)) return ulp;
   }
   return 1;
+}
+
+/// The percentage of injected errors that must be caught. Where terms cancel or sums are long, an
+/// element's own ULP can be far below what rounding does to it. Each floor is about four points
+/// under what the operator reaches, so that intervals cannot widen unnoticed.
+int least_percent_caught(const Target& target) {
+  struct Floors {
+    int wide;  ///< For outputs of f32 and f64.
+    int narrow;
+  };
+  constexpr int kUsual = 93;
+  static const std::map<std::string, Floors> floors{
+      {"attention", {63, 83}},     {"avg_pool2d", {74, 90}},
+      {"conv2d", {84, kUsual}},    {"cumsum", {85, kUsual}},
+      {"elu", {85, 87}},           {"geglu", {69, 75}},
+      {"gelu", {69, 77}},          {"gemm", {69, kUsual}},
+      {"layer_norm", {55, 80}},    {"log_softmax", {68, 66}},
+      {"logsumexp", {67, kUsual}}, {"matmul", {84, kUsual}},
+      {"reduce_mean", {59, 85}},   {"reduce_sum", {72, kUsual}},
+      {"rms_norm", {69, 92}},      {"rope", {90, kUsual}},
+      {"rope_at", {50, 70}},       {"softmax", {69, kUsual}}};
+  if (!is_float(target.dtype) && !is_float(target.result_dtype)) return 100;
+  const auto found = floors.find(target.op->name);
+  if (found == floors.end()) return kUsual;
+  return size_of(target.result_dtype) >= 4 ? found->second.wide : found->second.narrow;
 }
 
 const KernelLibrary& naive_library() {
@@ -96,10 +122,7 @@ void check_kernel(const Target& target) {
   }
   EXPECT_GE(total.bounded, 0.9 * static_cast<double>(total.elements));
   EXPECT_GE(injected, kCases / 4);
-  // Where terms cancel, an element's own ULP can be far below what rounding does to it.
-  EXPECT_GE(caught,
-            is_float(target.dtype) || is_float(target.result_dtype) ? injected / 2 : injected)
-      << "of " << injected;
+  EXPECT_GE(caught, injected * least_percent_caught(target) / 100) << "of " << injected;
 }
 
 class NaiveKernel : public testing::TestWithParam<std::string> {};
