@@ -50,9 +50,14 @@ double Arithmetic::flush_below(DType dtype) const {
   return flushes ? format_of(dtype).min_normal : 0;
 }
 
-bool Arithmetic::may_round_through_f32(DType dtype) const {
+Detours Arithmetic::detours_to(DType dtype) const {
+  if (exact) return {};
   const Format& f32 = format_of(DType::f32);
-  return !exact && !format_of(dtype).contains(f32) && f32.contains(compute.format);
+  const Format& format = format_of(dtype);
+  return {.through_f32 = !format.contains(f32) && f32.contains(compute.format),
+          .through_compute = compute.format.precision != f32.precision &&
+                             compute.format.precision > format.precision &&
+                             compute.format.contains(format)};
 }
 
 Rounding Arithmetic::rounding_to(DType dtype) const {

@@ -17,6 +17,13 @@ struct Rounding {
   double step_share() const { return directed ? 1 : 0.5; }
 };
 
+/// The types that a computed value may be rounded to on its way to a narrower one. Beside a tie,
+/// rounding twice differs from rounding once.
+struct Detours {
+  bool through_f32 = false;
+  bool through_compute = false;  ///< If that is not f32.
+};
+
 /// Which evaluation the arithmetic is for.
 enum class Purpose : uint8_t {
   reference,  ///< No rounding at all.
@@ -48,8 +55,7 @@ struct Arithmetic {
   double flush_on_store(DType dtype) const {
     return std::max(flush_below(dtype), compute.flush_below);
   }
-  /// Whether a computed value may be rounded to f32 on its way to this type.
-  bool may_round_through_f32(DType dtype) const;
+  Detours detours_to(DType dtype) const;
   Rounding rounding_to(DType dtype) const;
   SumRule sum_rule(Step step) const {
     return {step, exact ? 0 : accumulate.relative, exact ? 0 : compute.relative,

@@ -27,8 +27,8 @@ Real library_value(Function function, Real x) {
   return 1 / x;
 }
 
-/// Past this, exp's argument is clamped, so that a finite argument never gives 0 or infinity.
-/// The result is still far outside the range of every type that `Real` is used for.
+/// Past this, exp's result is far outside the range of every type that `Real` is used for. In long
+/// double the argument is then clamped, so that the result is never 0 or infinity.
 template <class Real>
 inline constexpr Real kExpLimit = sizeof(Real) > 8 ? 5000 : 340;
 
@@ -42,8 +42,8 @@ inline void evaluate(Function function, const long double* from, int64_t count, 
   }
 }
 
-/// Vectorised, and within 2^-40 of the truth. It may finish its last vector, and the buffers must
-/// not overlap.
+/// Vectorised, and within 2^-40 of the truth, except that exp gives 0 or infinity past kExpLimit.
+/// It may finish its last vector, and the buffers must not overlap.
 void evaluate(Function function, const double* from, int64_t count, double* to);
 
 /// product[rows, columns] += a[rows, length] times the transpose of b[columns, length].

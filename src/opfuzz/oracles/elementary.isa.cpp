@@ -42,13 +42,11 @@ OPFUZZ_INLINE V exp_of(V x) {
   constexpr double kShifter = 0x1.8p52;
   constexpr std::array<double, 2> kLn2{0x1.62e42feep-1, 0x1.a39ef35793c76p-33};
   constexpr auto kSeries = taylor<12>(0, 1, 1);
-  const V limit = splat<V>(kExpLimit<double>);
-  const V clamped = greater(-limit, lesser(limit, x));
-  const V shifted = clamped * std::numbers::log2e + kShifter;
+  const V shifted = x * std::numbers::log2e + kShifter;
   const V twos = shifted - kShifter;
-  const V rest = clamped - twos * kLn2[0] - twos * kLn2[1];
+  const V rest = x - twos * kLn2[0] - twos * kLn2[1];
   const V y = polynomial(rest, kSeries) * std::bit_cast<V>((bits_of(shifted) + 1023) << 52);
-  return magnitude(x) < kInfinity<V> ? y : greater(V{}, x);
+  return magnitude(x) <= kExpLimit<double> ? y : greater(V{}, x * kInfinity<V>);
 }
 
 OPFUZZ_INLINE V expm1_of(V x) {

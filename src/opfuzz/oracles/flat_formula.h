@@ -17,6 +17,15 @@ struct IntegerRange {
   bool operator==(const IntegerRange&) const = default;
 };
 
+/// What is sure of the sign of a zero, from most to least. Dividing by it shows the sign.
+enum class ZeroSign : uint8_t {
+  never_negative,  ///< Nor is any other value of the node.
+  as_given,        ///< That of an input or a constant.
+  /// Kernels differ: a sum may start from +0 or from its first term, a maximum may take either
+  /// zero, x - x is -0 when rounding down, and an integer has no -0.
+  open,
+};
+
 /// One step over a row-major run of elements. It has no shape: views do all the moving, and a
 /// reduction takes consecutive rows. Fields that have no comment are those of `Node`.
 struct FlatNode {
@@ -27,6 +36,7 @@ struct FlatNode {
   bool keeps_exact = false;
   bool saturates = false;
   bool is_exact = false;  ///< Evaluated by IntegerDomain, and not as intervals.
+  ZeroSign zero_sign = ZeroSign::open;
   std::array<int, 3> operands{-1, -1, -1};
   int index = 0;
   /// For an input that lowering has worked out: the exact node whose results it holds.

@@ -3,6 +3,7 @@
 #include <opfuzz/oracles/integers/integer_ranges.h>
 #include <opfuzz/oracles/lowering.h>
 #include <opfuzz/oracles/workspace.h>
+#include <opfuzz/oracles/zero_signs.h>
 
 #include <cmath>
 
@@ -254,8 +255,9 @@ class Lowering {
 
   int add(const FlatNode& node) {
     flat_.nodes.push_back(node);
+    FlatNode& added = flat_.nodes.back();
+    if (!node.is_exact) added.zero_sign = zero_sign_of(flat_, added);
     if (node.is_integer() && !node.is_exact) {
-      FlatNode& added = flat_.nodes.back();
       added.range = possible_range(flat_, added);
       flat_.has_wide_integers |= is_wide(added.range);
     }

@@ -28,8 +28,7 @@ class Oracle::Verdict {
       return {range.lo, range.hi, range.nan};
     if (!job.is_exact) {
       range = read(intervals_, arithmetic, job.output.node, position);
-      return oracle::accepted(
-          range, {arithmetic, job.rounds_through_f32(arithmetic), job.checks_zero_sign});
+      return oracle::accepted(range, {arithmetic, job.detours(arithmetic), job.checks_zero_sign});
     }
     range = oracle::point(reference(position));
     if (numerics.has_fixed_tolerance())

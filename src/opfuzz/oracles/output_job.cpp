@@ -14,8 +14,10 @@ OutputJob::OutputJob(const Operator& op, const FlatFormula& for_formula, size_t 
                        !numerics.has_fixed_tolerance() &&
                        (is_exact || (op.checks_zero_sign && !numerics.any_rounding))) {}
 
-bool OutputJob::rounds_through_f32(const Arithmetic& arithmetic) const {
-  return arithmetic.may_round_through_f32(dtype) && formula.computes();
+Detours OutputJob::detours(const Arithmetic& arithmetic) const {
+  const Detours possible = arithmetic.detours_to(dtype);
+  return (possible.through_f32 || possible.through_compute) && formula.computes() ? possible
+                                                                                  : Detours{};
 }
 
 }  // namespace opfuzz::oracle

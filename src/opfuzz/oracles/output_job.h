@@ -26,8 +26,8 @@ struct OutputJob {
     resolved.needs_wide |= formula.has_wide_integers;
     return resolved;
   }
-  /// Whether the last step may have run in f32 before the store rounds again.
-  bool rounds_through_f32(const Arithmetic& arithmetic) const;
+  /// A formula that only converts has none: it rounds once.
+  Detours detours(const Arithmetic& arithmetic) const;
 };
 
 /// Is told of each element that the screen cannot accept. Returns false to end the screen.

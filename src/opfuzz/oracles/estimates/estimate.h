@@ -26,6 +26,10 @@ inline double compound(double a, double b) {
   return a + b - a * b;
 }
 
+/// An end is a difference of a middle and a radius, and is lost to their own rounding errors where
+/// it is far smaller than both. This much of a radius is clear of those errors.
+inline constexpr double kSureShareOfRadius = 1 - 0x1p-30;
+
 /// A block of estimates. Each interval holds (middle +- radius) * (1 +- share), NaN included.
 /// A radius that is NaN stands for none.
 template <class V>
@@ -38,7 +42,8 @@ struct Estimates {
   /// How far the interval surely reaches on each side.
   OPFUZZ_INLINE V reach(int64_t i) const {
     const V size = lesser(magnitude(middle(i)), splat<V>(kHuge<V>));
-    return radii == nullptr ? size * share : size * share + radius(i) * (1 - share);
+    return radii == nullptr ? size * share
+                            : size * share + radius(i) * ((1 - share) * kSureShareOfRadius);
   }
   OPFUZZ_INLINE Interval<V> interval(int64_t i) const {
     const V finite =

@@ -215,9 +215,14 @@ class EstimateDomain {
       case Function::div:
         return set(
             [](V, V reach, V y) { return magnitude(y) * sure_change(reach * magnitude(y)); });
-      case Function::exp: return set([](V, V reach, V y) { return y * sure_change(reach); });
+      case Function::exp:
       case Function::expm1:
-        return set([](V, V reach, V y) { return (y + 1) * sure_change(reach); });
+        return set([shift = function == Function::exp ? 0.0 : 1.0](V at, V reach, V y) {
+          // Where the argument is clamped, its error no longer moves the result.
+          if constexpr (!kIsVector<V>)
+            reach = magnitude(at) + reach < kExpLimit<Number> ? reach : 0;
+          return (y + shift) * sure_change(reach);
+        });
       case Function::log:
       case Function::log1p:
         return set([shift = function == Function::log ? 0.0 : 1.0](V at, V reach, V) {
@@ -285,7 +290,8 @@ class EstimateDomain {
       const auto is_finite = radius < kInfinity<V>;
       const V member = greater(lesser(V{}, x.hi), x.lo);
       store(to.lanes[0] + i, radius > 0 && is_finite ? x.lo + radius : member);
-      if (to.lanes[1] != nullptr) store(to.lanes[1] + i, is_finite ? radius * (1 - 0x1p-30) : V{});
+      if (to.lanes[1] != nullptr)
+        store(to.lanes[1] + i, is_finite ? radius * kSureShareOfRadius : V{});
       lost += first_lanes(x.nan + flag<V>(radius == kInfinity<V>), count - i, V{});
     }
     is_faithful_ &= !any_lane(lost != 0);

@@ -52,7 +52,8 @@ struct SumError {
     V growth = lesser(rule.first_order(greater(count, splat<V>(least_terms))), splat<V>(1));
     // What divides every term divides their sum, so this finds every sum that may be exact.
     if (can_be_exact) growth = size * unit_roundoff < granule_of(sum) ? V{} : growth;
-    return size * (growth + share) + radii * (1 - share);
+    // Rounding never takes a sum across zero, so only what lies outside the radii counts for it.
+    return size * (growth + share) + radii * (1 - share - growth);
   }
 
   double share;

@@ -9,17 +9,18 @@
 namespace opfuzz::oracle {
 
 /// Rounds the two ends, which is exact since rounding is monotonic. A whole ULP of slack would pass
-/// a conversion that truncates. With `through_f32`, the value may be rounded to f32 on the way.
+/// a conversion that truncates.
 template <class V>
 OPFUZZ_INLINE Interval<V> rounded_to_format(Interval<V> x, const Format& format,
-                                            const Arithmetic& arithmetic, bool through_f32) {
+                                            const Arithmetic& arithmetic, Detours detours) {
   if (arithmetic.compute.directed && !arithmetic.exact) {
     x = {rounded_down(x.lo, format), -rounded_down(-x.hi, format), x.nan};
   } else {
-    if (through_f32) {
-      x.lo = lesser(nearest(x.lo, format_of(DType::f32)), x.lo);
-      x.hi = greater(nearest(x.hi, format_of(DType::f32)), x.hi);
-    }
+    const auto may_round_to = [&](const Format& between) {
+      x = {lesser(nearest(x.lo, between), x.lo), greater(nearest(x.hi, between), x.hi), x.nan};
+    };
+    if (detours.through_f32) may_round_to(format_of(DType::f32));
+    if (detours.through_compute) may_round_to(arithmetic.compute.format);
     x = map_ends(x, [&](V end) { return nearest(end, format); });
   }
   if (format.has_infinity) return x;

@@ -161,8 +161,10 @@ OPFUZZ_INLINE Interval<V> approximated(Interval<V> y, Interval<V> x, const Accur
     // A subnormal's ULP is the absolute part, which leaves only the oracle's own error.
     const V own_error = ulps * (rounding.ulp - 2 * rounding.format.unit_roundoff());
     const V relative = is_normal ? error.relative * (binade(size) / size) : own_error;
-    error.relative = y.lo == y.hi ? relative : error.relative;
-    error.absolute = y.lo == y.hi && is_normal ? V{} : error.absolute;
+    // The screen's own error can part two ends that the verdict finds equal.
+    const auto is_point = y.lo == y.hi || y.hi - y.lo < size * (kIsVector<V> ? 0x1p-38 : 0);
+    error.relative = is_point ? relative : error.relative;
+    error.absolute = is_point && is_normal ? V{} : error.absolute;
   }
   y = widened(y, error);
   if (accuracy.abs == 0) return y;

@@ -152,10 +152,16 @@ OPFUZZ_INLINE Interval<V> select(Interval<V> condition, Interval<V> a, Interval<
   return choose(surely_false, b, choose(holds_zero(condition), hull(a, b), a));
 }
 
+/// An end at zero stands for both zeros.
+template <class V>
+OPFUZZ_INLINE Interval<V> with_both_zeros(Interval<V> x) {
+  return {x.lo == 0 ? -V{} : x.lo, x.hi == 0 ? V{} : x.hi, x.nan};
+}
+
 /// An infinity stands for a huge number too.
 template <class V>
-OPFUZZ_INLINE Interval<V> with_limit(Interval<V> x) {
-  return {lesser(splat<V>(kHuge<V>), x.lo), greater(splat<V>(-kHuge<V>), x.hi), x.nan};
+OPFUZZ_INLINE Interval<V> with_limit(Interval<V> x, Scalar<V> huge) {
+  return {lesser(splat<V>(huge), x.lo), greater(splat<V>(-huge), x.hi), x.nan};
 }
 
 /// For a function that never decreases.

@@ -161,11 +161,13 @@ class Contraction {
     const V sum = load<V>(sum_ + position);
     const V size = load<V>(size_ + position);
     const V radius = load<V>(radius_ + position);
+    // An end that is far smaller than the radius is lost to the products' own rounding errors.
+    const V noise = radius * (node_.is_integer() ? 0 : static_cast<Real>(node_.length) * 0x1p-50);
     // The radii belong to both signs' terms. Only an end of the sum shows to which.
-    return {.lo = sum - radius,
-            .hi = sum + radius,
-            .positive = greater(greater((size + sum) / 2, sum + radius), V{}),
-            .negative = greater(greater((size - sum) / 2, radius - sum), V{})};
+    return {.lo = sum - (radius - noise),
+            .hi = sum + (radius - noise),
+            .positive = greater(greater((size + sum) / 2, sum + radius) - noise, V{}),
+            .negative = greater(greater((size - sum) / 2, radius - sum) - noise, V{})};
   }
 
   [[gnu::flatten]] Totals<V> term_by_term(int64_t row, int64_t column) const {

@@ -47,8 +47,8 @@ class IntervalDomain {
       case Step::less:
       case Step::select:
       case Step::row_max:
-      case Step::row_min:
-      case Step::argmax: return operands_are;
+      case Step::row_min: return operands_are;
+      case Step::argmax: return operands_are && !arithmetic_.numerics.nan_unspecified;
       case Step::add:
       case Step::subtract:
         if (adds_outward()) return false;
@@ -170,12 +170,17 @@ class IntervalDomain {
         return copy(operands[0], count, to);
       case Step::stored_as:
         return exactly([=, memory = arithmetic_.rounding_to(node.dtype)](int64_t i) {
-          return converted(a(i), memory);
+          const Set x = converted(a(i), memory);
+          // A type with no infinity overflows to NaN.
+          return memory.format.has_infinity
+                     ? x
+                     : Set{x.lo, x.hi, holds_infinity(x) ? splat<V>(1) : x.nan};
         });
-      case Step::limit: return exactly([=](int64_t i) { return with_limit(a(i)); });
+      case Step::limit:
+        return exactly([=, huge = huge()](int64_t i) { return with_limit(a(i), huge); });
       case Step::skippable:
-        return exactly([=](int64_t i) {
-          return choose(is_nan(a(i).lo) || a(i).nan != 0, anything<V>(), with_limit(a(i)));
+        return exactly([=, huge = huge()](int64_t i) {
+          return choose(is_nan(a(i).lo) || a(i).nan != 0, anything<V>(), with_limit(a(i), huge));
         });
       case Step::unless_overflow:
         return exactly([=](int64_t i) {
@@ -276,11 +281,10 @@ class IntervalDomain {
   /// A cast is a store and a load.
   void apply_cast(const FlatNode& node, const Role& role, const Lanes& x, int64_t count,
                   const Lanes& to) const {
-    const bool through_f32 = arithmetic_.may_round_through_f32(node.dtype);
+    const Detours detours = arithmetic_.detours_to(node.dtype);
     const Number below = arithmetic_.flush_on_store(node.dtype);
     each(count, to, [=, &arithmetic = arithmetic_, format = format_of(node.dtype)](int64_t i) {
-      return rounded_to_format(flushed(interval_at<V>(x, i), below), format, arithmetic,
-                               through_f32);
+      return rounded_to_format(flushed(interval_at<V>(x, i), below), format, arithmetic, detours);
     });
     enter_arithmetic(node, role, to, count, to);
   }
@@ -303,6 +307,9 @@ class IntervalDomain {
   bool adds_outward() const {
     return !kIsVector<V> && arithmetic_.compute.directed && !arithmetic_.exact;
   }
+
+  /// What an infinity may stand for. The screen and the verdict must take the same number.
+  Number huge() const { return arithmetic_.needs_wide ? kHuge<V> : kHuge<double>; }
 
   bool is_converted(const FlatNode& node, const Role& role) const {
     return !arithmetic_.exact && !node.is_integer() &&
@@ -337,19 +344,30 @@ class IntervalDomain {
                       int64_t count, const Lanes& to) const {
     const Lanes x = operands[0];
     const Function function = node.function;
+    const bool is_sign_open =
+        !arithmetic_.exact && formula_.nodes[node.operands[0]].zero_sign == ZeroSign::open;
+    const auto argument = [=]<class W>(W, int64_t i) {
+      return is_sign_open ? with_both_zeros(interval_at<W>(x, i)) : interval_at<W>(x, i);
+    };
+    // Doubles end before the verdict's numbers do. Beyond them the screen takes infinity or zero,
+    // which rounding to nearest gives too. Other arithmetic needs a finite stand-in.
+    const bool stays_finite = !kIsVector<V> || arithmetic_.exact || arithmetic_.compute.directed;
     if (node.step == Step::reciprocal) {
-      each(count, to, [=](int64_t i) { return reciprocal(interval_at<V>(x, i)); });
+      each(count, to, [=](int64_t i) { return reciprocal(argument(V{}, i)); });
     } else if (node.step == Step::pow) {
       for (int64_t i = 0; i < count; ++i) {
-        put_interval(to, i,
-                     power_range(interval_at<Number>(x, i), interval_at<Number>(operands[1], i)));
+        put_interval(
+            to, i,
+            power_range(argument(Number{}, i), interval_at<Number>(operands[1], i), stays_finite));
       }
     } else {
       const size_t upper = x.lanes[1] == nullptr ? 0 : 1;
-      for (size_t lane = 0; lane <= upper; ++lane)
+      for (size_t lane = 0; lane <= upper; ++lane) {
         evaluate(function, x.lanes[lane], count, to.lanes[lane]);
+        if (stays_finite) keep_finite<V>(function, x.lanes[lane], count, to.lanes[lane]);
+      }
       each(count, to, [=](int64_t i) {
-        return function_range(function, interval_at<V>(x, i), oracle::load<V>(to.lanes[0] + i),
+        return function_range(function, argument(V{}, i), oracle::load<V>(to.lanes[0] + i),
                               oracle::load<V>(to.lanes[upper] + i));
       });
     }

@@ -29,6 +29,20 @@ OPFUZZ_INLINE V not_past_binade(V value) {
   return power > magnitude(less) && power > format_of(DType::f32).min_normal ? less : value;
 }
 
+/// Takes back the infinities and zeros that the vectorised exponentials give for finite arguments.
+template <class V>
+void keep_finite(Function function, const Scalar<V>* arguments, int64_t count, Scalar<V>* results) {
+  if (!kIsVector<V> || (function != Function::exp && function != Function::expm1)) return;
+  const Scalar<V> largest = std::exp(kExpLimit<Scalar<V>>);
+  const V low = splat<V>(function == Function::exp ? 1 / largest : -1);
+  for (int64_t i = 0; i < count; i += kWidth<V>) {
+    const V y = load<V>(results + i);
+    store(results + i, magnitude(load<V>(arguments + i)) < kInfinity<V>
+                           ? greater(low, lesser(splat<V>(largest), y))
+                           : y);
+  }
+}
+
 /// The range over `x`, given the function's values at its two ends.
 template <class V>
 OPFUZZ_INLINE Interval<V> function_range(Function function, Interval<V> x, V at_lo, V at_hi) {
@@ -59,25 +73,32 @@ OPFUZZ_INLINE Interval<V> function_range(Function function, Interval<V> x, V at_
 }
 
 template <class Real>
-Interval<Real> power_range(Interval<Real> base, Interval<Real> exponent) {
-  const auto corner = [](Real x, Real y) {
+Interval<Real> power_range(Interval<Real> base, Interval<Real> exponent, bool stays_finite) {
+  const auto corner = [=](Real x, Real y) {
     Real value = std::pow(x, y);
-    // As with exp, finite arguments must not reach the evaluator's own zero or infinity.
+    // As with exp, the evaluator's own overflow must not pass for the kernel's.
     if (x != 0 && std::isfinite(x) && std::isfinite(y) && !is_nan(value)) {
-      value = std::copysign(std::clamp(std::fabs(value), 1 / kHuge<Real>, kHuge<Real>), value);
+      const Real size = std::clamp(std::fabs(value), 1 / kHuge<Real>, kHuge<Real>);
+      const bool is_far = size != std::fabs(value) && !stays_finite;
+      value = std::copysign(is_far ? (size > 1 ? kInfinity<Real> : 0) : size, value);
     }
     return point(not_past_binade(value));
   };
   Interval<Real> range = corner(base.lo, exponent.lo);
   if (base.lo < base.hi || exponent.lo < exponent.hi || straddles_zero(base)) {
     // A negative base is defined only at whole exponents, which corners can miss.
-    if (has_sign(base.lo) && exponent.lo < exponent.hi) return anything<Real>();
+    if (base.lo <= 0 && has_sign(base.lo) && exponent.lo < exponent.hi) return anything<Real>();
     range = hull(hull(range, corner(base.lo, exponent.hi)),
                  hull(corner(base.hi, exponent.lo), corner(base.hi, exponent.hi)));
+    // The corners may be zeros and infinities, at which any exponent is defined.
+    if (base.lo < 0 && std::isfinite(exponent.lo) && exponent.lo != std::trunc(exponent.lo))
+      range.nan = 1;
     if (straddles_zero(base)) {
       range = hull(range, hull(corner(0, exponent.lo), corner(-Real{0}, exponent.lo)));
     }
   }
+  // 1 to any power, and anything to the power 0, is 1, even if the other operand is NaN.
+  if ((base.lo <= 1 && base.hi >= 1) || holds_zero(exponent)) range = hull(range, corner(1, 0));
   range.nan = greater(range.nan, greater(base.nan, exponent.nan));
   return range;
 }

@@ -25,8 +25,8 @@ class IntervalScreen {
   IntervalScreen(const OutputJob& job, const Arithmetic& arithmetic, Workspace& workspace,
                  int64_t matrix_rows = kRowsForFew)
       : job_(job),
-        store_{arithmetic, job.rounds_through_f32(arithmetic), job.checks_zero_sign},
-        may_round_twice_(store_.through_f32 || job.dtype == DType::f32 ||
+        store_{arithmetic, job.detours(arithmetic), job.checks_zero_sign},
+        may_round_twice_(store_.detours.through_f32 || job.dtype == DType::f32 ||
                          holds_only_f32(job.formula)),
         evaluator_(job.formula, job.output, arithmetic, workspace, matrix_rows) {}
 
@@ -112,7 +112,7 @@ class IntervalScreen {
                                   int64_t size) {
     // Copies, which the compiler knows that the loop's stores leave alone.
     const Arithmetic arithmetic = store_.arithmetic;
-    const Store store{arithmetic, store_.through_f32, store_.checks_zero_sign};
+    const Store store{arithmetic, store_.detours, store_.checks_zero_sign};
     const DType dtype = job_.dtype;
     V admitted{};
     V bounded{};

@@ -10,8 +10,7 @@ namespace opfuzz::oracle {
 /// How one output is stored and compared.
 struct Store {
   const Arithmetic& arithmetic;
-  /// The last step may have run in f32, and so round twice. A cast may not.
-  bool through_f32;
+  Detours detours;
   bool checks_zero_sign;
 };
 
@@ -77,7 +76,7 @@ OPFUZZ_INLINE Accepted<V> accepted(Interval<V> x, const Store& store) {
   const DType dtype = arithmetic.output;
   if (is_float(dtype)) {
     const double below = arithmetic.flush_on_store(dtype);
-    x = rounded_to_format(flushed(x, below), format_of(dtype), arithmetic, store.through_f32);
+    x = rounded_to_format(flushed(x, below), format_of(dtype), arithmetic, store.detours);
   } else {
     // Lowering has made the values whole, and rounding errors have widened only their interval.
     const V one = splat<V>(1);

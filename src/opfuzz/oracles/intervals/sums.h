@@ -85,7 +85,7 @@ template <class V>
 OPFUZZ_INLINE V underflow_step(const Rounding& rounding, V granule) {
   const Scalar<V> step = rounding.format.step;
   const V lost = granule < step ? splat<V>(step * rounding.step_share()) : V{};
-  return granule < rounding.flush_below ? splat<V>(rounding.flush_below) : lost;
+  return granule < rounding.flush_below ? greater(splat<V>(rounding.flush_below), lost) : lost;
 }
 
 /// Exact, unless the sum may wrap.
