@@ -1,6 +1,7 @@
 #pragma once
 
 #include <opfuzz/core/formula.h>
+#include <opfuzz/core/sum_rule.h>
 
 namespace opfuzz::oracle {
 
@@ -14,6 +15,13 @@ struct Rounding {
 
   /// The most that one rounding changes a subnormal value, as a share of `format.step`.
   double step_share() const { return directed ? 1 : 0.5; }
+};
+
+/// The types that a computed value may be rounded to on its way to a narrower one. Beside a tie,
+/// rounding twice differs from rounding once.
+struct Detours {
+  bool through_f32 = false;
+  bool through_compute = false;  ///< If that is not f32.
 };
 
 /// Which evaluation the arithmetic is for.
@@ -43,7 +51,16 @@ struct Arithmetic {
 
   /// Below this, a value of the type may become zero as it is loaded or stored.
   double flush_below(DType dtype) const;
+  /// The same for a computed value, which may flush even if it would round up to a normal one.
+  double flush_on_store(DType dtype) const {
+    return std::max(flush_below(dtype), compute.flush_below);
+  }
+  Detours detours_to(DType dtype) const;
   Rounding rounding_to(DType dtype) const;
+  SumRule sum_rule(Step step) const {
+    return {step, exact ? 0 : accumulate.relative, exact ? 0 : compute.relative,
+            accumulate.directed};
+  }
   Accuracy accuracy(Function function) const;
   std::optional<Accuracy> declared_accuracy(std::string_view name) const;
 };

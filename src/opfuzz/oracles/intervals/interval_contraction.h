@@ -17,7 +17,7 @@ class Contraction {
  public:
   using Real = Scalar<V>;
 
-  Contraction(const Node& node, const Arithmetic& arithmetic, int64_t most_rows,
+  Contraction(const FlatNode& node, const Arithmetic& arithmetic, int64_t most_rows,
               Workspace& workspace)
       : node_(node),
         arithmetic_(arithmetic),
@@ -48,7 +48,10 @@ class Contraction {
     prepare(a_, source.streamed(node_.operands[0], first * length, rows * length), rows);
     // Midpoints and radii lose too much where a few wide terms decide the sum.
     constexpr int64_t kFewTerms = 4;
-    const bool by_matrices = kIsVector<V> && (length > kFewTerms || !(a_.is_wide || b_.is_wide));
+    // With one side wide they lose nothing, and so give whole ends for integers.
+    const bool are_enough = node_.is_integer() ? !(a_.is_wide && b_.is_wide)
+                                               : length > kFewTerms || !(a_.is_wide || b_.is_wide);
+    const bool by_matrices = kIsVector<V> && are_enough;
     if constexpr (kIsVector<V>) {
       if (by_matrices) multiply_matrices(rows);
     }
@@ -92,7 +95,8 @@ class Contraction {
   void prepare(Side& side, const Block<Real>& terms, int64_t rows) const {
     const int64_t length = node_.length;
     side.terms = terms;
-    if (const std::optional<Format> format = arithmetic_.matmul_operands) {
+    if (const std::optional<Format> format = arithmetic_.matmul_operands;
+        format && !node_.is_integer()) {
       const bool flushes =
           arithmetic_.compute.flush_below > 0 || arithmetic_.flush_below(DType::f16) > 0;
       for (int64_t i = 0; i < rows * length; i += kWidth<V>) {
@@ -157,11 +161,13 @@ class Contraction {
     const V sum = load<V>(sum_ + position);
     const V size = load<V>(size_ + position);
     const V radius = load<V>(radius_ + position);
+    // An end that is far smaller than the radius is lost to the products' own rounding errors.
+    const V noise = radius * (node_.is_integer() ? 0 : static_cast<Real>(node_.length) * 0x1p-50);
     // The radii belong to both signs' terms. Only an end of the sum shows to which.
-    return {.lo = sum - radius,
-            .hi = sum + radius,
-            .positive = greater(greater((size + sum) / 2, sum + radius), V{}),
-            .negative = greater(greater((size - sum) / 2, radius - sum), V{})};
+    return {.lo = sum - (radius - noise),
+            .hi = sum + (radius - noise),
+            .positive = greater(greater((size + sum) / 2, sum + radius) - noise, V{}),
+            .negative = greater(greater((size - sum) / 2, radius - sum) - noise, V{})};
   }
 
   [[gnu::flatten]] Totals<V> term_by_term(int64_t row, int64_t column) const {
@@ -195,7 +201,7 @@ class Contraction {
     return totals;
   }
 
-  const Node& node_;
+  const FlatNode& node_;
   const Arithmetic& arithmetic_;
   Side a_;
   Side b_;
