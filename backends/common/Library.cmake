@@ -11,8 +11,9 @@ function(opfuzz_add_table_backend library header)
   endif()
   # Looks again once the libraries have been installed.
   file(GLOB stamp CONFIGURE_DEPENDS "${prefix}/opfuzz-packages.txt")
-  find_library(${found}_LIBRARY ${library} HINTS "${prefix}/lib")
-  find_path(${found}_INCLUDE_DIR ${header} HINTS "${prefix}/include" PATH_SUFFIXES ${ARGN})
+  # Not cached, or a system's library that was found before would keep its place.
+  find_library(${found}_LIBRARY ${library} HINTS "${prefix}/lib" NO_CACHE)
+  find_path(${found}_INCLUDE_DIR ${header} HINTS "${prefix}/include" PATH_SUFFIXES ${ARGN} NO_CACHE)
   if(NOT ${found}_LIBRARY OR NOT ${found}_INCLUDE_DIR)
     return()
   endif()

@@ -13,13 +13,7 @@ constexpr const char* kAnyLayout = "layouts = 'any'\n";
 /// These primitives need one layout for the input and the output.
 constexpr const char* kInPlace = "in_place = true\n";
 
-bool has(dnnl::cpu_isa isa) {
-  const auto wanted = static_cast<unsigned>(isa);
-  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & wanted) == wanted;
-}
-
-/// oneDNN computes in bf16 only on processors that have AVX-512.
-std::string floats() { return has(dnnl::cpu_isa::avx512_core) ? "f32 bf16" : "f32"; }
+constexpr const char* kFloats = "f32 bf16";
 
 /// Without VNNI, pairs of products saturate at 16 bits, and the guide asks for weights of 7 bits.
 const char* int8_weights() {
@@ -53,12 +47,12 @@ void run_eltwise(const Call& call, algorithm kind, double alpha = 0, double beta
 }
 
 Kernel eltwise(const char* op, algorithm kind, double alpha = 0, double beta = 0) {
-  return kernel(op, floats(), kInPlace,
+  return kernel(op, kFloats, kInPlace,
                 [=](const Call& call) { run_eltwise(call, kind, alpha, beta); });
 }
 
 Kernel eltwise_with_alpha(const char* op, algorithm kind) {
-  return kernel(op, floats(), kInPlace,
+  return kernel(op, kFloats, kInPlace,
                 [=](const Call& call) { run_eltwise(call, kind, call.real("alpha")); });
 }
 
@@ -72,7 +66,7 @@ void clip(const Call& call) {
 }
 
 Kernel binary(const char* op, algorithm kind, const char* layouts = kAnyLayout) {
-  return kernel(op, floats(), layouts, [=](const Call& call) {
+  return kernel(op, kFloats, layouts, [=](const Call& call) {
     const int rank = std::max(1, call.outputs[0].rank());
     Unary io(call, rank);
     const memory::desc b = io.add(DNNL_ARG_SRC_1, memory_of(call.inputs[1], rank));
@@ -81,14 +75,14 @@ Kernel binary(const char* op, algorithm kind, const char* layouts = kAnyLayout) 
 }
 
 Kernel softmax(const char* op, algorithm kind) {
-  return kernel(op, floats(), kInPlace, [=](const Call& call) {
+  return kernel(op, kFloats, kInPlace, [=](const Call& call) {
     const Unary io(call);
     run<dnnl::softmax_forward>(io.arguments, kInference, kind, io.x, io.y, call.axis());
   });
 }
 
 Kernel norm(const char* op, dnnl::normalization_flags flags) {
-  return kernel(op, floats(), "attributes.axis = [-1]", [=](const Call& call) {
+  return kernel(op, kFloats, "attributes.axis = [-1]", [=](const Call& call) {
     Unary io(call, 2);
     const memory::desc scale = io.add(DNNL_ARG_SCALE, memory_of(call.inputs[1]));
     if (call.inputs.size() > 2) io.add(DNNL_ARG_SHIFT, memory_of(call.inputs[2]));
@@ -100,7 +94,10 @@ Kernel norm(const char* op, dnnl::normalization_flags flags) {
 
 Kernel reduction(const char* op, algorithm kind) {
   const std::string limits = "empty = false\nmin_rank = 1\nattributes.keepdims = [true]\n";
-  return kernel(op, floats(), limits + kAnyLayout, [=](const Call& call) {
+  return kernel(op, kFloats, limits + kAnyLayout, [=](const Call& call) {
+    // The primitive refuses a call that reduces nothing.
+    if (call.inputs[0].shape == call.outputs[0].shape)
+      return reorder(memory_of(call.inputs[0]), memory_of(call.outputs[0]));
     const Unary io(call);
     run<dnnl::reduction>(io.arguments, kind, io.x, io.y, 0.0F, 0.0F);
   });
@@ -221,8 +218,8 @@ Plugin describe_plugin() {
               eltwise("hardswish", algorithm::eltwise_hardswish, 1.0 / 6, 0.5),
               eltwise_with_alpha("leaky_relu", algorithm::eltwise_relu),
               eltwise_with_alpha("elu", algorithm::eltwise_elu),
-              kernel("gelu", floats(), kInPlace, gelu),
-              kernel("clip", floats(), kInPlace, clip),
+              kernel("gelu", kFloats, kInPlace, gelu),
+              kernel("clip", kFloats, kInPlace, clip),
               binary("dense.add", algorithm::binary_add, ""),
               binary("add", algorithm::binary_add),
               binary("sub", algorithm::binary_sub),
@@ -242,13 +239,13 @@ Plugin describe_plugin() {
               kernel("cast", "f32-f16 f32-bf16 f16-f32 bf16-f32 i32-f32 f8e4m3-f32 f8e5m2-f32",
                      kAnyLayout, cast),
               kernel("concat", "f32 u8", kAnyLayout, concat),
-              matmul("matmul", floats(), dnnl::fpmath_mode::strict, ""),
+              matmul("matmul", kFloats, dnnl::fpmath_mode::strict, ""),
               matmul("int8.matmul", "i8-i32", dnnl::fpmath_mode::strict, int8_weights()),
               matmul("fpmath_bf16.matmul", "f32", dnnl::fpmath_mode::bf16,
                      "numerics = { matmul_inputs = 'bf16', flush_subnormals = ['f32', 'bf16'] }"),
-              kernel("conv2d", floats(), "empty = false", convolution),
-              kernel("max_pool2d", floats() + " i8", kPool, max_pool),
-              kernel("avg_pool2d", floats(), kPool, avg_pool),
+              kernel("conv2d", kFloats, "empty = false", convolution),
+              kernel("max_pool2d", "f32 bf16 i8", kPool, max_pool),
+              kernel("avg_pool2d", kFloats, kPool, avg_pool),
           }};
 }
 

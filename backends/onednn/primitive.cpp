@@ -35,6 +35,11 @@ const dnnl::engine& cpu() {
   return engine;
 }
 
+bool has(dnnl::cpu_isa isa) {
+  const auto wanted = static_cast<unsigned>(isa);
+  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & wanted) == wanted;
+}
+
 memory memory_of(const Operand& operand, int min_rank) {
   // oneDNN picks kernels by the strides of unit axes too, so an added one steps over the whole.
   int64_t outermost = 1;
@@ -62,6 +67,11 @@ Kernel kernel(std::string name, std::string dtypes, std::string declaration,
               std::function<void(const Call&)> run_primitives) {
   return {std::move(name), std::move(dtypes), std::move(declaration),
           [run_primitives = std::move(run_primitives)](const Call& call) {
+            // A conversion needs no arithmetic in its types.
+            const DType dtype = call.inputs[0].dtype;
+            if (dtype == DType::bf16 && call.outputs[0].dtype == dtype &&
+                !has(dnnl::cpu_isa::avx512_core))
+              opfuzz::skip("oneDNN computes in bf16 only with AVX-512");
             try {
               run_primitives(call);
             } catch (const dnnl::error& error) {

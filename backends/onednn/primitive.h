@@ -14,6 +14,8 @@ using dnnl::memory;
 using Arguments = std::unordered_map<int, memory>;
 
 const dnnl::engine& cpu();
+/// Whether oneDNN may use this instruction set here.
+bool has(dnnl::cpu_isa isa);
 
 inline memory::dims dims_of(const Dims& dims) { return {dims.begin(), dims.end()}; }
 

@@ -135,7 +135,7 @@ struct Device {
           (memory.memoryTypes[type].propertyFlags & kShared) == kShared)
         return type;
     }
-    throw opfuzz::Declined("the device has no memory that the host can see");
+    opfuzz::skip("the device has no memory that the host can see");
   }
 
   VkDevice handle = VK_NULL_HANDLE;
@@ -149,7 +149,7 @@ struct Device {
 const Device& device() {
   static const Device opened;
   if (opened.queue == VK_NULL_HANDLE)
-    throw opfuzz::Declined("there is no Vulkan 1.2 device with f16; mesa-vulkan-drivers has one");
+    opfuzz::skip("there is no Vulkan 1.2 device with f16; mesa-vulkan-drivers has one");
   return opened;
 }
 

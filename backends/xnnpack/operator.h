@@ -11,7 +11,7 @@
 /// XNNPACK may read XNN_EXTRA_BYTES past a tensor, and refuses empty axes.
 #define XNNPACK_LIMITS "over_read_bytes = 16\nempty = false\n"
 /// A matrix with a stride between its rows, which is all that an `nc` operator sees.
-#define XNNPACK_ROWS XNNPACK_LIMITS "layouts = \"rows\"\nmax_rank = 2\n"
+#define XNNPACK_ROWS XNNPACK_LIMITS "layouts = \"padded\"\nmax_rank = 2\n"
 
 #define XNNPACK_CONSTANT_PAD XNNPACK_LIMITS "attributes = { mode = ['constant'], pads.min = 0 }\n"
 /// Without AVX-512, a term of sigmoid's exponential flushes to zero before the result does.
@@ -28,7 +28,7 @@ inline void check(xnn_status status) {
   if (status == xnn_status_invalid_parameter || status == xnn_status_unsupported_parameter)
     opfuzz::decline("XNNPACK refuses these parameters");
   if (status == xnn_status_unsupported_hardware)
-    opfuzz::decline("XNNPACK has no such kernel for this processor");
+    opfuzz::skip("XNNPACK has no such kernel for this processor");
   throw std::runtime_error("XNNPACK failed with status " + std::to_string(status));
 }
 
@@ -85,9 +85,7 @@ struct Rows {
   explicit Rows(const opfuzz::Tensor<T>& x)
       : width(x.rank() == 0 ? 1 : x.shape(-1)),
         count(x.rank() == 2 ? x.shape(0) : 1),
-        stride(count > 1 ? x.stride(0) : width) {
-    if (stride < width) opfuzz::decline("rows must follow each other in memory");
-  }
+        stride(count > 1 ? x.stride(0) : width) {}
   int64_t width;
   int64_t count;
   int64_t stride;

@@ -1,9 +1,11 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <opfuzz/core/isa.h>
 #include <support/programs.h>
 
 #include <cstdlib>
 #include <map>
+#include <set>
 
 namespace opfuzz::test {
 namespace {
@@ -16,6 +18,8 @@ using testing::Not;
 const fs::path kCorpus = fs::path(OPFUZZ_SOURCE_DIR) / "corpus";
 const fs::path kExpected = kCorpus / "expected.toml";
 const fs::path kOutsideContract = fs::path(OPFUZZ_SOURCE_DIR) / "tests/backends/outside_contract";
+
+constexpr const char* kOneDnnIsa = "ONEDNN_MAX_CPU_ISA";
 
 const std::vector<std::string> kPlugins{OPFUZZ_BUILT_PLUGINS};
 
@@ -73,13 +77,32 @@ bool processor_has(const std::string& isa) { return std::ranges::count(supported
 
 class Library : public testing::TestWithParam<std::string> {};
 
+/// With AVX-512 a library takes other kernels, in which a known bug may show in other ways than
+/// the saved cases do. Only oneDNN can be told not to.
+std::vector<std::string> filter_for_this_processor(const std::string& plugin) {
+  if (!processor_has("avx512") || plugin == "onednn") return {};
+  std::set<std::string> names;
+  const Result list = opfuzz_report({"list", plugin});
+  for (const nlohmann::json& kernel : list.report) names.insert(kernel.at("operator"));
+  for (const SavedCase& saved : cases_in(kCorpus)) {
+    if (saved.plugin == plugin) names.erase(saved.file.parent_path().filename());
+  }
+  return {"--op", fmt::format("{}", fmt::join(names, ","))};
+}
+
 TEST_P(Library, GivesOnlyTheExpectedFindings) {
   if (GetParam() == "onednn" && !processor_has("avx2"))
     GTEST_SKIP() << "without AVX2, oneDNN's exp and log are less accurate than the plugin declares";
-  const Result result =
-      opfuzz_report({"check", GetParam(), "--cases", "40", "--expected", kExpected});
+  std::vector<std::string> arguments = filter_for_this_processor(GetParam());
+  arguments.insert(arguments.begin(),
+                   {"check", GetParam(), "--cases", "200", "--expected", kExpected});
+  setenv(kOneDnnIsa, "AVX2", 1);
+  const Result result = opfuzz_report(arguments);
+  unsetenv(kOneDnnIsa);
   EXPECT_THAT(result.report.at("findings"), IsEmpty()) << result.output;
-  EXPECT_EQ(result.status, 0) << result.output;
+  // A known bug may spoil too many cases to leave a pass. Nothing else may.
+  for (const nlohmann::json& target : result.report.at("targets"))
+    EXPECT_TRUE(target["result"] != "inconclusive" || target["expected"] > 0) << result.output;
   EXPECT_GT(result.report.at("elements_bounded"), 0) << result.output;
 }
 
@@ -96,9 +119,6 @@ class KnownFinding : public testing::TestWithParam<SavedCase> {
     if (isa->second == "avx2") setenv(kOneDnnIsa, "AVX2", 1);
   }
   void TearDown() override { unsetenv(kOneDnnIsa); }
-
- private:
-  static constexpr const char* kOneDnnIsa = "ONEDNN_MAX_CPU_ISA";
 };
 
 TEST_P(KnownFinding, StillFailsAndIsExpected) {

@@ -24,6 +24,15 @@ TEST(Evidence, IsLackingWhereMostIsDeclinedOrUnbounded) {
   }
 }
 
+TEST(Evidence, IsLackingWhereAToleranceCoversAnExactResult) {
+  const auto under = [](const char* numerics) {
+    return opfuzz_report({"check", "demo", "--kernel", "correct.pad", "--dtype", "i8", "--cases",
+                          "200", "--numerics", numerics});
+  };
+  EXPECT_THAT(under("atol = 300"), EndsAs("inconclusive"));
+  EXPECT_THAT(under("atol = 0.001"), EndsAs("ok"));
+}
+
 TEST(Evidence, IsJudgedByOneRuleInEveryCommandAndForm) {
   const Scratch folder;
   folder.write("sin.json", R"({"format": 1, "op": "sin", "calls": [{

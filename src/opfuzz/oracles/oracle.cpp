@@ -33,6 +33,7 @@ class Oracle::Verdict {
     range = oracle::point(reference(position));
     if (numerics.has_fixed_tolerance())
       range = oracle::within_tolerance(range, numerics, job.dtype);
+    if (!is_float(job.dtype)) return {std::ceil(range.lo), std::floor(range.hi), 0};
     return {range.lo, range.hi, 0};
   }
 
@@ -147,6 +148,15 @@ Judgement Oracle::judge(size_t output, const Elements& actual, size_t most_rejec
     judgement.bounded = OPFUZZ_ISA_FUNCTION(opfuzz_screen)(job, actual, std::cref(confirm));
   } else {
     judgement.bounded = screen_wide(job, actual, std::cref(confirm));
+  }
+  if (job.is_exact && numerics_->has_fixed_tolerance()) {
+    // The screen takes an exact result to be bounded, but a tolerance lets others pass too.
+    constexpr int64_t kSamples = 64;
+    const int64_t samples = std::min(actual.size(), kSamples);
+    int64_t bounded = 0;
+    for (int64_t i = 0; i < samples; ++i)
+      bounded += is_bounded(output, i * actual.size() / samples) ? 1 : 0;
+    judgement.bounded = bounded * actual.size() / samples;
   }
   return judgement;
 }
