@@ -8,3 +8,9 @@ foreach(mode IN LISTS modes)
                                         "${PROJECT_BINARY_DIR}" "${CMAKE_CXX_COMPILER}")
   set_tests_properties(package.${mode} PROPERTIES TIMEOUT 1500 LABELS slow COST 1000)
 endforeach()
+
+foreach(check IN ITEMS stale_compiler broken_clang static_library no_dlpack results)
+  add_test(NAME package.${check} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/set_up" ${check} "${PROJECT_SOURCE_DIR}"
+                                         "${PROJECT_BINARY_DIR}" "${CMAKE_CXX_COMPILER}")
+  set_tests_properties(package.${check} PROPERTIES TIMEOUT 600 LABELS slow)
+endforeach()

@@ -84,6 +84,13 @@ TEST(Evidence, IsLackingWhereThereWasTimeForFewCases) {
   EXPECT_THAT(result.output, HasSubstr("Give a longer --time"));
 }
 
+TEST(Evidence, IsLackingWhereThereIsNoLibFuzzer) {
+  const Result result = opfuzz_report({"fuzz", built("libodd_name.so"), "--cases", "50"});
+  EXPECT_THAT(result, EndsAs("inconclusive"));
+  EXPECT_THAT(result.output,
+              testing::AllOf(HasSubstr("fuzzing needs libFuzzer"), Not(HasSubstr(" ok "))));
+}
+
 TEST(Skip, IsAResultOfItsOwnButOnlyForAWholeKernel) {
   const auto run = [](const char* command, const char* kernel) {
     return opfuzz_report({command, kernels("picky"), "--kernel", kernel, "--cases", "9000"});

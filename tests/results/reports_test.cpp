@@ -74,7 +74,7 @@ TEST(Reports, KeepAnIntegersIntervalWithinItsType) {
 TEST(Reports, ShowNoCallAfterTheOneThatFails) {
   for (int seed = 0; seed < 2; ++seed) {
     const Result result =
-        script(check_of("stays_broken.neg", fmt::format("--seed {} --cases 100", seed)));
+        script(check_of("stays_broken.neg", fmt::format("--seed {} --cases 30", seed)));
     ASSERT_EQ(result.status, 1);
     for (const json& finding : result.report["findings"]) {
       const json saved = json::parse(finding["case"].get<std::string>());

@@ -116,7 +116,12 @@ std::string element_text(DType dtype, uint64_t bits) {
 }
 
 std::string bits_text(DType dtype, uint64_t bits) {
-  return fmt::format("0x{:0{}x}", bits, 2 * size_of(dtype));
+  // By hand, since a large case is saved through this while its run waits to stop.
+  std::string text(2 + 2 * size_of(dtype), 'x');
+  text[0] = '0';
+  for (size_t place = text.size() - 1; place >= 2; --place, bits >>= 4)
+    text[place] = "0123456789abcdef"[bits % 16];
+  return text;
 }
 
 Elements::Elements(DType dtype, std::initializer_list<long double> values)

@@ -12,7 +12,7 @@ constexpr int64_t kMostSpelledOut = 1024;
 
 std::string element_json(DType dtype, uint64_t bits, bool spelled_out) {
   if (!is_float(dtype)) return element_text(dtype, bits);
-  if (!spelled_out) return fmt::format("\"{}\"", bits_text(dtype, bits));
+  if (!spelled_out) return '"' + bits_text(dtype, bits) + '"';
   return fmt::format("\"{} = {}\"", bits_text(dtype, bits), element_text(dtype, bits));
 }
 
@@ -26,20 +26,28 @@ uint64_t majority_candidate(const Elements& values) {
   return candidate;
 }
 
-std::string wrapped_list(const std::vector<std::string>& entries) {
-  constexpr size_t kLineLength = 88;
-  std::string text;
-  size_t line_start = 0;
-  for (const std::string& entry : entries) {
-    const bool wraps = text.size() - line_start + entry.size() > kLineLength;
-    if (!text.empty()) text += wraps ? ",\n           " : ", ";
-    if (wraps) line_start = text.size();
-    text += entry;
-  }
-  return "[" + text + "]";
-}
+// The functions below append to one text, since a large case runs to a hundred megabytes.
 
-std::string values_json(const Elements& values) {
+/// Writes the entries of a JSON list, and breaks them into lines.
+class WrappedList {
+ public:
+  explicit WrappedList(std::string& text) : text_(text), start_(text.size()), line_start_(start_) {}
+
+  void add(std::string_view entry) {
+    constexpr size_t kLineLength = 88;
+    const bool wraps = text_.size() - line_start_ + entry.size() > kLineLength;
+    if (text_.size() > start_) text_ += wraps ? ",\n           " : ", ";
+    if (wraps) line_start_ = text_.size();
+    text_ += entry;
+  }
+
+ private:
+  std::string& text_;
+  size_t start_;
+  size_t line_start_;
+};
+
+void write_values(const Elements& values, std::string& text) {
   constexpr int64_t kAlwaysListed = 8;
   const DType dtype = values.dtype();
   const uint64_t fill = majority_candidate(values);
@@ -47,21 +55,26 @@ std::string values_json(const Elements& values) {
   for (int64_t i = 0; i < values.size(); ++i) exceptions += values.bits(i) != fill ? 1 : 0;
   const bool is_compact = values.size() > kAlwaysListed && 2 * exceptions < values.size();
   const bool spelled_out = (is_compact ? exceptions : values.size()) <= kMostSpelledOut;
-  std::vector<std::string> entries;
+  text += is_compact ? fmt::format(R"("fill": {}, "except": [)", element_json(dtype, fill, true))
+                     : R"("values": [)";
+  WrappedList list(text);
   for (int64_t i = 0; i < values.size(); ++i) {
     if (is_compact && values.bits(i) == fill) continue;
-    const std::string element = element_json(dtype, values.bits(i), spelled_out);
-    entries.push_back(is_compact ? fmt::format("[{}, {}]", i, element) : element);
+    std::string element = element_json(dtype, values.bits(i), spelled_out);
+    if (is_compact) element = fmt::format("[{}, {}]", i, element);
+    list.add(element);
   }
-  if (!is_compact) return fmt::format("\"values\": {}", wrapped_list(entries));
-  return fmt::format("\"fill\": {}, \"except\": {}", element_json(dtype, fill, true),
-                     wrapped_list(entries));
+  text += ']';
 }
 
-std::string operand_json(const Operand& operand, const std::string& name, bool is_input) {
-  if (!operand.present) return "null";
-  std::string text = fmt::format(R"({{"name": {}, "dtype": "{}", "shape": {})", json_text(name),
-                                 name_of(operand.dtype), to_string(operand.shape));
+void write_operand(const Operand& operand, const std::string& name, bool is_input,
+                   std::string& text) {
+  if (!operand.present) {
+    text += "null";
+    return;
+  }
+  text += fmt::format(R"({{"name": {}, "dtype": "{}", "shape": {})", json_text(name),
+                      name_of(operand.dtype), to_string(operand.shape));
   if (!are_dense(operand.shape, operand.strides))
     text += ", \"strides\": " + to_string(operand.strides);
   const Placement& placement = operand.placement;
@@ -70,8 +83,8 @@ std::string operand_json(const Operand& operand, const std::string& name, bool i
   if (placement.byte_offset != 0)
     text += fmt::format(", \"byte_offset\": {}", placement.byte_offset);
   if (operand.alias >= 0) text += fmt::format(", \"alias\": {}", operand.alias);
-  if (is_input) text += ",\n         " + values_json(operand.values);
-  return text + "}";
+  if (is_input) write_values(operand.values, text += ",\n         ");
+  text += '}';
 }
 
 std::string attribute_json(const AttributeSpec& spec, const Attribute& value) {
@@ -83,27 +96,26 @@ std::string attribute_json(const AttributeSpec& spec, const Attribute& value) {
                     : spec.text_of(value);
 }
 
-std::string call_json(const Signature& signature, const Call& call) {
+void write_call(const Signature& signature, const Call& call, std::string& text) {
   std::vector<std::string> attributes;
-  std::vector<std::string> inputs;
-  std::vector<std::string> outputs;
   for (size_t i = 0; i < call.attributes.size(); ++i) {
     const AttributeSpec& spec = signature.attributes[i];
     attributes.push_back(
         fmt::format("{}: {}", json_text(spec.name), attribute_json(spec, call.attributes[i])));
   }
+  text += fmt::format("    {{\n      \"attributes\": {{{}}},\n", fmt::join(attributes, ", "));
+  if (call.poison == Poison::number) text += "      \"poison\": \"number\",\n";
+  text += "      \"inputs\": [";
   for (size_t i = 0; i < call.inputs.size(); ++i) {
-    inputs.push_back(operand_json(call.inputs[i], signature.input_name(i), true));
+    text += i == 0 ? "\n        " : ",\n        ";
+    write_operand(call.inputs[i], signature.input_name(i), true, text);
   }
+  text += "\n      ],\n      \"outputs\": [";
   for (size_t i = 0; i < call.outputs.size(); ++i) {
-    outputs.push_back(operand_json(call.outputs[i], signature.output_name(i), false));
+    text += i == 0 ? "\n        " : ",\n        ";
+    write_operand(call.outputs[i], signature.output_name(i), false, text);
   }
-  return fmt::format(
-      "    {{\n      \"attributes\": {{{}}},\n{}      \"inputs\": [\n        {}\n      ],\n"
-      "      \"outputs\": [\n        {}\n      ]\n    }}",
-      fmt::join(attributes, ", "),
-      call.poison == Poison::number ? "      \"poison\": \"number\",\n" : "",
-      fmt::join(inputs, ",\n        "), fmt::join(outputs, ",\n        "));
+  text += "\n      ]\n    }";
 }
 
 }  // namespace
@@ -114,9 +126,13 @@ std::string case_to_text(const Case& c, std::string_view note) {
       fmt::format("{{\n  \"format\": {},\n  \"op\": {},\n", kCaseFormat, json_text(c.op));
   if (!note.empty()) text += fmt::format("  \"note\": {},\n", json_text(note));
   if (c.runs != 1) text += fmt::format("  \"runs\": {},\n", c.runs);
-  std::vector<std::string> calls;
-  for (const Call& call : c.calls) calls.push_back(call_json(signature, call));
-  return text + fmt::format("  \"calls\": [\n{}\n  ]\n}}\n", fmt::join(calls, ",\n"));
+  // Enough for f32, the usual type, at the sizes that a search draws.
+  text.reserve(16 * std::min<int64_t>(c.input_elements(), 1 << 24));
+  text += "  \"calls\": [";
+  for (const Call& call : c.calls)
+    write_call(signature, call, text += &call == c.calls.data() ? "\n" : ",\n");
+  text += "\n  ]\n}\n";
+  return text;
 }
 
 }  // namespace opfuzz

@@ -21,6 +21,14 @@ bool holds(const fs::path& path, const Case& c) {
   }
 }
 
+fs::path name_from_text(const Case& c, std::string_view text) {
+  const uint64_t hash = stable_hash(text);
+  return fs::path(c.op) /
+         fmt::format("{}-{:012x}.json",
+                     name_of(find_operator(c.op).signature.primary_dtype(c.calls[0])),
+                     (hash ^ (hash >> 32)) & 0xffffffffffff);
+}
+
 /// Where the case is, or else where it should go.
 SavedCase place_for(const fs::path& corpus, const Case& c) {
   const fs::path name = corpus / case_name(c);
@@ -36,13 +44,7 @@ SavedCase place_for(const fs::path& corpus, const Case& c) {
 
 }  // namespace
 
-fs::path case_name(const Case& c) {
-  const uint64_t hash = stable_hash(case_to_text(c));
-  return fs::path(c.op) /
-         fmt::format("{}-{:012x}.json",
-                     name_of(find_operator(c.op).signature.primary_dtype(c.calls[0])),
-                     (hash ^ (hash >> 32)) & 0xffffffffffff);
-}
+fs::path case_name(const Case& c) { return name_from_text(c, case_to_text(c)); }
 
 SavedCase save_case(const fs::path& corpus, const Case& c, std::string_view note) {
   SavedCase saved = place_for(corpus, c);
@@ -51,10 +53,11 @@ SavedCase save_case(const fs::path& corpus, const Case& c, std::string_view note
 }
 
 fs::path save_unshrunk(const fs::path& corpus, const Case& c, std::string_view kernel) {
-  fs::path path = corpus / case_name(c);
+  const std::string text = case_to_text(c);
+  fs::path path = corpus / name_from_text(c, text);
   path.replace_filename(
       fmt::format("{}{:08x}-{}", kUnshrunk, stable_hash(kernel) >> 32, path.filename().string()));
-  write_file(path, case_to_text(c, "not yet shrunk"));
+  write_file(path, text);
   return path;
 }
 

@@ -68,7 +68,8 @@ std::optional<Mismatch> Triage::mismatch_of(const Sighting& sighting) const {
   const Failure& failure = sighting.failure;
   if (!is_wrong_value(failure.kind)) return std::nullopt;
   return find_mismatch(*declared_.op, c.calls[failure.call], current_.numerics, failure.output,
-                       execution.outputs[failure.call], {kMostCountedElements});
+                       execution.outputs[failure.call],
+                       {options_.is_stopped() ? kMostCountedElements / 100 : kMostCountedElements});
 }
 
 std::vector<NumericsLine> Triage::explanation_of(const Reduction& reduction) {

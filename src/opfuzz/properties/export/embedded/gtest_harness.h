@@ -174,6 +174,7 @@ inline void make_call(const char* op, const char* kernel, const Call& call, int 
                              inferred.data()};
   const int status = opfuzz_run(&arguments);
   if (status == 1) GTEST_SKIP() << "the kernel declined: " << message;
+  if (status == 3) GTEST_SKIP() << "this machine cannot run the kernel: " << message;
   ASSERT_EQ(status, 0) << message;
 
   for (size_t slot = inputs; slot < operands.size(); ++slot) {
