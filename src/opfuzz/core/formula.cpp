@@ -6,6 +6,17 @@
 namespace opfuzz {
 namespace {
 
+static_assert(detail::kStepTraits.size() <= 64);
+constexpr uint64_t bit_of(Step step) { return uint64_t{1} << static_cast<unsigned>(step); }
+
+constexpr uint64_t kStepsThatRound = [] {
+  uint64_t steps = 0;
+  for (size_t i = 0; i < detail::kStepTraits.size(); ++i) {
+    if (rounds(static_cast<Step>(i))) steps |= bit_of(static_cast<Step>(i));
+  }
+  return steps;
+}();
+
 /// A whole bound or filler leaves integers as they are, even if it was written as a double, as
 /// every Real attribute is. An infinity stands for the end of their range.
 void adopt_whole_constants(std::vector<Node>& nodes, const Node& user) {
@@ -24,24 +35,38 @@ void adopt_whole_constants(std::vector<Node>& nodes, const Node& user) {
   }
 }
 
+bool promotes(Typing typing) { return typing != Typing::compares && typing != Typing::integer; }
+
+[[gnu::noinline]] void infer_type(std::vector<Node>& nodes, Node& node, Typing typing) {
+  if ((typing == Typing::picks || typing == Typing::compares) && node.operands[1] >= 0)
+    adopt_whole_constants(nodes, node);
+  bool is_exact = node.step != Step::any_of && node.step != Step::unspecified;
+  for_each_operand(node, [&](size_t slot, int operand) {
+    if (promotes(typing) && !is_condition(node.step, slot))
+      node.type = std::max(node.type, nodes[operand].type);
+    is_exact &= nodes[operand].is_exact;
+  });
+  node.is_exact = is_exact && node.type == NumberType::integer;
+}
+
 }  // namespace
 
 int Formula::add(const Node& given) {
-  nodes.push_back(given);
-  Node& node = nodes.back();
+  const auto id = static_cast<int>(nodes.size());
+  Node& node = nodes.emplace_back(given);
+  steps_in_use_ |= bit_of(node.step);
   const Typing typing = traits_of(node.step).typing;
-  if ((typing == Typing::picks || typing == Typing::compares) && node.operands[1] >= 0)
-    adopt_whole_constants(nodes, node);
-  if (typing == Typing::real) node.type = NumberType::real;
-  const bool promotes = typing != Typing::compares && typing != Typing::integer;
-  bool is_exact = node.step != Step::any_of && node.step != Step::unspecified;
-  for (size_t slot = 0; slot < node.operands.size() && node.operands[slot] >= 0; ++slot) {
-    const Node& operand = nodes[node.operands[slot]];
-    if (promotes && !is_condition(node.step, slot)) node.type = std::max(node.type, operand.type);
-    is_exact &= operand.is_exact;
+  // One real operand usually settles it, unless that is a constant, which may yet become an
+  // integer.
+  const int first = node.operands[is_condition(node.step, 0) ? 1 : 0];
+  if (typing == Typing::real ||
+      (promotes(typing) && first >= 0 && nodes[first].type == NumberType::real &&
+       nodes[first].step != Step::constant)) {
+    node.type = NumberType::real;
+  } else if (node.type == NumberType::integer) {
+    infer_type(nodes, node, typing);
   }
-  node.is_exact = is_exact && node.type == NumberType::integer;
-  return static_cast<int>(nodes.size()) - 1;
+  return id;
 }
 
 void Formula::reset(const Call& for_call, DType result) {
@@ -55,6 +80,7 @@ void Formula::reset(const Call& for_call, DType result) {
   rows.clear();
   is_checked = false;
   reads_values = false;
+  steps_in_use_ = 0;
 }
 
 bool Formula::is_movement(int node, DType dtype) const {
@@ -81,11 +107,14 @@ bool Formula::has_integer_operands() const {
   });
 }
 
-bool Formula::computes() const { return std::ranges::any_of(nodes, rounds, &Node::step); }
+bool Formula::computes() const { return (steps_in_use_ & kStepsThatRound) != 0; }
 
 const Node* Formula::find(std::initializer_list<Step> steps) const {
-  const auto found = std::ranges::find_first_of(nodes, steps, {}, &Node::step);
-  return found == nodes.end() ? nullptr : &*found;
+  uint64_t wanted = 0;
+  for (const Step step : steps) wanted |= bit_of(step);
+  if ((wanted & steps_in_use_) == 0) return nullptr;
+  return &*std::ranges::find_if(
+      nodes, [=](const Node& node) { return (bit_of(node.step) & wanted) != 0; });
 }
 
 }  // namespace opfuzz

@@ -6,6 +6,12 @@
 
 namespace opfuzz {
 
+/// A mistake in an operator's definition. `Operator::build` adds the operator's name.
+class FormulaError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Further steps that a good algorithm may spend on a value.
 struct Allowance {
   int64_t roundings = 0;
@@ -41,6 +47,17 @@ struct Node {
 
   bool reduces(int axis) const { return ((axes >> axis) & 1U) != 0; }
 };
+
+/// Calls `visit(slot, operand)` for each operand that a node has. It is unrolled, since every pass
+/// over a small case's formula spends its time here.
+template <class AnyNode, class Visitor>
+[[gnu::always_inline]] inline void for_each_operand(const AnyNode& node, const Visitor& visit) {
+#pragma GCC unroll 3
+  for (size_t slot = 0; slot < 3; ++slot) {
+    if (node.operands[slot] < 0) return;
+    visit(slot, node.operands[slot]);
+  }
+}
 
 /// A stretch of a view's axis that steps evenly through the source.
 struct Piece {
@@ -113,6 +130,9 @@ struct Formula {
   bool computes() const;
   /// The first node with one of these steps, if there is one.
   const Node* find(std::initializer_list<Step> steps) const;
+
+ private:
+  uint64_t steps_in_use_ = 0;  ///< A bit for each.
 };
 
 }  // namespace opfuzz

@@ -25,9 +25,7 @@ void Operator::build(Formula& formula, const Call& call, DType result_dtype) con
   formula.reset(call, result_dtype);
   try {
     record(formula);
-  } catch (const InvalidCase&) {
-    throw;
-  } catch (const Error& error) {
+  } catch (const FormulaError& error) {
     throw Error(fmt::format("operator '{}': {}", name, error.what()));
   }
 }

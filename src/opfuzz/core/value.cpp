@@ -7,7 +7,7 @@ namespace opfuzz {
 namespace {
 
 template <class... Values>
-Value elementwise(Node node, const Values&... operands) {
+Value elementwise(Node&& node, const Values&... operands) {
   const Value* first = nullptr;
   bool are_alike = true;
   for (const Value* operand : {&operands...}) {
@@ -16,7 +16,8 @@ Value elementwise(Node node, const Values&... operands) {
     if (first == nullptr) first = operand;
     are_alike = are_alike && (first == operand || first->shape() == operand->shape());
   }
-  if (first == nullptr) throw Error("a formula's step needs an operand that is not a constant");
+  if (first == nullptr)
+    throw FormulaError("a formula's step needs an operand that is not a constant");
   Formula& formula = first->formula();
   const auto record = [&](const Shape& shape, int64_t size) -> Value {
     size_t slot = 0;
@@ -29,8 +30,11 @@ Value elementwise(Node node, const Values&... operands) {
     return {formula, formula.add(node), shape};
   };
   if (are_alike) return record(first->shape(), formula.nodes[first->node()].size);
-  Shape shape;
-  ((shape = broadcast_shapes(shape, operands.shape())), ...);
+  Shape shape = first->shape();
+  for (const Value* operand : {&operands...}) {
+    if (operand != first && !operand->is_constant())
+      shape = broadcast_shapes(shape, operand->shape());
+  }
   return record(shape, checked_size(shape));
 }
 
@@ -56,7 +60,8 @@ Value divisor(const Value& a, const Value& b) {
 
 Value of_integers(Step step, const Value& a, const Value& b) {
   if (a.present() && b.present() && !are_integers(a, b))
-    throw Error("a shift or a quotient takes integers: cast a real to an integer type first");
+    throw FormulaError(
+        "a shift or a quotient takes integers: cast a real to an integer type first");
   return elementwise({.step = step}, a, b);
 }
 
@@ -89,13 +94,14 @@ const Operand& Value::operand() const {
   const Node* node = &formula().nodes[node_];
   while (node->step == Step::reshape) node = &formula_->nodes[node->operands[0]];
   if (node->step != Step::input || node->index >= std::ssize(formula_->call->inputs))
-    throw Error("a formula asks for the operand of a computed value");
+    throw FormulaError("a formula asks for the operand of a computed value");
   formula_->reads_values = true;
   return formula_->call->inputs[node->index];
 }
 
 Formula& Value::formula() const {
-  if (formula_ == nullptr) throw Error("a formula uses a constant or an absent input as a tensor");
+  if (formula_ == nullptr)
+    throw FormulaError("a formula uses a constant or an absent input as a tensor");
   return *formula_;
 }
 

@@ -4,7 +4,7 @@ namespace opfuzz {
 namespace {
 
 /// Moves a value, and its scale with it.
-Value moved(const Value& x, Node node) {
+Value moved(const Value& x, Node&& node) {
   Formula& formula = x.formula();
   const auto add = [&](int source) {
     node.operands[0] = source;

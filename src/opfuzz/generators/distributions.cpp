@@ -137,6 +137,7 @@ Distribution draw_unhinted(Choices& choices, ValueClass value_class, const Value
 
 /// The error of a formula's repeated calls, beyond what their functions usually have.
 double ulps_of_declared_calls(const Numerics& numerics, const Formula& formula) {
+  if (numerics.functions.empty()) return 0;
   double ulps = 0;
   for (const Node& node : formula.nodes) {
     if (node.allowance.calls == 0) continue;
@@ -170,10 +171,11 @@ ValueUse::ValueUse(const Target& target, const Formula& formula) : ValueUse(targ
   only_moves = formula.is_movement(formula.outputs[0].node, target.output_dtype(0));
   can_be_exact = formula.find({Step::mean, Step::function}) == nullptr;
   for (const Node& node : formula.nodes) {
-    reduces |= is_reduction(node.step);
-    multiplies |= node.step == Step::contract;
     exponentiates |= node.step == Step::function && node.function == Function::exp;
-    if (!is_reduction(node.step) || is_extreme(node.step)) continue;
+    if (!is_reduction(node.step)) continue;
+    reduces = true;
+    multiplies |= node.step == Step::contract;
+    if (is_extreme(node.step)) continue;
     adds = true;
     length = std::max(length, node.length);
   }

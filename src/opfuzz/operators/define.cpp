@@ -13,7 +13,7 @@ constexpr double kInexactIntegers = 0x1p53;
 
 Shape stated_shape(const Binding& binding, size_t output) {
   if (!binding.signature().outputs[output].text.has_pattern)
-    throw Error("it has no formula, so its signature must give its outputs' shapes");
+    throw FormulaError("it has no formula, so its signature must give its outputs' shapes");
   return binding.output_shape(output);
 }
 

@@ -45,15 +45,20 @@ class Evaluator {
         domain_(formula, arithmetic, workspace),
         roles_(workspace.make<Role>(formula.nodes.size())),
         states_(workspace.make<State>(formula.nodes.size())) {
-    assign_roles(formula, output, arithmetic, roles_);
+    std::ranges::copy(output.roles, roles_.begin());
+    for (size_t id = 0; !arithmetic.store_covers_last_step && id < roles_.size(); ++id)
+      roles_[id].is_last = roles_[id].is_root = false;
     for (size_t id = 0; id < states_.size(); ++id) {
       if (!roles_[id].is_used) continue;
       const FlatNode& node = formula.nodes[id];
-      const auto is_point = [&](int operand) { return operand < 0 || states_[operand].lanes == 1; };
+      bool operands_are_points = true;
+      for_each_operand(
+          node, [&](size_t, int operand) { operands_are_points &= states_[operand].lanes == 1; });
       const bool point = node.step == Step::largest_term ||
-                         domain_.is_point(static_cast<int>(id), roles_[id],
-                                          std::ranges::all_of(node.operands, is_point));
+                         domain_.is_point(static_cast<int>(id), roles_[id], operands_are_points);
       states_[id].lanes = point ? 1 : Domain::kLanes;
+      const Access access = traits_of(node.step).access;
+      states_[id].is_source = access == Access::source || access == Access::movement;
       largest_ = std::max(largest_, node.size);
     }
   }
@@ -81,7 +86,7 @@ class Evaluator {
   Block<T> streamed(int id, int64_t start, int64_t count) {
     if (roles_[id].is_kept) return kept(id, start, count);
     State& state = states_[id];
-    if (count > state.streamed_capacity) {
+    if (count > state.streamed_capacity || state.memory.lanes[0] == nullptr) {
       state.memory = allocate(id, count);
       state.streamed_capacity = count;
     }
@@ -99,12 +104,13 @@ class Evaluator {
     Block<T> result;
   };
   struct State {
-    size_t lanes = 1;
+    size_t lanes = 0;
+    bool is_source = false;  ///< For a pass: it reads no operand in step with its own elements.
     std::span<Instruction> pass;
     Block<T> memory;
     Block<T> picked;
     Block<T> background;
-    int64_t streamed_capacity = -1;
+    int64_t streamed_capacity = 0;
     int64_t chunk = 0;
     int64_t chunks_missing = 0;
     std::span<bool> filled;
@@ -127,54 +133,61 @@ class Evaluator {
   }
 
   void build_pass(int root) {
+    const FlatNode* nodes = formula_.nodes.data();
     const auto is_leaf = [&](int id) {
-      const Access access = traits_of(formula_.nodes[id].step).access;
-      return access == Access::source || access == Access::movement ||
-             (id != root && roles_[id].is_kept);
+      return states_[id].is_source || (id != root && roles_[id].is_kept);
     };
     struct Use {
       int remaining = 0;
       int position = 0;
     };
     const auto source_of = [&](int id) {
-      while (!is_leaf(id) && domain_.passes_on(id)) id = formula_.nodes[id].operands[0];
+      while (domain_.passes_on(id) && !is_leaf(id)) id = nodes[id].operands[0];
       return id;
     };
-    const std::span<Use> uses = workspace_.make<Use>(root + 1);
-    uses[source_of(root)].remaining = 1;
+    const int last = source_of(root);
+    const std::span<Use> uses = workspace_.make<Use>(last + 1);
+    // The pass's nodes, from the last to the first.
+    int* const members = workspace_.allocate<int>(last + 1);
     size_t length = 0;
-    for (int id = root; id >= 0; --id) {
+    uses[last].remaining = 1;
+    for (int id = last, first = last; id >= first; --id) {
       if (uses[id].remaining == 0) continue;
-      ++length;
-      for (const int operand : formula_.nodes[id].operands) {
-        if (operand >= 0 && !is_leaf(id)) ++uses[source_of(operand)].remaining;
-      }
+      members[length++] = id;
+      if (is_leaf(id)) continue;
+      for_each_operand(nodes[id], [&](size_t, int operand) {
+        operand = source_of(operand);
+        ++uses[operand].remaining;
+        first = std::min(first, operand);
+      });
     }
     // Lanes are reused once their last reader has run, which keeps a pass in the first cache.
     const std::span<Instruction> pass = workspace_.make<Instruction>(length);
-    const std::span<T*> spare = workspace_.make<T*>(length * Domain::kLanes);
-    const int64_t capacity = std::min(kBlock, formula_.nodes[root].size);
+    T** const spare = workspace_.allocate<T*>(length * Domain::kLanes);
+    const int64_t capacity = std::min(kBlock, nodes[root].size);
     size_t spares = 0;
-    for (int id = 0, position = 0; id <= root; ++id) {
-      if (uses[id].remaining == 0) continue;
-      const FlatNode& node = formula_.nodes[id];
-      uses[id].position = position;
-      Instruction& instruction = pass[position++];
+    for (size_t position = 0; position < length; ++position) {
+      const int id = members[length - 1 - position];
+      const FlatNode& node = nodes[id];
+      uses[id].position = static_cast<int>(position);
+      Instruction& instruction = pass[position];
       instruction.id = id;
       instruction.is_leaf = is_leaf(id);
-      for (size_t lane = 0; lane < states_[id].lanes; ++lane) {
+      const bool fixed = is_fixed(node);
+      for (size_t lane = 0, lanes = states_[id].lanes; lane < lanes; ++lane) {
         instruction.result.lanes[lane] = instruction.scratch.lanes[lane] =
-            spares > 0 && !is_fixed(node) ? spare[--spares] : workspace_.allocate<T>(capacity);
+            spares > 0 && !fixed ? spare[--spares] : workspace_.allocate<T>(capacity);
       }
-      if (is_fixed(node)) domain_.fill_fixed(node, roles_[id], capacity, instruction.scratch);
-      for (size_t slot = 0; slot < 3 && !instruction.is_leaf && node.operands[slot] >= 0; ++slot) {
-        const int operand = source_of(node.operands[slot]);
+      if (fixed) domain_.fill_fixed(node, roles_[id], capacity, instruction.scratch);
+      if (instruction.is_leaf) continue;
+      for_each_operand(node, [&](size_t slot, int given) {
+        const int operand = source_of(given);
         instruction.operands[slot] = uses[operand].position;
-        if (--uses[operand].remaining > 0 || is_fixed(formula_.nodes[operand])) continue;
-        for (size_t lane = 0; lane < states_[operand].lanes; ++lane) {
-          spare[spares++] = pass[uses[operand].position].scratch.lanes[lane];
-        }
-      }
+        if (--uses[operand].remaining > 0 || is_fixed(nodes[operand])) return;
+        const Block<T>& freed = pass[uses[operand].position].scratch;
+        for (size_t lane = 0, lanes = states_[operand].lanes; lane < lanes; ++lane)
+          spare[spares++] = freed.lanes[lane];
+      });
     }
     states_[root].pass = pass;
   }

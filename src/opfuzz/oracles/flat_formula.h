@@ -17,15 +17,6 @@ struct IntegerRange {
   bool operator==(const IntegerRange&) const = default;
 };
 
-/// What is sure of the sign of a zero, from most to least. Dividing by it shows the sign.
-enum class ZeroSign : uint8_t {
-  never_negative,  ///< Nor is any other value of the node.
-  as_given,        ///< That of an input or a constant.
-  /// Kernels differ: a sum may start from +0 or from its first term, a maximum may take either
-  /// zero, x - x is -0 when rounding down, and an integer has no -0.
-  open,
-};
-
 /// One step over a row-major run of elements. It has no shape: views do all the moving, and a
 /// reduction takes consecutive rows. Fields that have no comment are those of `Node`.
 struct FlatNode {
@@ -36,7 +27,8 @@ struct FlatNode {
   bool keeps_exact = false;
   bool saturates = false;
   bool is_exact = false;  ///< Evaluated by IntegerDomain, and not as intervals.
-  ZeroSign zero_sign = ZeroSign::open;
+  /// Of a reciprocal, a function or a power: that of its first operand, if it would show.
+  bool is_zero_sign_open = false;
   std::array<int, 3> operands{-1, -1, -1};
   int index = 0;
   /// For an input that lowering has worked out: the exact node whose results it holds.
@@ -55,6 +47,16 @@ struct FlatNode {
   bool is_integer() const { return type == NumberType::integer; }
 };
 
+/// What evaluation needs to know about a node, beyond the node itself.
+struct Role {
+  bool is_used = false;
+  bool is_last = false;  ///< Only the store rounds after it.
+  bool is_root = false;  ///< Its elements reach the output as they are.
+  bool is_kept = false;  ///< Its elements stay in memory: they are read out of order or twice.
+  bool is_shared = false;
+  bool is_reduced = false;
+};
+
 struct FlatFormula {
   struct Output {
     int node = -1;
@@ -62,19 +64,18 @@ struct FlatFormula {
     int64_t size = 0;
     /// Exact integers, and data that is only moved, have one right answer.
     bool is_exact = false;
+    std::span<const Role> roles;  ///< Of each node.
   };
 
   const Formula* graph = nullptr;
   std::vector<FlatNode> nodes;
   std::vector<IndexMap> maps;
   std::vector<Output> outputs;
+  std::vector<Role> roles;  ///< Those of all outputs.
   /// What the nodes that have an `origin` hold.
   std::forward_list<Elements> exact_parts;
   /// Whether intervals hold integers that are too large for doubles.
   bool has_wide_integers = false;
-
-  /// Whether any step rounds.
-  bool computes() const { return std::ranges::any_of(nodes, rounds, &FlatNode::step); }
 };
 
 }  // namespace opfuzz::oracle

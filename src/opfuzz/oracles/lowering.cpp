@@ -2,6 +2,7 @@
 #include <opfuzz/oracles/integers/exact_parts.h>
 #include <opfuzz/oracles/integers/integer_ranges.h>
 #include <opfuzz/oracles/lowering.h>
+#include <opfuzz/oracles/roles.h>
 #include <opfuzz/oracles/workspace.h>
 #include <opfuzz/oracles/zero_signs.h>
 
@@ -27,8 +28,9 @@ bool is_whole(const Formula& formula, int top) {
     const Node& node = formula.nodes[id];
     const Wholeness rule = traits_of(node.step).wholeness;
     bool follows = rule == Wholeness::as_operands;
-    for (size_t slot = 0; slot < node.operands.size() && node.operands[slot] >= 0; ++slot)
-      follows &= is_condition(node.step, slot) || whole[node.operands[slot]];
+    for_each_operand(node, [&](size_t slot, int operand) {
+      follows &= is_condition(node.step, slot) || whole[operand];
+    });
     whole[id] = follows || rule == Wholeness::always || node.type == integer ||
                 (node.step == Step::constant && node.number == std::trunc(node.number));
   }
@@ -45,14 +47,20 @@ class Lowering {
   void run() {
     for (size_t i = 0; i < formula_.outputs.size(); ++i) need_output(i);
     for (auto id = static_cast<int>(formula_.nodes.size()); id-- > 0;) need_operands(id);
-    for (int id = 0; id < std::ssize(formula_.nodes); ++id) {
-      const Node& node = formula_.nodes[id];
-      if (version(id, integer).is_needed) version(id, integer).id = lower(node, integer);
+    for (int id = -1; const Node& node : formula_.nodes) {
+      ++id;
+      if (version(id, integer).is_needed) version(id, integer).id = lower<integer>(node);
       if (!version(id, real).is_needed) continue;
       version(id, real).id =
-          is_only_integer(node) ? as_real(version(id, integer).id) : lower(node, real);
+          is_only_integer(node) ? as_real(version(id, integer).id) : lower<real>(node);
     }
     for (size_t i = 0; i < formula_.outputs.size(); ++i) finish_output(i);
+    flat_.roles.resize(flat_.outputs.size() * flat_.nodes.size());
+    for (Role* roles = flat_.roles.data(); FlatFormula::Output & output : flat_.outputs) {
+      output.roles = {roles, flat_.nodes.size()};
+      assign_roles(flat_, output, {roles, flat_.nodes.size()});
+      roles += flat_.nodes.size();
+    }
   }
 
  private:
@@ -72,13 +80,11 @@ class Lowering {
   }
 
   /// The arithmetic in which a node that is done in `type` wants an operand.
-  NumberType operand_type(const Node& node, size_t slot, NumberType type) const {
-    const auto own = [&](size_t at) {
-      return node.operands[at] < 0 ? integer : formula_.nodes[node.operands[at]].type;
-    };
-    if (node.step == Step::to_float) return own(slot);
-    if (type == real) return real;
-    return traits_of(node.step).typing == Typing::compares ? std::max(own(0), own(1)) : own(slot);
+  [[gnu::always_inline]] NumberType operand_type(const Node& node, size_t slot,
+                                                 NumberType type) const {
+    if (type == real && node.step != Step::to_float) return real;
+    const auto own = [&](size_t at) { return formula_.nodes[node.operands[at]].type; };
+    return node.step == Step::less ? std::max(own(0), own(1)) : own(slot);
   }
 
   void need_output(size_t i) {
@@ -94,9 +100,10 @@ class Lowering {
 
   void need_operands(int id) {
     const Node& node = formula_.nodes[id];
-    const auto need_in = [&](NumberType type) {
-      for (size_t slot = 0; slot < node.operands.size() && node.operands[slot] >= 0; ++slot)
-        version(node.operands[slot], operand_type(node, slot, type)).is_needed = true;
+    const auto need_in = [&](NumberType type) __attribute__((always_inline)) {
+      for_each_operand(node, [&](size_t slot, int operand) {
+        version(operand, operand_type(node, slot, type)).is_needed = true;
+      });
     };
     if (version(id, real).is_needed) {
       if (is_only_integer(node)) {
@@ -130,7 +137,8 @@ class Lowering {
     }
   }
 
-  int lower(const Node& node, NumberType type) {
+  template <NumberType type>
+  int lower(const Node& node) {
     FlatNode flat{.step = node.step,
                   .type = type,
                   .function = node.function,
@@ -142,10 +150,13 @@ class Lowering {
                   .size = node.size,
                   .length = node.length,
                   .recorded = &node};
-    for (size_t slot = 0; slot < node.operands.size() && node.operands[slot] >= 0; ++slot) {
-      const int operand = version(node.operands[slot], operand_type(node, slot, type)).id;
-      flat.operands[slot] = flat.is_exact ? operand : for_intervals(operand);
-    }
+    for_each_operand(node, [&](size_t slot, int given) {
+      const NumberType wanted = operand_type(node, slot, type);
+      const int operand = version(given, wanted).id;
+      flat.operands[slot] = wanted == real || flat.is_exact ? operand : for_intervals(operand);
+    });
+    if (shows_zero_sign(node))
+      flat.is_zero_sign_open = has_open_zero_sign(formula_, node.operands[0]);
     const int first = flat.operands[0];
     switch (node.step) {
       case Step::input: flat.values = &formula_.values(node); return add(flat);
@@ -253,21 +264,22 @@ class Lowering {
     return input;
   }
 
-  int add(const FlatNode& node) {
+  [[gnu::always_inline]] int add(const FlatNode& node) {
     flat_.nodes.push_back(node);
-    FlatNode& added = flat_.nodes.back();
-    if (!node.is_exact) added.zero_sign = zero_sign_of(flat_, added);
-    if (node.is_integer() && !node.is_exact) {
-      added.range = possible_range(flat_, added);
-      flat_.has_wide_integers |= is_wide(added.range);
-    }
-    return static_cast<int>(flat_.nodes.size()) - 1;
+    if (node.is_integer() && !node.is_exact) find_range(flat_.nodes.back());
+    return count_++;
+  }
+
+  void find_range(FlatNode& node) {
+    node.range = possible_range(flat_, node);
+    flat_.has_wide_integers |= is_wide(node.range);
   }
 
   const Formula& formula_;
   FlatFormula& flat_;
   Workspace workspace_;
   std::span<Version> versions_;
+  int count_ = 0;  ///< Of flat nodes.
 };
 
 }  // namespace
@@ -277,6 +289,7 @@ void lower(const Formula& formula, FlatFormula& flat) {
   flat.nodes.clear();
   flat.maps.clear();
   flat.outputs.clear();
+  flat.roles.clear();
   flat.exact_parts.clear();
   flat.has_wide_integers = false;
   Lowering(formula, flat).run();

@@ -11,6 +11,7 @@ namespace opfuzz::oracle {
 ///  - It works out the exact integers that intervals depend on, which then become inputs.
 ///  - It ends each integer output with the conversion that its store makes.
 ///  - It replaces shapes and axes with index maps, and drops what no output needs.
+///  - It assigns the nodes their roles in each output.
 ///
 /// `flat` keeps its memory, and points into `formula`.
 void lower(const Formula& formula, FlatFormula& flat);

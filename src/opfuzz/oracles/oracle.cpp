@@ -141,12 +141,13 @@ Judgement Oracle::judge(size_t output, const Elements& actual, size_t most_rejec
     return judgement.rejected.size() < most_rejected;
   };
   const oracle::OutputJob job(*op_, *flat_, output, *numerics_);
-  const oracle::Arithmetic arithmetic = job.arithmetic(Purpose::verdict);
+  const oracle::Arithmetic arithmetic = job.arithmetic(Purpose::screen);
   if (job.is_exact || !arithmetic.needs_wide) {
     using oracle::opfuzz_screen;
-    judgement.bounded = OPFUZZ_ISA_FUNCTION(opfuzz_screen)(job, actual, std::cref(confirm));
+    judgement.bounded =
+        OPFUZZ_ISA_FUNCTION(opfuzz_screen)(job, arithmetic, actual, std::cref(confirm));
   } else {
-    judgement.bounded = screen_wide(job, actual, std::cref(confirm));
+    judgement.bounded = screen_wide(job, arithmetic, actual, std::cref(confirm));
   }
   return judgement;
 }

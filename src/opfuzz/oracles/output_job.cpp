@@ -16,8 +16,9 @@ OutputJob::OutputJob(const Operator& op, const FlatFormula& for_formula, size_t 
 
 Detours OutputJob::detours(const Arithmetic& arithmetic) const {
   const Detours possible = arithmetic.detours_to(dtype);
-  return (possible.through_f32 || possible.through_compute) && formula.computes() ? possible
-                                                                                  : Detours{};
+  return (possible.through_f32 || possible.through_compute) && formula.graph->computes()
+             ? possible
+             : Detours{};
 }
 
 }  // namespace opfuzz::oracle

@@ -34,12 +34,13 @@ struct OutputJob {
 using Suspect = std::function<bool(int64_t position)>;
 
 /// Accepts what it can of an output, quickly, and returns the number of bounded elements.
-/// It never accepts what the verdict would reject.
-OPFUZZ_ISA_EXPORT int64_t opfuzz_screen(const OutputJob& job, const Elements& actual,
-                                        const Suspect& suspect);
+/// It never accepts what the verdict would reject. The arithmetic is for `Purpose::screen`.
+OPFUZZ_ISA_EXPORT int64_t opfuzz_screen(const OutputJob& job, const Arithmetic& arithmetic,
+                                        const Elements& actual, const Suspect& suspect);
 
 /// The same in `long double`, for a job whose arithmetic `needs_wide`.
-int64_t screen_wide(const OutputJob& job, const Elements& actual, const Suspect& suspect);
+int64_t screen_wide(const OutputJob& job, const Arithmetic& arithmetic, const Elements& actual,
+                    const Suspect& suspect);
 
 /// See Oracle::closeness.
 OPFUZZ_ISA_EXPORT double opfuzz_closeness(const OutputJob& job, const Elements& actual);

@@ -9,21 +9,6 @@
 
 namespace opfuzz::oracle {
 
-/// What evaluation needs to know about a node, beyond the node itself.
-struct Role {
-  bool is_used = false;
-  bool is_last = false;  ///< Only the store rounds after it.
-  bool is_root = false;  ///< Its elements reach the output as they are.
-  bool is_kept =
-      false;  ///< Its elements stay in memory, since they are read out of order or twice.
-  bool is_shared = false;
-  bool is_reduced = false;
-};
-
-/// The roles of a formula's nodes in computing one output.
-void assign_roles(const FlatFormula& formula, const FlatFormula::Output& output,
-                  const Arithmetic& arithmetic, std::span<Role> roles);
-
 /// Consecutive elements of one node. Lanes that the node does not have are null.
 template <class T>
 struct Block {

@@ -61,8 +61,8 @@ void add_errors(const Elements& actual, int64_t start, int64_t count, const doub
 
 }  // namespace
 
-int64_t opfuzz_screen(const OutputJob& job, const Elements& actual, const Suspect& suspect) {
-  const Arithmetic arithmetic = job.arithmetic(Purpose::screen);
+int64_t opfuzz_screen(const OutputJob& job, const Arithmetic& arithmetic, const Elements& actual,
+                      const Suspect& suspect) {
   if (!job.is_exact) return screen_rounded<Doubles>(job, arithmetic, actual, suspect);
   screen_exact(job, arithmetic, actual, suspect);
   return actual.size();
@@ -111,7 +111,8 @@ int64_t opfuzz_measure(const OutputJob& job, const Elements& actual, ErrorStatis
       add(start, count, evaluator.read(job.output.node, start, count).lanes[0]);
     }
   }
-  return job.is_exact || !arithmetic.needs_wide ? opfuzz_screen(job, actual, suspect) : 0;
+  return job.is_exact || !arithmetic.needs_wide ? opfuzz_screen(job, arithmetic, actual, suspect)
+                                                : 0;
 }
 
 }  // namespace opfuzz::oracle

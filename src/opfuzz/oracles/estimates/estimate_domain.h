@@ -42,10 +42,10 @@ class EstimateDomain {
   bool is_point(int id, const Role& role, bool /*operands_are*/) {
     const FlatNode& node = formula_.nodes[id];
     EstimatePlan& plan = plans_[id] = EstimatePlanner(node, role, arithmetic_, plans_).plan();
-    const auto is_exact = [&](int operand) { return operand < 0 || plans_[operand].is_exact(); };
-    if (plan.method == Method::by_intervals && std::ranges::all_of(node.operands, is_exact) &&
-        intervals_.is_point(id, role, true)) {
-      plan.has_radius = false;
+    if (plan.method == Method::by_intervals) {
+      bool are_exact = true;
+      for_each_operand(node, [&](size_t, int operand) { are_exact &= plans_[operand].is_exact(); });
+      if (are_exact && intervals_.is_point(id, role, true)) plan.has_radius = false;
     }
     is_faithful_ &= node.step != Step::unspecified;
     return !plan.has_radius;
@@ -219,8 +219,7 @@ class EstimateDomain {
       case Function::expm1:
         return set([shift = function == Function::exp ? 0.0 : 1.0](V at, V reach, V y) {
           // Where the argument is clamped, its error no longer moves the result.
-          if constexpr (!kIsVector<V>)
-            reach = magnitude(at) + reach < kExpLimit<Number> ? reach : 0;
+          if constexpr (!kIsVector<V>) reach = magnitude(at) + 1 < kExpLimit<Number> ? reach : 0;
           return (y + shift) * sure_change(reach);
         });
       case Function::log:

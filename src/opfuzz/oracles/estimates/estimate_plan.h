@@ -25,12 +25,12 @@ class EstimatePlanner {
       : node_(node), role_(role), arithmetic_(arithmetic), plans_(plans) {}
 
   EstimatePlan plan() const {
-    const Spread a = operand(0);
-    const Spread b = operand(1);
-    const Spread c = operand(2);
-    const bool is_source = traits_of(node_.step).access == Access::source;
+    const Spread& a = operand(0);
+    const Spread& b = operand(1);
+    const Spread& c = operand(2);
     if (node_.is_integer() && traits_of(node_.step).typing == Typing::promotes)
-      return is_source && node_.step != Step::unspecified ? EstimatePlan{} : by_intervals();
+      return node_.step == Step::input || node_.step == Step::constant ? EstimatePlan{}
+                                                                       : by_intervals();
     switch (node_.step) {
       case Step::input:
       case Step::largest_term: return {};
@@ -103,8 +103,10 @@ class EstimatePlanner {
     return function == Function::div || function == Function::sqrt || function == Function::rsqrt;
   }
 
-  Spread operand(size_t slot) const {
-    return node_.operands[slot] < 0 ? Spread{} : Spread{plans_[node_.operands[slot]]};
+  const Spread& operand(size_t slot) const {
+    static constexpr Spread kNone;
+    return node_.operands[slot] < 0 ? kNone
+                                    : static_cast<const Spread&>(plans_[node_.operands[slot]]);
   }
 
   double one_rounding() const { return arithmetic_.exact ? 0 : arithmetic_.compute.relative; }

@@ -1,6 +1,7 @@
 #include <opfuzz/oracles/evaluator.h>
 #include <opfuzz/oracles/integers/exact_parts.h>
 #include <opfuzz/oracles/integers/integer_domain.h>
+#include <opfuzz/oracles/roles.h>
 
 namespace opfuzz::oracle {
 
@@ -12,7 +13,10 @@ const Elements& exact_part(FlatFormula& formula, int node) {
   const Numerics numerics;
   const Arithmetic arithmetic(numerics, *formula.graph->call, DType::i64, Purpose::reference);
   Workspace workspace;
-  Evaluator<IntegerDomain> evaluator(formula, {.node = node}, arithmetic, workspace, kRowsForAll);
+  const std::span<Role> roles = workspace.make<Role>(formula.nodes.size());
+  const FlatFormula::Output output{.node = node, .roles = roles};
+  assign_roles(formula, output, roles);
+  Evaluator<IntegerDomain> evaluator(formula, output, arithmetic, workspace, kRowsForAll);
   for (int64_t start = 0; start < size; start += IntegerDomain::kBlock) {
     const int64_t count = std::min(IntegerDomain::kBlock, size - start);
     std::memcpy(values.at(start), evaluator.read(node, start, count).lanes[0],

@@ -30,6 +30,7 @@ class IntervalDomain {
     switch (node.step) {
       case Step::input: return !is_converted(node, role) && !changes_on_load(node.dtype);
       case Step::constant: {
+        if (node.is_integer() || is_small_whole(node.recorded->number)) return true;
         const Interval<Number> value = constant<Number>(node, role);
         return value.lo == value.hi;
       }
@@ -333,32 +334,40 @@ class IntervalDomain {
            (is_float(dtype) && arithmetic_.numerics.infinity_unspecified);
   }
 
+  /// Most constants are such numbers, which every float type holds.
+  static bool is_small_whole(long double number) {
+    return number == 0 || number == 1 || number == 2 || number == -1;
+  }
+
   template <class W>
   Interval<W> constant(const FlatNode& node, const Role& role) const {
     if (node.is_integer()) return interval_of<W>(node.range);
     const Interval<W> given = point(splat<W>(static_cast<Scalar<W>>(node.recorded->number)));
-    return arithmetic_.exact || role.is_last ? given : converted(given, arithmetic_.compute);
+    return arithmetic_.exact || role.is_last || is_small_whole(node.recorded->number)
+               ? given
+               : converted(given, arithmetic_.compute);
   }
 
   void apply_function(const FlatNode& node, const Role& role, const std::array<Lanes, 3>& operands,
                       int64_t count, const Lanes& to) const {
-    const Lanes x = operands[0];
+    alignas(64) std::array<std::array<Number, kBlock + kPadding>, kLanes> opened;
+    Lanes x = operands[0];
+    if (node.is_zero_sign_open && !arithmetic_.exact) {
+      x = {{opened[0].data(), opened[1].data(), opened[2].data()}};
+      each(count, x,
+           [given = operands[0]](int64_t i) { return with_both_zeros(interval_at<V>(given, i)); });
+    }
     const Function function = node.function;
-    const bool is_sign_open =
-        !arithmetic_.exact && formula_.nodes[node.operands[0]].zero_sign == ZeroSign::open;
-    const auto argument = [=]<class W>(W, int64_t i) {
-      return is_sign_open ? with_both_zeros(interval_at<W>(x, i)) : interval_at<W>(x, i);
-    };
     // Doubles end before the verdict's numbers do. Beyond them the screen takes infinity or zero,
     // which rounding to nearest gives too. Other arithmetic needs a finite stand-in.
     const bool stays_finite = !kIsVector<V> || arithmetic_.exact || arithmetic_.compute.directed;
     if (node.step == Step::reciprocal) {
-      each(count, to, [=](int64_t i) { return reciprocal(argument(V{}, i)); });
+      each(count, to, [=](int64_t i) { return reciprocal(interval_at<V>(x, i)); });
     } else if (node.step == Step::pow) {
       for (int64_t i = 0; i < count; ++i) {
-        put_interval(
-            to, i,
-            power_range(argument(Number{}, i), interval_at<Number>(operands[1], i), stays_finite));
+        put_interval(to, i,
+                     power_range(interval_at<Number>(x, i), interval_at<Number>(operands[1], i),
+                                 stays_finite));
       }
     } else {
       const size_t upper = x.lanes[1] == nullptr ? 0 : 1;
@@ -367,7 +376,7 @@ class IntervalDomain {
         if (stays_finite) keep_finite<V>(function, x.lanes[lane], count, to.lanes[lane]);
       }
       each(count, to, [=](int64_t i) {
-        return function_range(function, argument(V{}, i), oracle::load<V>(to.lanes[0] + i),
+        return function_range(function, interval_at<V>(x, i), oracle::load<V>(to.lanes[0] + i),
                               oracle::load<V>(to.lanes[upper] + i));
       });
     }

@@ -112,7 +112,7 @@ class IntervalScreen {
                                   int64_t size) {
     // Copies, which the compiler knows that the loop's stores leave alone.
     const Arithmetic arithmetic = store_.arithmetic;
-    const Store store{arithmetic, store_.detours, store_.checks_zero_sign};
+    const Store<V> store{arithmetic, store_.detours, store_.checks_zero_sign, store_.integers};
     const DType dtype = job_.dtype;
     V admitted{};
     V bounded{};
@@ -130,7 +130,7 @@ class IntervalScreen {
   }
 
   const OutputJob& job_;
-  Store store_;
+  Store<V> store_;
   bool may_round_twice_;  ///< Or else the first rounding changes nothing.
   Evaluator<IntervalDomain<V>> evaluator_;
   std::array<Real, kBlock + kPadding> admitted_;

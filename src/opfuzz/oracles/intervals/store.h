@@ -8,10 +8,14 @@
 namespace opfuzz::oracle {
 
 /// How one output is stored and compared.
+template <class V>
 struct Store {
   const Arithmetic& arithmetic;
   Detours detours;
   bool checks_zero_sign;
+  /// What an integer output holds.
+  Interval<V> integers =
+      is_float(arithmetic.output) ? Interval<V>{} : interval_of<V>(range_of(arithmetic.output));
 };
 
 /// Stored values from `lo` to `hi`, and the specials that `flags` adds (see kMayBeNan).
@@ -70,7 +74,7 @@ OPFUZZ_INLINE Interval<V> within_tolerance(Interval<V> expected, const Numerics&
 }
 
 template <class V>
-OPFUZZ_INLINE Accepted<V> accepted(Interval<V> x, const Store& store) {
+OPFUZZ_INLINE Accepted<V> accepted(Interval<V> x, const Store<V>& store) {
   const Arithmetic& arithmetic = store.arithmetic;
   const Numerics& numerics = arithmetic.numerics;
   const DType dtype = arithmetic.output;
@@ -81,7 +85,7 @@ OPFUZZ_INLINE Accepted<V> accepted(Interval<V> x, const Store& store) {
     // Lowering has made the values whole, and rounding errors have widened only their interval.
     const V one = splat<V>(1);
     const Interval<V> whole{multiple_above(x.lo, one), multiple_below(x.hi, one), x.nan};
-    x = choose(may_not_fit(whole, interval_of<V>(range_of(dtype))), anything<V>(), whole);
+    x = choose(may_not_fit(whole, store.integers), anything<V>(), whole);
   }
   if (numerics.has_fixed_tolerance()) {
     x = choose(x.nan != 0, x, within_tolerance(x, numerics, dtype));
