@@ -26,6 +26,10 @@ OPFUZZ_OPERATOR(rescale, "x[n] -> y", (Real, scale, real({0.25F, 2}, 0.01F, 1)))
   op.formula([](const Value& x, const auto& attrs) { return round(x * attrs.scale); });
 }
 
+OPFUZZ_OPERATOR(referenced_lookup, "x[n], at[n]: i64 -> y[n]") {
+  op.reference([](Tensor<const double>, Tensor<const double>, Tensor<double>) {}, {});
+}
+
 namespace opfuzz::test {
 namespace {
 
@@ -85,6 +89,11 @@ TEST(PlainReference, DemandsNothingOfIntegersThatDoublesRound) {
       .inputs = {dense_operand({1}, i64s({0x1p60L + 1})), dense_operand({1}, i64s({0x1p60L}))},
       .outputs = {dense_operand(DType::i64, {1})}};
   EXPECT_THAT(Oracle(*target.op, call, target.numerics).judge(0, i64s({1})).rejected, IsEmpty());
+}
+
+TEST(PlainReference, LeavesTheCasesOfOtherOperatorsAsTheyAre) {
+  EXPECT_TRUE(find_operator("referenced_difference").adjust_values);
+  EXPECT_FALSE(find_operator("referenced_lookup").adjust_values);
 }
 
 TEST(RealAttribute, ScalesIntegers) {

@@ -100,7 +100,6 @@ void OperatorDraft::check(std::function<void(Inspection&)> function) {
 
 void OperatorDraft::use_reference(Tolerance within, Reference reference) {
   tolerance = within;
-  if (!adjust_values) adjust_values = narrow_wide_integers;
   record = [op_name = name, reference = std::move(reference)](Formula& formula) {
     const Signature& shapes = find_operator(op_name).signature;
     const Call& call = *formula.call;
@@ -129,6 +128,24 @@ void OperatorDraft::use_reference(Tolerance within, Reference reference) {
       add_output(formula, Value::known(formula, tensors[slot].shape(), std::move(numbers[slot])));
     }
   };
+}
+
+void OperatorDraft::finish() {
+  if (!tolerance || adjust_values) return;
+  // Only where it is needed, since an operator that adjusts its values is never given aliased
+  // inputs.
+  const auto may_be_i64 = [&](const OperandSpec& input) {
+    return input.text.fixed_type ? input.text.fixed_type == DType::i64
+                                 : (types | result_types).contains(DType::i64);
+  };
+  const auto may_be_integer = [&](const OperandSpec& output) {
+    return output.text.fixed_type
+               ? !is_float(*output.text.fixed_type)
+               : (types | result_types | kFloats | kFloat8s) != (kFloats | kFloat8s);
+  };
+  if (std::ranges::any_of(signature.inputs, may_be_i64) &&
+      std::ranges::any_of(signature.outputs, may_be_integer))
+    adjust_values = narrow_wide_integers;
 }
 
 void OperatorDraft::add_output(Formula& formula, const Value& result) {

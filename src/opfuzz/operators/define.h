@@ -41,6 +41,8 @@ class OperatorDraft : public Operator {
   /// Judges results that are not unique by their properties: see oracles/inspection.h. Where the
   /// signature does not give the outputs' shapes, a formula must return them as `checked` values.
   void check(std::function<void(Inspection&)> function);
+  /// What depends on the whole block, whatever the order of its lines. OPFUZZ_OPERATOR calls it.
+  void finish();
 
  protected:
   using Reference = std::function<void(const Call&, std::span<const Tensor<double>>)>;
@@ -135,6 +137,7 @@ struct Definer;
       OperatorDefinition<Attrs<#name>> op;                                          \
       OPFUZZ_EACH(OPFUZZ_ATTRIBUTE_SPEC, __VA_ARGS__)                               \
       define(op);                                                                   \
+      op.finish();                                                                  \
       return op;                                                                    \
     });                                                                             \
   };                                                                                \
