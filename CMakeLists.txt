@@ -30,13 +30,13 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_path(OPFUZZ_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
-set_property(GLOBAL PROPERTY OPFUZZ_INCLUDE_DIRS "${PROJECT_SOURCE_DIR}/src" "${OPFUZZ_DLPACK_INCLUDE_DIR}")
+set_property(GLOBAL PROPERTY OPFUZZ_INCLUDE_DIRS "${PROJECT_SOURCE_DIR}/include" "${OPFUZZ_DLPACK_INCLUDE_DIR}")
 
 # The library finds its modules and plugins beside itself, in the build tree as once installed.
 set(OPFUZZ_LIBRARY_DIR "${PROJECT_BINARY_DIR}/lib")
 
-add_subdirectory(src/opfuzz)
-add_subdirectory(cli)
+include(cmake/Library.cmake)
+add_subdirectory(frontends)
 if(OPFUZZ_BUILD_BACKENDS)
   add_subdirectory(backends)
 endif()

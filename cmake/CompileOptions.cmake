@@ -1,6 +1,8 @@
 # The flags of opfuzz's own targets. An enclosing project's flags must not change a verdict or a
 # generated case, and its debug build must not make the oracle slow.
 function(opfuzz_compile_options target)
+  # Private headers are named from the root, as in "generators/case.h".
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON
                                              VISIBILITY_INLINES_HIDDEN ON)

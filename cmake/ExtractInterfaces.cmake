@@ -36,7 +36,7 @@ macro(take_arguments)
   endwhile()
 endmacro()
 
-set(header "// Generated from the OPFUZZ_OPERATOR blocks in operators/.\n#pragma once\n\n#include <opfuzz/core/interface.h>\n\n")
+set(header "// Generated from the OPFUZZ_OPERATOR blocks in operators/.\n#pragma once\n\n#include <opfuzz/model/interface.h>\n\n")
 foreach(source IN LISTS SOURCES)
   file(READ "${source}" text)
   while(text MATCHES "OPFUZZ_OPERATOR")

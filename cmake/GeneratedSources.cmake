@@ -1,6 +1,6 @@
 # What the library takes from other files of the tree, so that each fact is written in one place.
 
-file(GLOB operator_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/opfuzz/operators/*.cpp")
+file(GLOB operator_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/operators/*.cpp")
 add_custom_command(
   OUTPUT "${generated}/opfuzz/operators/interfaces.h"
   COMMAND "${CMAKE_COMMAND}" "-DSOURCES=${operator_sources}" "-DOUTPUT=${generated}/opfuzz/operators/interfaces.h"
@@ -23,6 +23,6 @@ function(opfuzz_embed output pattern name_regex)
   file(CONFIGURE OUTPUT "${generated}/${output}" CONTENT "@entries@" @ONLY)
 endfunction()
 
-opfuzz_embed(built_in_profiles.inc "${PROJECT_SOURCE_DIR}/src/opfuzz/oracles/profiles/*.toml" ".*/([^/]+)\\.toml$")
+opfuzz_embed(built_in_profiles.inc "${PROJECT_SOURCE_DIR}/model/profiles/*.toml" ".*/([^/]+)\\.toml$")
 opfuzz_embed(bundled_plugins.inc "${PROJECT_SOURCE_DIR}/backends/*/how-to-get.txt" ".*/([^/]+)/how-to-get\\.txt$")
-opfuzz_embed(export_sources.inc "${PROJECT_SOURCE_DIR}/src/opfuzz/properties/export/embedded/*" ".*/([^/]+)$")
+opfuzz_embed(export_sources.inc "${PROJECT_SOURCE_DIR}/reports/export/embedded/*" ".*/([^/]+)$")

@@ -6,8 +6,7 @@ set_target_properties(opfuzz_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}
 
 install(TARGETS opfuzz opfuzz_gtest opfuzz_plugin opfuzz_fuzzer opfuzz_worker opfuzz_cli EXPORT opfuzzTargets)
 install(TARGETS ${OPFUZZ_ISA_TARGETS} DESTINATION "${CMAKE_INSTALL_LIBDIR}/opfuzz")
-install(DIRECTORY src/opfuzz "${PROJECT_BINARY_DIR}/generated/opfuzz" TYPE INCLUDE
-        FILES_MATCHING PATTERN "*.h" PATTERN profiles EXCLUDE)
+install(DIRECTORY include/opfuzz "${PROJECT_BINARY_DIR}/generated/opfuzz" TYPE INCLUDE)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS)
 install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(EXPORT opfuzzTargets NAMESPACE opfuzz:: DESTINATION "${package_dir}")

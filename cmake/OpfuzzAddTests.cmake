@@ -24,7 +24,7 @@ function(_opfuzz_project_source name corpus expected result)
   endforeach()
   set(source "${CMAKE_CURRENT_BINARY_DIR}/${name}_project.cpp")
   file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT
-       "#include <opfuzz/drivers/project.h>\nconst opfuzz::detail::Project opfuzz::detail::project{@fields@};\n")
+       "#include <opfuzz/frontends/project.h>\nconst opfuzz::detail::Project opfuzz::detail::project{@fields@};\n")
   set(${result} "${source}" PARENT_SCOPE)
 endfunction()
 

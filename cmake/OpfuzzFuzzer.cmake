@@ -114,7 +114,7 @@ function(_opfuzz_add_fuzzer name plugin sources project_source)
   endif()
   set(fuzzer ${name}_fuzzer)
   set(companions "${CMAKE_CURRENT_BINARY_DIR}/${name}_companions$<CONFIG>.cpp")
-  file(GENERATE OUTPUT "${companions}" CONTENT "#include <opfuzz/drivers/project.h>
+  file(GENERATE OUTPUT "${companions}" CONTENT "#include <opfuzz/frontends/project.h>
 const opfuzz::detail::Companions opfuzz::detail::companions{
     R\"path($<TARGET_FILE:opfuzz::cli>)path\", R\"path($<TARGET_FILE:${plugin}>)path\"};
 ")

@@ -12,5 +12,5 @@ gtest_discover_tests(own_properties DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONME
 
 add_library(plugin_in_c MODULE plugin.c)
 target_compile_options(plugin_in_c PRIVATE -Wall -Wextra)
-target_include_directories(plugin_in_c PRIVATE "${PROJECT_SOURCE_DIR}/src" "${OPFUZZ_DLPACK_INCLUDE_DIR}")
+target_include_directories(plugin_in_c PRIVATE "${PROJECT_SOURCE_DIR}/include" "${OPFUZZ_DLPACK_INCLUDE_DIR}")
 add_test(NAME examples.plugin_in_c COMMAND opfuzz_cli check $<TARGET_FILE:plugin_in_c>)

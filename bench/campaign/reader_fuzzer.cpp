@@ -1,11 +1,11 @@
 // A libFuzzer target for the reader that OPFUZZ_READER names. Any input must be read, or be refused
 // with an Error.
 
-#include <opfuzz/corpus/case_file.h>
-#include <opfuzz/corpus/npy.h>
-#include <opfuzz/properties/manifest.h>
-
 #include <cstdlib>
+
+#include "model/files/case_file.h"
+#include "model/files/npy.h"
+#include "model/manifest.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace opfuzz;

@@ -2,9 +2,9 @@
 // includes starting its processes.
 
 #include <fmt/format.h>
-#include <opfuzz/properties/execution/kernel_library.h>
-#include <opfuzz/properties/manifest.h>
 
+#include "execution/kernel_library.h"
+#include "model/manifest.h"
 #include "peers.h"
 #include "timing.h"
 

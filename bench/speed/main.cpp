@@ -1,6 +1,6 @@
 #include <fmt/format.h>
-#include <opfuzz/core/isa.h>
 
+#include "core/isa.h"
 #include "timing.h"
 
 int main(int argc, char** argv) {

@@ -2,11 +2,11 @@
 // time inside the kernel.
 
 #include <fmt/format.h>
-#include <opfuzz/properties/execution/local_executor.h>
-#include <opfuzz/properties/manifest.h>
-#include <opfuzz/properties/search.h>
-#include <opfuzz/properties/stopwatch.h>
 
+#include "core/stopwatch.h"
+#include "execution/local_executor.h"
+#include "model/manifest.h"
+#include "properties/search/search.h"
 #include "timing.h"
 
 namespace speed {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <opfuzz/generators/case.h>
-
 #include <functional>
+
+#include "generators/case.h"
 
 namespace speed {
 

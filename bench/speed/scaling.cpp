@@ -54,7 +54,7 @@ void compare_drivers() {
 
 void time_compilation() {
   const Cost cost = cost_of("'" COMPILER "' -std=c++20 -O2 -c -I '" OPFUZZ_SOURCE_DIR
-                            "/src' -I '" OPFUZZ_BINARY_DIR "/generated' '" OPFUZZ_SOURCE_DIR
+                            "/include' -I '" OPFUZZ_BINARY_DIR "/generated' '" OPFUZZ_SOURCE_DIR
                             "/examples/quickstart/kernel_tests.cpp'");
   fmt::print("a one-kernel test file compiles in {:.1f} s\n", cost.cpu_seconds);
 }

@@ -1,12 +1,13 @@
 #include "timing.h"
 
 #include <fmt/format.h>
-#include <opfuzz/properties/stopwatch.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+
+#include "core/stopwatch.h"
 
 namespace speed {
 namespace {

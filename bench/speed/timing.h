@@ -1,8 +1,7 @@
 #pragma once
 
-#include <opfuzz/generators/case.h>
-#include <opfuzz/properties/reports/text_table.h>
-
+#include "core/text_table.h"
+#include "generators/case.h"
 #include "support/programs.h"
 
 namespace speed {

@@ -1,12 +1,13 @@
 // Prints, as a Markdown table, the median width in ULP of what each profile accepts.
 
 #include <fmt/format.h>
-#include <opfuzz/generators/case.h>
 #include <opfuzz/oracles/oracle.h>
-#include <opfuzz/properties/manifest.h>
 
 #include <algorithm>
 #include <cmath>
+
+#include "generators/case.h"
+#include "model/manifest.h"
 
 namespace opfuzz {
 namespace {

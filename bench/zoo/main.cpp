@@ -1,13 +1,13 @@
 // Measures opfuzz and two baselines on the zoo. See docs/detection.md.
 
 #include <fmt/format.h>
-#include <opfuzz/core/files.h>
-#include <opfuzz/corpus/store.h>
-#include <opfuzz/properties/execution/worker_main.h>
 #include <unistd.h>
 
 #include <map>
 
+#include "core/files.h"
+#include "model/files/store.h"
+#include "properties/workers/worker_main.h"
 #include "zoo/baselines.h"
 #include "zoo/table.h"
 

@@ -1,10 +1,10 @@
 #include "zoo/plain_cases.h"
 
-#include <opfuzz/core/validation.h>
-#include <opfuzz/generators/case.h>
-
 #include <algorithm>
 #include <cmath>
+
+#include "generators/case.h"
+#include "model/validation.h"
 
 namespace zoo {
 namespace {

@@ -3,7 +3,7 @@
 // The cases of a test that is written by hand: dense operands of rank 1 to 4, some broadcasts,
 // and attributes and indices that are in range.
 
-#include <opfuzz/core/target.h>
+#include <opfuzz/model/target.h>
 
 namespace zoo {
 

@@ -1,10 +1,11 @@
 #include "zoo/table.h"
 
 #include <fmt/format.h>
-#include <opfuzz/properties/reports/text_table.h>
 
 #include <algorithm>
 #include <map>
+
+#include "core/text_table.h"
 
 namespace zoo {
 namespace {

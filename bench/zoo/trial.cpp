@@ -1,10 +1,11 @@
 #include "zoo/trial.h"
 
-#include <opfuzz/properties/execution/worker_process.h>
-#include <opfuzz/properties/run.h>
 #include <sys/resource.h>
 
 #include <algorithm>
+
+#include "properties/runs/run.h"
+#include "properties/workers/worker_process.h"
 
 namespace zoo {
 namespace {

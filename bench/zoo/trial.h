@@ -2,10 +2,9 @@
 
 // One method's attempt at one fault.
 
-#include <opfuzz/properties/execution/host.h>
-
 #include <filesystem>
 
+#include "properties/workers/host.h"
 #include "zoo/fault.h"
 
 namespace zoo {

@@ -1,11 +1,12 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
-#include <opfuzz/core/isa.h>
 #include <support/programs.h>
 
 #include <cstdlib>
 #include <map>
 #include <set>
+
+#include "core/isa.h"
 
 namespace opfuzz::test {
 namespace {

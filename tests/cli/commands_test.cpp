@@ -1,7 +1,7 @@
-#include <opfuzz/core/isa.h>
 #include <opfuzz/core/text.h>
-#include <opfuzz/corpus/store.h>
 
+#include "core/isa.h"
+#include "model/files/store.h"
 #include "planted.h"
 #include "support/npy_files.h"
 

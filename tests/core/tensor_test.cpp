@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
-#include <opfuzz/core/layout.h>
 #include <opfuzz/core/tensor.h>
 #include <opfuzz/generators/rapidcheck.h>
+#include <opfuzz/model/layout.h>
 #include <rapidcheck/gtest.h>
 
 #include <numeric>

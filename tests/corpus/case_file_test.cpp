@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
-#include <opfuzz/corpus/store.h>
 
+#include "model/files/store.h"
 #include "support/programs.h"
 
 namespace opfuzz {

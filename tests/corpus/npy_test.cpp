@@ -1,5 +1,6 @@
+#include "model/files/npy.h"
+
 #include <gmock/gmock.h>
-#include <opfuzz/corpus/npy.h>
 
 #include "support/npy_files.h"
 

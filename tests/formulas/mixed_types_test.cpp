@@ -1,9 +1,9 @@
 // Formulas on integers, and on integers and reals together.
 
 #include <gmock/gmock.h>
-#include <opfuzz/generators/case.h>
 #include <opfuzz/operators/define.h>
 
+#include "generators/case.h"
 #include "one_call.h"
 
 OPFUZZ_OPERATOR(referenced_difference, "a[n], b[n] -> y[n]") {

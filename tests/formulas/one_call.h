@@ -2,9 +2,10 @@
 
 #include <opfuzz/core/value_reductions.h>
 #include <opfuzz/oracles/oracle.h>
-#include <opfuzz/oracles/profile.h>
 
 #include <cmath>
+
+#include "model/profile.h"
 
 namespace opfuzz::test {
 

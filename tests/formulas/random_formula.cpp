@@ -4,10 +4,11 @@
 #include <opfuzz/core/value_movement.h>
 #include <opfuzz/core/value_reductions.h>
 #include <opfuzz/generators/values.h>
-#include <opfuzz/oracles/profile.h>
 
 #include <algorithm>
 #include <cmath>
+
+#include "model/profile.h"
 
 namespace opfuzz::test {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <opfuzz/core/operator.h>
+#include <opfuzz/model/operator.h>
 
 namespace opfuzz::test {
 

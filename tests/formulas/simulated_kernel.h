@@ -1,7 +1,7 @@
 #pragma once
 
-#include <opfuzz/core/formula.h>
 #include <opfuzz/generators/choices.h>
+#include <opfuzz/model/formula.h>
 
 namespace opfuzz::test {
 

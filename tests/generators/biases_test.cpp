@@ -1,13 +1,13 @@
 #include <gmock/gmock.h>
-#include <opfuzz/core/validation.h>
-#include <opfuzz/generators/case.h>
-#include <opfuzz/generators/coverage.h>
-#include <opfuzz/generators/sweep.h>
-#include <opfuzz/properties/search.h>
 
 #include <cmath>
 #include <set>
 
+#include "generators/case.h"
+#include "generators/coverage.h"
+#include "generators/sweep.h"
+#include "model/validation.h"
+#include "properties/search/search.h"
 #include "support/targets.h"
 
 namespace opfuzz {

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
-#include <opfuzz/core/validation.h>
-#include <opfuzz/corpus/case_file.h>
-#include <opfuzz/generators/case.h>
-#include <opfuzz/properties/case_text.h>
-#include <opfuzz/properties/shrink/shrinker.h>
 
+#include "generators/case.h"
+#include "model/case_text.h"
+#include "model/files/case_file.h"
+#include "model/validation.h"
+#include "properties/shrinking/shrinker.h"
 #include "support/targets.h"
 
 namespace opfuzz {

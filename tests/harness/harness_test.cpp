@@ -2,7 +2,8 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest-spi.h>
-#include <opfuzz/properties/export/embedded/gtest_harness.h>
+
+#include "reports/export/embedded/gtest_harness.h"
 
 namespace {
 

@@ -1,15 +1,15 @@
 // Edits the results of correct kernels, and sees what the checks make of them.
 
-#include <opfuzz/generators/case.h>
-#include <opfuzz/properties/case_text.h>
-#include <opfuzz/properties/checker.h>
 #include <opfuzz/properties/comparison.h>
-#include <opfuzz/properties/execution/local_executor.h>
-#include <opfuzz/properties/manifest.h>
 
 #include <numeric>
 
+#include "execution/local_executor.h"
+#include "generators/case.h"
+#include "model/case_text.h"
+#include "model/manifest.h"
 #include "operators.h"
+#include "properties/judging/checker.h"
 #include "support/programs.h"
 
 namespace opfuzz::test {

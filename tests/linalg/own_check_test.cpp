@@ -2,8 +2,9 @@
 
 #include <gmock/gmock.h>
 #include <opfuzz/operators/define.h>
-#include <opfuzz/oracles/matrix_checks.h>
 #include <opfuzz/properties/comparison.h>
+
+#include "oracles/matrices/matrix_checks.h"
 
 OPFUZZ_OPERATOR(gram_root, "a[batch..., n, n] -> y[batch..., n, n]") {
   op.summary = "Any y for which y y^T = a a^T";

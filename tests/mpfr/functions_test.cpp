@@ -1,11 +1,11 @@
 // The intervals of the elementary functions against MPFR.
 
 #include <gmock/gmock.h>
-#include <opfuzz/core/isa.h>
 #include <opfuzz/oracles/oracle.h>
 
 #include <cmath>
 
+#include "core/isa.h"
 #include "samples.h"
 #include "support/programs.h"
 

@@ -2,7 +2,7 @@
 
 // The functions under test, and the arguments that they get.
 
-#include <opfuzz/core/case.h>
+#include <opfuzz/model/case.h>
 
 #include "exact.h"
 

@@ -1,11 +1,11 @@
 // Correct kernels: none is rejected under its true profile, and diagnosis finds that profile.
 
 #include <gmock/gmock.h>
-#include <opfuzz/properties/execution/kernel_library.h>
-#include <opfuzz/properties/manifest.h>
 
 #include <set>
 
+#include "execution/kernel_library.h"
+#include "model/manifest.h"
 #include "support/programs.h"
 
 namespace opfuzz {

@@ -2,7 +2,7 @@
 
 // Reads ONNX's tests of a single node.
 
-#include <opfuzz/core/case.h>
+#include <opfuzz/model/case.h>
 
 #include <filesystem>
 #include <map>

@@ -2,7 +2,7 @@
 
 // From an ONNX node to a call of opfuzz's operator.
 
-#include <opfuzz/core/operator.h>
+#include <opfuzz/model/operator.h>
 
 #include "node_case.h"
 

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
-#include <opfuzz/core/operator.h>
 #include <opfuzz/core/text.h>
+#include <opfuzz/model/operator.h>
 
 #include "support/programs.h"
 

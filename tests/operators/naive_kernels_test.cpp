@@ -1,16 +1,16 @@
 // Each operator's formula against a kernel that was written from its definition.
 
 #include <gmock/gmock.h>
-#include <opfuzz/generators/case.h>
-#include <opfuzz/properties/case_text.h>
-#include <opfuzz/properties/checker.h>
-#include <opfuzz/properties/execution/local_executor.h>
-#include <opfuzz/properties/manifest.h>
 
 #include <cmath>
 #include <map>
 #include <set>
 
+#include "execution/local_executor.h"
+#include "generators/case.h"
+#include "model/case_text.h"
+#include "model/manifest.h"
+#include "properties/judging/checker.h"
 #include "support/programs.h"
 #include "support/targets.h"
 

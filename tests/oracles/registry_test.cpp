@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <opfuzz/core/error.h>
-#include <opfuzz/oracles/profile.h>
 
+#include "model/profile.h"
 #include "support/programs.h"
 
 namespace opfuzz {

@@ -1,12 +1,13 @@
 // The vectorised screen, its cheap inner bound included, against the scalar verdict.
 
 #include <gmock/gmock.h>
-#include <opfuzz/generators/case.h>
 #include <opfuzz/oracles/oracle.h>
-#include <opfuzz/oracles/profile.h>
-#include <opfuzz/properties/case_text.h>
 
 #include <cmath>
+
+#include "generators/case.h"
+#include "model/case_text.h"
+#include "model/profile.h"
 
 namespace opfuzz {
 namespace {

@@ -9,7 +9,7 @@ foreach(mode IN LISTS modes)
   set_tests_properties(package.${mode} PROPERTIES TIMEOUT 1500 LABELS slow COST 1000)
 endforeach()
 
-foreach(check IN ITEMS stale_compiler broken_clang static_library no_dlpack results)
+foreach(check IN ITEMS stale_compiler broken_clang static_library no_dlpack results headers released)
   add_test(NAME package.${check} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/set_up" ${check} "${PROJECT_SOURCE_DIR}"
                                          "${PROJECT_BINARY_DIR}" "${CMAKE_CXX_COMPILER}")
   set_tests_properties(package.${check} PROPERTIES TIMEOUT 600 LABELS slow)

@@ -1,7 +1,9 @@
+#include "model/manifest.h"
+
 #include <gmock/gmock.h>
-#include <opfuzz/generators/case.h>
-#include <opfuzz/properties/case_text.h>
-#include <opfuzz/properties/manifest.h>
+
+#include "generators/case.h"
+#include "model/case_text.h"
 
 namespace opfuzz {
 namespace {

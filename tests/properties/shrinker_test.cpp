@@ -1,5 +1,6 @@
+#include "properties/shrinking/shrinker.h"
+
 #include <gtest/gtest.h>
-#include <opfuzz/properties/shrink/shrinker.h>
 
 namespace opfuzz {
 namespace {

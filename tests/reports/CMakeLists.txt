@@ -1,5 +1,5 @@
 add_library(faulty_relu MODULE faulty_relu.c)
-target_include_directories(faulty_relu PRIVATE "${PROJECT_SOURCE_DIR}/src" "${OPFUZZ_DLPACK_INCLUDE_DIR}")
+target_include_directories(faulty_relu PRIVATE "${PROJECT_SOURCE_DIR}/include" "${OPFUZZ_DLPACK_INCLUDE_DIR}")
 
 opfuzz_add_test_folder()
 add_dependencies(reports_tests demo faulty_relu)

@@ -1,8 +1,9 @@
+#include "reports/export/export.h"
+
 #include <opfuzz/core/text.h>
-#include <opfuzz/corpus/npy.h>
-#include <opfuzz/properties/export/export.h>
 
 #include "faults.h"
+#include "model/files/npy.h"
 
 namespace opfuzz::test {
 namespace {

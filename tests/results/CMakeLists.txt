@@ -13,7 +13,7 @@ function(opfuzz_add_wrong_tests name source)
 endfunction()
 
 add_library(odd_name MODULE odd_name.c)
-target_include_directories(odd_name PRIVATE "${PROJECT_SOURCE_DIR}/src" "${OPFUZZ_DLPACK_INCLUDE_DIR}")
+target_include_directories(odd_name PRIVATE "${PROJECT_SOURCE_DIR}/include" "${OPFUZZ_DLPACK_INCLUDE_DIR}")
 
 # The plugin's own worker, as it would be built on a machine without libFuzzer.
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")

@@ -27,6 +27,11 @@ OPFUZZ_TEST(fails_and_declines, neg, f32)(Input x, Output y) {
   negate(x, y);
 };
 
+OPFUZZ_TEST(small_only, neg, f32)(Input x, Output y) {
+  EXPECT_LE(x.size(), 64);
+  negate(x, y);
+};
+
 OPFUZZ_TEST(skips, neg, f32)(Input, Output) { GTEST_SKIP() << "not on this machine"; };
 
 OPFUZZ_TEST(declines, neg, f32)(Input x, Output y) {

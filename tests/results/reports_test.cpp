@@ -1,9 +1,8 @@
 // Declarations mean what they say, and reports say what happened.
 
-#include <opfuzz/generators/case.h>
-
 #include <set>
 
+#include "generators/case.h"
 #include "runs.h"
 
 namespace opfuzz::test {
@@ -117,7 +116,7 @@ TEST(Shards, OfCorrectKernelsMergeAsTheDocsShow) {
 }
 
 TEST(PluginHeader, GivesEachTypesCode) {
-  const std::string header = read_text(OPFUZZ_SOURCE_DIR "/src/opfuzz/plugin.h");
+  const std::string header = read_text(OPFUZZ_SOURCE_DIR "/include/opfuzz/plugin.h");
   for (const DTypeInfo& type : kDTypes) {
     EXPECT_THAT(header,
                 testing::ContainsRegex(fmt::format("[ ,]{}[ ,][a-z0-9, ]* {} [^\n]* {}[ ,\n]",

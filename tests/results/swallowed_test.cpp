@@ -88,6 +88,17 @@ TEST(TestPrograms, SkipWhatIsSkippedAndFailWhatIsInconclusive) {
   EXPECT_THAT(declined.output, HasSubstr("inconclusive"));
 }
 
+TEST(TestPrograms, DrawSmallerCasesAtASmallerMaxSize) {
+  const auto at_size = [](int size) {
+    return script(
+               fmt::format("RC_PARAMS='max_success=300 max_size={}' {} --gtest_filter=small_only.*",
+                           size, shell_word(built("asserting"))))
+        .status;
+  };
+  EXPECT_EQ(at_size(14), 0);
+  EXPECT_EQ(at_size(21), 1);
+}
+
 TEST(TestPrograms, ReadInProcessAsASwitch) {
   const auto with = [](const std::string& value) {
     return run_test("asserting", "stops_debugger", "OPFUZZ_IN_PROCESS=" + value).output;

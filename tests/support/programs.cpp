@@ -1,10 +1,11 @@
 #include "programs.h"
 
-#include <opfuzz/core/files.h>
 #include <opfuzz/core/text.h>
 #include <sys/wait.h>
 
 #include <cstdio>
+
+#include "core/files.h"
 
 namespace opfuzz::test {
 

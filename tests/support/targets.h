@@ -1,6 +1,6 @@
 #pragma once
 
-#include <opfuzz/core/target.h>
+#include <opfuzz/model/target.h>
 
 namespace opfuzz::test {
 

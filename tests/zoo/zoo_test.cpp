@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
-#include <opfuzz/corpus/store.h>
 
 #include <map>
 #include <sstream>
 
+#include "model/files/store.h"
 #include "support/programs.h"
 #include "zoo/fault.h"
 

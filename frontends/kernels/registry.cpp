@@ -1,0 +1,103 @@
+#include "frontends/kernels/registry.h"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "frontends/kernels/assertions.h"
+
+namespace opfuzz::detail {
+namespace {
+
+struct Kernel {
+  std::string op;
+  std::vector<KernelEntry> entries;
+  std::string declaration;
+};
+
+struct Registry {
+  std::string common;
+  std::map<std::string, Kernel, std::less<>> kernels;
+};
+
+Registry& registry() {
+  static Registry instance;
+  return instance;
+}
+
+thread_local const opfuzz_call* running_call = nullptr;
+
+}  // namespace
+
+[[gnu::weak]] extern const Project project{"kernels", "corpus", "opfuzz-findings", ""};
+
+std::string kernel_name(const KernelEntry& entry) {
+  return std::string(entry.suite) + "." + std::string(entry.op);
+}
+
+void add_kernel(const KernelEntry& entry) {
+  Kernel& kernel = registry().kernels[kernel_name(entry)];
+  kernel.op = entry.op;
+  kernel.entries.push_back(entry);
+}
+
+bool declare(const char* suite, const char* op, std::string_view toml) {
+  Kernel* kernel =
+      suite == nullptr ? nullptr : &registry().kernels[kernel_name({.suite = suite, .op = op})];
+  if (kernel != nullptr) kernel->op = op;
+  (kernel != nullptr ? kernel->declaration : registry().common).append(toml).append("\n");
+  return true;
+}
+
+const opfuzz_call& current_call() {
+  if (running_call == nullptr)
+    throw Error("this can only be used on the thread that runs a kernel");
+  return *running_call;
+}
+
+const std::string& manifest_text() {
+  static const std::string text = [] {
+    std::string toml =
+        "abi = 1\nname = '''" + std::string(project.name) + "'''\n" + registry().common;
+    for (const auto& [name, kernel] : registry().kernels) {
+      toml += "\n[kernels.\"" + name + "\"]\nop = \"" + kernel.op + "\"\ndtypes = [";
+      for (const KernelEntry& entry : kernel.entries) {
+        toml.append("\"")
+            .append(name_of(entry.dtype))
+            .append("-")
+            .append(name_of(entry.result_dtype))
+            .append("\", ");
+      }
+      toml += "]\n" + kernel.declaration;
+    }
+    return toml;
+  }();
+  return text;
+}
+
+opfuzz_status run_registered(const opfuzz_call* call) {
+  running_call = call;
+  return status_of(*call, [&] {
+    const auto& kernels = registry().kernels;
+    thread_local auto kernel = kernels.end();
+    if (kernel == kernels.end() || std::strcmp(kernel->first.c_str(), call->kernel) != 0)
+      kernel = kernels.find(std::string_view(call->kernel));
+    if (kernel == kernels.end()) decline("there is no such kernel");
+    const AssertionWatch assertions;
+    bool has_run = false;
+    try {
+      has_run = std::ranges::any_of(kernel->second.entries,
+                                    [&](const KernelEntry& entry) { return entry.run(*call); });
+    } catch (...) {
+      // Declining afterwards does not undo a failed assertion.
+      assertions.throw_if_any();
+      throw;
+    }
+    assertions.throw_if_any();
+    if (!has_run) decline("the kernel is not registered for these types");
+  });
+}
+
+void release_state(void* state) { delete static_cast<InstanceState*>(state); }
+
+}  // namespace opfuzz::detail

@@ -1,0 +1,304 @@
+#include "generators/case.h"
+
+#include <fmt/format.h>
+#include <opfuzz/generators/attributes.h>
+#include <opfuzz/generators/shape.h>
+#include <opfuzz/generators/strides.h>
+
+#include <algorithm>
+
+namespace opfuzz {
+namespace {
+
+constexpr int kAttempts = 2000;
+constexpr int64_t kWorkPerCall = 400;
+constexpr int64_t kHugeElements = int64_t{1} << 22;
+
+/// Whether the call's shapes give this very binding back.
+bool shows_in_shapes(const Binding& binding, const Call& call) {
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    const Binding::Form& form = binding.forms[i];
+    if (form.omitted > 0 || form.collapsed != 0 || call.inputs[i].size() == 0) return false;
+  }
+  return true;
+}
+
+bool reshapes_a_constant(const Target& target, const Binding& before, const Binding& after) {
+  for (size_t i = 0; i < after.forms.size(); ++i) {
+    if (target.input_limit(i).constant && after.input_shape(i) != before.input_shape(i))
+      return true;
+  }
+  return false;
+}
+
+int64_t work_of(const Formula& formula, const Target& target) {
+  constexpr int64_t kProductsPerElement = 16;
+  constexpr int64_t kScalarSlowdown = 16;
+  int64_t work = formula.call->largest_operand();
+  for (const Node& node : formula.nodes) {
+    if (node.step == Step::contract) work += node.size * (1 + node.length / kProductsPerElement);
+    if (is_reduction(node.step)) work += node.size;
+  }
+  const bool is_scalar =
+      formula.is_checked || (target.has(DType::f64) &&
+                             !formula.is_movement(formula.outputs[0].node, target.result_dtype));
+  return kWorkPerCall + (is_scalar ? work * kScalarSlowdown : work);
+}
+
+/// The permutation that a case enumerates. They take seven in eight of the first cases.
+std::optional<Dims> enumerated_permutation(const Target& target, int64_t index) {
+  const int attribute = target.op->signature.find_attribute(AttributeKind::permutation);
+  if (attribute < 0 || index % 8 == 7 || !target.limits.attributes[attribute].one_of.empty()) {
+    return std::nullopt;
+  }
+  int64_t n = index - index / 8;
+  for (int64_t rank = 1, count = 1; rank <= target.limits.max_rank; count *= ++rank) {
+    if (rank < target.limits.min_rank) continue;
+    if (n < count) return nth_permutation(static_cast<int>(rank), n);
+    n -= count;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void apply_binding(const Target& target, const Binding& binding, Call& call) {
+  const Signature& signature = target.op->signature;
+  call.inputs.resize(binding.forms.size());
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    Operand& input = call.inputs[i];
+    input.present = binding.forms[i].present;
+    input.dtype = target.input_dtype(i);
+    input.shape = binding.input_shape(i);
+    if (!input.present) input = {.present = false};
+  }
+  call.attributes.resize(signature.attributes.size());
+  for (size_t i = 0; i < call.attributes.size(); ++i) {
+    const AttributeSpec& spec = signature.attributes[i];
+    Dims& ints = call.attributes[i].ints;
+    if (spec.kind == AttributeKind::dimension)
+      ints = binding.extents[signature.find_dimension(spec.name)];
+    if (spec.transposes >= 0) ints = {binding.forms[spec.transposes].transposed ? 1 : 0};
+    if (spec.kind != AttributeKind::position) continue;
+    const int before = binding.extents[signature.inputs[0].terms[0].dimensions[0]].rank();
+    ints = {!ints.empty() && ints[0] < 0 ? before - call.inputs[0].shape.rank() : before};
+  }
+}
+
+CaseGenerator::CaseGenerator(Target target, ElementRange elements)
+    : target_(std::move(target)),
+      elements_(elements),
+      stream_(stable_hash(target_.op->name + target_.type_label())),
+      case_{.op = target_.op->name} {}
+
+const Case& CaseGenerator::generate(uint64_t seed, int64_t index) {
+  Choices choices(Choices::mix(Choices::mix(seed ^ stream_) + static_cast<uint64_t>(index)));
+  return generate(choices, slot_at(index), enumerated_permutation(target_, index));
+}
+
+const Case& CaseGenerator::generate(Choices& choices) {
+  return generate(choices, draw_slot(choices), std::nullopt);
+}
+
+int64_t CaseGenerator::mean_work() {
+  // The few large cases hold most of the work, so more rounds of them are sampled.
+  const int64_t small_rounds = elements_.min > 1 ? 1 : 8;
+  const int64_t rounds = elements_.min > 1 ? 1 : 80;
+  Choices choices(stream_);
+  int64_t total = 0;
+  for (int64_t index = 0; index < rounds * kCasesPerRound; ++index) {
+    const Slot slot = slot_at(index);
+    if (!slot.is_large() && index >= small_rounds * kCasesPerRound) continue;
+    generate(choices, slot, std::nullopt, true);
+    total += slot.is_large() ? work_ : work_ * (rounds / small_rounds);
+  }
+  return total / (rounds * kCasesPerRound);
+}
+
+const Case& CaseGenerator::generate(Choices& choices, Slot slot, std::optional<Dims> permutation,
+                                    bool only_shapes) {
+  // Each call keeps its own operands, so several huge ones would multiply the memory.
+  const size_t calls =
+      permutation || elements_.min > kHugeElements ? 1 : draw_call_count(choices, slot);
+  case_.calls.resize(calls);
+  case_.runs = !slot.is_large() && choices.percent(4) ? 3 : 1;
+  work_ = 0;
+  drawn_values_ = {};
+  std::vector<Binding> bindings;
+  for (size_t i = 0; i < calls; ++i) {
+    Call& call = case_.calls[i];
+    // A cache of plans goes wrong when a call comes back to an earlier one.
+    const bool is_return = i >= 2 && choices.percent(35);
+    const size_t model = is_return ? choices.below(static_cast<int64_t>(i) - 1) : i - 1;
+    const Binding* previous = i > 0 ? &bindings[model] : nullptr;
+    // A workspace goes wrong when a large call follows a small one.
+    Slot wanted = slot.is_large() && i + 1 < calls ? Slot{} : slot;
+    std::optional<Binding> binding;
+    for (int attempt = 0; !binding && attempt < kAttempts; ++attempt) {
+      // What the declaration rules out is given up: first the size, then the permutation.
+      if (attempt == (wanted.is_large() ? kAttempts / 100 : kAttempts / 500)) wanted = {};
+      if (attempt == kAttempts / 20) permutation.reset();
+      Plan plan{goal_in_range(choices, wanted), permutation, is_return};
+      if (permutation && elements_ == ElementRange{}) plan.goal = {1500, false, 1500, true};
+      if (previous) call.attributes = case_.calls[model].attributes;
+      binding = draw_structure(choices, plan, previous, call);
+    }
+    if (!binding && previous) {
+      case_.calls.resize(i);
+      break;
+    }
+    if (!binding) {
+      throw Error(fmt::format("no {} case meets the limits of kernel '{}'{}", target_.op->name,
+                              target_.kernel,
+                              elements_ == ElementRange{} ? "" : " with that many elements"));
+    }
+    bindings.push_back(std::move(*binding));
+    work_ += work_of(formula_, target_) * case_.runs;
+    if (only_shapes) continue;
+    draw_memory(choices, target_, call);
+    fill(choices, case_, call, std::nullopt);
+  }
+  return case_;
+}
+
+SizeGoal CaseGenerator::goal_in_range(Choices& choices, const Slot& slot) const {
+  if (elements_.min > 1) {
+    return {
+        choices.log_between(elements_.min,
+                            std::max(elements_.min, std::min(elements_.max, 16 * elements_.min))),
+        true, INT64_MAX};
+  }
+  const SizeGoal goal = draw_goal(choices, slot);
+  if (goal.elements <= elements_.max) return goal;
+  return {std::max<int64_t>(elements_.max, 1), false, INT64_MAX};
+}
+
+Binding CaseGenerator::draw_binding(Choices& choices, const Plan& plan,
+                                    const Binding* previous) const {
+  if (plan.is_return) return *previous;
+  const bool has_constants = std::ranges::any_of(target_.limits.inputs, &InputLimit::constant);
+  if (previous == nullptr || (!has_constants && choices.percent(20))) {
+    Binding binding =
+        draw_forms(choices, target_,
+                   plan.permutation ? std::optional(plan.permutation->rank()) : std::nullopt);
+    draw_extents(choices, target_, plan.goal, binding.variables(), binding);
+    return binding;
+  }
+  // Stale state shows when a little changes between calls: one extent, or only an attribute.
+  Binding binding = *previous;
+  std::vector<Variable> variables = binding.variables();
+  for (size_t i = 0; i < binding.forms.size(); ++i) {
+    if (!target_.input_limit(i).constant) continue;
+    std::erase_if(variables, [&](Variable variable) { return binding.uses(i, variable); });
+  }
+  choices.shuffle(variables);
+  const size_t changed =
+      plan.goal.is_floor ? SIZE_MAX : choices.pick<size_t>({0, 1, 1, 1, SIZE_MAX, SIZE_MAX});
+  variables.resize(std::min(variables.size(), changed));
+  if (variables.size() >= 2 && !plan.goal.is_floor && choices.percent(25)) {
+    const int64_t first = binding[variables[0]];
+    binding[variables[0]] = allowed_extent(target_, binding, variables[0], binding[variables[1]]);
+    binding[variables[1]] = allowed_extent(target_, binding, variables[1], first);
+  } else {
+    draw_extents(choices, target_, plan.goal, variables, binding);
+  }
+  return binding;
+}
+
+void CaseGenerator::draw_attributes(Choices& choices, const Plan& plan, const Binding& binding,
+                                    Call& call) const {
+  const Signature& signature = target_.op->signature;
+  const auto draw = [&](size_t i) {
+    const AttributeSpec& spec = signature.attributes[i];
+    const AttributeLimit& limit = target_.limits.attributes[i];
+    Attribute& value = call.attributes[i];
+    if (spec.draw) {
+      value.ints = Dims::filled(signature.attribute_length(i, call), spec.plain);
+      spec.draw(choices, call, value);
+      if (spec.kind == AttributeKind::permutation && plan.permutation)
+        value.ints = *plan.permutation;
+      conform(choices, spec, limit, call.inputs[0], value);
+    } else if (spec.kind == AttributeKind::position) {
+      const int64_t before = binding.extents[signature.inputs[0].terms[0].dimensions[0]].rank();
+      const int64_t from_end = before - call.inputs[0].shape.rank();
+      const bool is_negative =
+          !limit.entries.admits(before) || (choices.percent(50) && limit.entries.admits(from_end));
+      value.ints = {is_negative ? from_end : before};
+    }
+  };
+  for (size_t i = 0; i < call.attributes.size(); ++i) {
+    if (signature.attributes[i].draw) call.attributes[i] = {};
+  }
+  const int axes = signature.find_attribute(AttributeKind::axes);
+  if (axes >= 0) draw(axes);
+  for (int i = 0; i < std::ssize(call.attributes); ++i) {
+    if (i != axes) draw(i);
+  }
+}
+
+std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Plan& plan,
+                                                     const Binding* previous, Call& call) {
+  // Attributes can grow an output far past the inputs. A later call keeps extents that were drawn
+  // for another goal, and so needs more room.
+  const int64_t least_room = previous != nullptr && !plan.goal.is_floor ? 1 << 20 : 4096;
+  const int64_t most = std::min(elements_.max, std::max(8 * plan.goal.elements, least_room));
+  Binding binding = draw_binding(choices, plan, previous);
+  if (target_.op->adjust_shapes && !plan.is_return) target_.op->adjust_shapes(choices, binding);
+  if (previous != nullptr && reshapes_a_constant(target_, *previous, binding)) return std::nullopt;
+  apply_binding(target_, binding, call);
+  for (Operand& input : call.inputs) input.values.reset(input.dtype, 0);
+  const bool keeps_attributes =
+      previous != nullptr && (plan.is_return || choices.percent(60)) && complete(binding, call);
+  if (!keeps_attributes) {
+    draw_attributes(choices, plan, binding, call);
+    if (!complete(binding, call)) return std::nullopt;
+  }
+  const int64_t largest = call.largest_operand();
+  const bool is_forced =
+      std::ranges::any_of(target_.limits.dimensions,
+                          [](const ExtentLimit& limit) { return !limit.admits(1); }) ||
+      !target_.limits.last.admits(1);
+  if (largest < elements_.min || largest > (is_forced ? elements_.max : most)) return std::nullopt;
+  if (elements_.min <= 1 && is_too_long_to_bound(target_, formula_) &&
+      !choices.percent(largest > 1024 ? 1 : 10)) {
+    return std::nullopt;
+  }
+  return binding;
+}
+
+bool CaseGenerator::complete(const Binding& binding, Call& call) {
+  const Operator& op = *target_.op;
+  try {
+    op.signature.validate_attributes(call);
+    op.build(formula_, call, target_.output_dtype(0));
+    call.outputs.resize(formula_.outputs.size());
+    for (size_t i = 0; i < call.outputs.size(); ++i) {
+      call.outputs[i].dtype = target_.output_dtype(i);
+      call.outputs[i].shape = formula_.outputs[i].shape;
+    }
+    return target_.refuses_structure(call, shows_in_shapes(binding, call) ? &binding : nullptr) ==
+           nullptr;
+  } catch (const InvalidCase&) {
+    return false;
+  }
+}
+
+void CaseGenerator::fill(Choices& choices, Case& c, Call& call, std::optional<ValueClass> only) {
+  const DrawnValues drawn = draw_input_values(choices, target_, formula_, call, only);
+  drawn_values_ = {drawn_values_.classes | drawn.classes,
+                   drawn_values_.has_edges || drawn.has_edges,
+                   drawn_values_.has_row_patterns || drawn.has_row_patterns};
+  for (size_t i = 0; i < call.inputs.size() && &call != c.calls.data(); ++i) {
+    if (target_.input_limit(i).constant) call.inputs[i] = c.calls[0].inputs[i];
+  }
+  settle_shared_memory(call);
+}
+
+void CaseGenerator::redraw_values(Choices& choices, Case& c, std::optional<ValueClass> only) {
+  for (Call& call : c.calls) {
+    target_.op->build(formula_, call);
+    fill(choices, c, call, only);
+  }
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,31 @@
+#pragma once
+
+// How large each case of a run is, and how its size is spread over its axes.
+
+#include "generators/binding.h"
+
+namespace opfuzz {
+
+/// The styles repeat after this many cases, of which the last is large.
+inline constexpr int64_t kCasesPerRound = 32;
+
+/// The style of one case, and for a large one the power of two that it reaches.
+struct Slot {
+  AxisStyle spread = AxisStyle::free;
+  int64_t threshold = 0;
+
+  bool is_large() const { return threshold > 0; }
+};
+
+/// Every round has each style, so a short run misses none. The large cases take the thresholds
+/// from 2^10 to 2^16 in turn, and one in 128 of them goes on to between 2^17 and 2^20.
+Slot slot_at(int64_t index);
+/// The same mixture, up to 2^16, for a source of choices that has no index.
+Slot draw_slot(Choices& choices);
+
+/// How many calls one kernel instance gets.
+size_t draw_call_count(Choices& choices, const Slot& slot);
+
+SizeGoal draw_goal(Choices& choices, const Slot& slot);
+
+}  // namespace opfuzz

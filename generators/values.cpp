@@ -1,0 +1,123 @@
+#include <algorithm>
+
+#include "generators/distributions.h"
+#include "generators/edges.h"
+#include "generators/rows.h"
+
+namespace opfuzz {
+namespace {
+
+/// Writes `draw(position)` at a few places, of which the last elements are the likeliest.
+/// In a reduction one special value decides a whole row, so there they stay rare.
+template <class Draw>
+void sprinkle(Choices& choices, ValueWriter& writer, bool sparingly, const Draw& draw) {
+  const int64_t size = writer.size();
+  const int64_t most = sparingly ? 2 : std::min(size, 16 + size / 256);
+  for (int64_t count = choices.log_between(1, most); count > 0; --count) {
+    const int64_t position = choices.percent(15)
+                                 ? size - 1 - choices.below(std::min<int64_t>(size, 8))
+                                 : choices.below(size);
+    writer.put(position, draw(position));
+  }
+}
+
+bool sprinkle_edges(Choices& choices, ValueWriter& writer, const ValueUse& use) {
+  if (!choices.percent(use.reduces ? 10 : 45)) return false;
+  sprinkle(choices, writer, use.reduces,
+           [&](int64_t) { return draw_edge(choices, writer.dtype()); });
+  return true;
+}
+
+/// A loop's first and last elements often take other code, which must handle specials too. A NaN
+/// gets a payload, which bit tricks can carry into the exponent or the sign.
+bool put_special_at_end(Choices& choices, ValueWriter& writer, const ValueUse& use,
+                        const Operator& op) {
+  if (!choices.percent(use.reduces ? 2 : 15)) return false;
+  const int64_t position = choices.percent(75) ? writer.size() - 1 : 0;
+  writer.put(position, draw_special(choices, writer.dtype()));
+  writer.add_nan_payload(position, choices.percent(50) ? UINT64_MAX : choices.bits());
+  if (op.takes_signalling_nans && choices.percent(40)) writer.make_signalling(position);
+  return true;
+}
+
+void sprinkle_roundings(Choices& choices, ValueWriter& writer, const Formula& formula,
+                        const Operand& first, bool is_first) {
+  const DType dtype = writer.dtype();
+  if (dtype != formula.result_dtype && choices.percent(50)) {
+    sprinkle(choices, writer, false,
+             [&](int64_t) { return draw_midpoint(choices, dtype, formula.result_dtype); });
+  }
+  if (!is_first && first.size() == writer.size() && choices.percent(30)) {
+    sprinkle(choices, writer, false, [&](int64_t position) {
+      return draw_partner(choices, dtype, first.values.value(position));
+    });
+  }
+}
+
+}  // namespace
+
+Elements draw_values(Choices& choices, DType dtype, int64_t count) {
+  Elements values(dtype, count);
+  if (count == 0) return values;
+  ValueWriter writer(values, std::nullopt);
+  const ValueUse use(dtype);
+  const ValueClass value_class = draw_value_class(choices, use, dtype);
+  writer.fill(choices, draw_distribution(choices, value_class, use, writer, {}));
+  sprinkle_edges(choices, writer, use);
+  return values;
+}
+
+DrawnValues draw_input_values(Choices& choices, const Target& target, const Formula& formula,
+                              Call& call, std::optional<ValueClass> only) {
+  const Operator& op = *target.op;
+  const ValueUse use(target, formula);
+  const Operand& first = call.inputs[0];
+  const ValueClass shared_class = only ? *only : draw_value_class(choices, use, first.dtype);
+  DrawnValues drawn;
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    Operand& input = call.inputs[i];
+    input.values.reset(input.dtype, input.size());
+    if (input.size() == 0) continue;
+    ValueWriter writer(input.values, target.input_limit(i).values);
+    // A sum is exact only if every input plays along.
+    const bool follows = i == 0 || only ||
+                         (is_float(input.dtype) == is_float(first.dtype) &&
+                          (shared_class == ValueClass::exact_sums || choices.percent(55)));
+    const ValueClass value_class =
+        follows ? shared_class : draw_value_class(choices, use, input.dtype);
+    const ValueHint& hint = op.hints[std::min(i, op.hints.size() - 1)];
+    writer.fill(choices, draw_distribution(choices, value_class, use, writer, hint));
+    drawn.classes |= 1U << static_cast<unsigned>(value_class);
+    if (only) continue;
+    drawn.has_edges |= sprinkle_edges(choices, writer, use);
+    drawn.has_edges |= put_special_at_end(choices, writer, use, op);
+    if (!use.reduces && !use.only_moves)
+      sprinkle_roundings(choices, writer, formula, first, i == 0);
+    const auto rows = std::ranges::find(formula.rows, input.shape, &Formula::Rows::shape);
+    if (rows != formula.rows.end() && choices.percent(use.multiplies ? 12 : 35)) {
+      draw_row_patterns(choices, writer, input.shape, rows->axes);
+      drawn.has_row_patterns = true;
+    }
+  }
+  if (!op.adjust_values) return drawn;
+  op.adjust_values(choices, call);
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    ValueWriter(call.inputs[i].values, target.input_limit(i).values).enforce_limit();
+  }
+  return drawn;
+}
+
+bool is_too_long_to_bound(const Target& target, const Formula& formula) {
+  constexpr double kMostError = 0.05;
+  constexpr double kRoundingsPerCall = 8;
+  const ValueUse use(target, formula);
+  if (!use.adds || use.can_be_exact) return false;
+  double roundings = 0;
+  for (const Node& node : formula.nodes) {
+    roundings += static_cast<double>(node.allowance.roundings) +
+                 kRoundingsPerCall * static_cast<double>(node.allowance.calls);
+  }
+  return use.sum_error + roundings * use.compute.unit_roundoff() > kMostError;
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <opfuzz/model/attribute.h>
+#include <opfuzz/model/interface.h>
+
+namespace opfuzz {
+
+/// A name that operands share: one extent, or with `...` a pack of any number of axes.
+struct Dimension {
+  std::string name;
+  bool is_pack = false;
+  bool is_own = false;  ///< Written `n'`: each repetition of a variadic input has its own extent.
+  int min_rank = 0;     ///< Of a pack.
+  int64_t min = 0;
+  int64_t max = kMaxCaseElements;  ///< The largest extent that is generated.
+};
+
+/// One entry between an operand's brackets: a pack, or a product such as `group*c` or `2*half`.
+struct Term {
+  std::vector<int> dimensions;
+  int64_t multiplier = 1;
+  bool broadcasts = false;  ///< `~`: may be 1, and may be left out if it leads.
+  bool optional = false;    ///< `?`: left out when the operand has too few axes for it.
+};
+
+struct OperandSpec {
+  OperandText text;
+  std::vector<Term> terms;
+};
+
+/// The dimensions that an operator's operands share, and how its attributes relate to them.
+/// Validation, generation and shrinking all read it.
+struct Signature {
+  static constexpr size_t kMaxRepetitions = 8;
+
+  std::string_view text;
+  std::vector<OperandSpec> inputs;
+  std::vector<OperandSpec> outputs;
+  std::vector<Dimension> dimensions;
+  std::vector<AttributeSpec> attributes;
+
+  /// The text must outlive the signature.
+  explicit Signature(std::string_view signature_text);
+
+  /// A variadic operand comes last, and stands for every later position.
+  const OperandSpec& input(size_t position) const;
+  const OperandSpec& output(size_t position) const;
+  /// "x", or "parts[2]" for a variadic operand.
+  std::string input_name(size_t position) const;
+  std::string output_name(size_t position) const;
+  /// "input 'x'" or "output 'y'".
+  std::string describe_slot(const Call& call, size_t slot) const;
+
+  bool is_pack(const Term& term) const {
+    return !term.dimensions.empty() && dimensions[term.dimensions[0]].is_pack;
+  }
+  std::vector<std::string> attribute_names() const;
+  /// How many integers an attribute must hold in this call, or -1 if any number will do.
+  int attribute_length(size_t attribute, const Call& call) const;
+  /// Throws InvalidCase unless each attribute is of its kind.
+  void validate_attributes(const Call& call) const;
+  /// The type that a call is filed under: that of its first input whose type is not fixed.
+  DType primary_dtype(const Call& call) const;
+  /// These return -1 if there is none.
+  int find_dimension(std::string_view name) const;
+  int find_attribute(AttributeKind kind) const;
+};
+
+}  // namespace opfuzz

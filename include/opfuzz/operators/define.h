@@ -1,0 +1,144 @@
+#pragma once
+
+// Everything needed to define an operator, built in or your own. See docs/custom-operators.md.
+
+#include <opfuzz/core/tensor.h>
+#include <opfuzz/core/value_movement.h>
+#include <opfuzz/core/value_reductions.h>
+#include <opfuzz/generators/attributes.h>
+#include <opfuzz/model/binding.h>
+#include <opfuzz/model/operator.h>
+
+#include <tuple>
+
+namespace opfuzz {
+
+/// A call's attributes, by name and with their types.
+template <class Attributes>
+Attributes attributes_of(const Call& call) {
+  Attributes attrs;
+  const Attribute* next = call.attributes.data();
+  attrs.read([&]<class Type>(Type& member) {
+    member =
+        detail::attribute_as<Type>({next->ints.data(), next->ints.size()}, next->real, next->text);
+    ++next;
+  });
+  return attrs;
+}
+
+/// An output of this shape that `op.check` judges. If one output of a call is checked, all are.
+Value checked(const Value& input, const Shape& shape);
+
+/// The untyped part of an operator's definition.
+class OperatorDraft : public Operator {
+ public:
+  using Operator::Operator;
+
+  /// To set a pack's `min_rank`, or the `min` and `max` of an extent.
+  Dimension& dimension(std::string_view dimension_name);
+  ValueHint& hint(std::string_view input_name);
+  void add_attribute(const char* attribute_name, AttributeSpec spec);
+  /// Judges results that are not unique by their properties: see oracles/inspection.h. Where the
+  /// signature does not give the outputs' shapes, a formula must return them as `checked` values.
+  void check(std::function<void(Inspection&)> function);
+  /// What depends on the whole block, whatever the order of its lines. OPFUZZ_OPERATOR calls it.
+  void finish();
+
+ protected:
+  using Reference = std::function<void(const Call&, std::span<const Tensor<double>>)>;
+  void use_reference(Tolerance within, Reference reference);
+  static void add_output(Formula& formula, const Value& result);
+  static std::vector<Value> inputs_from(Formula& formula, size_t first);
+};
+
+/// The `op` of an OPFUZZ_OPERATOR block.
+template <class Attributes>
+class OperatorDefinition : public OperatorDraft {
+ public:
+  OperatorDefinition() : OperatorDraft(Attributes::kOperator, Attributes::kText) {}
+
+  /// Takes a Value for each input, a vector for a variadic one, and optionally the attributes.
+  /// Returns a Value, or a list of them.
+  template <class Function>
+  void formula(Function function) {
+    record = [function](Formula& graph) {
+      const auto result = [&]<size_t... Position>(std::index_sequence<Position...>) {
+        // Braces fix the order in which the inputs are recorded.
+        const std::tuple inputs{input<Position>(graph)...};
+        if constexpr (std::is_invocable_v<Function, decltype(input<Position>(graph))...>) {
+          return function(std::get<Position>(inputs)...);
+        } else {
+          return function(std::get<Position>(inputs)..., attributes_of<Attributes>(*graph.call));
+        }
+      }(std::make_index_sequence<Attributes::kSignature.inputs>());
+      if constexpr (std::is_same_v<decltype(result), const Value>) {
+        add_output(graph, result);
+      } else {
+        for (const Value& output : result) add_output(graph, output);
+      }
+    };
+  }
+
+  /// Instead of a formula: a function of a `Tensor<const double>` for each input, a
+  /// `Tensor<double>` for each output, and optionally the attributes. The signature must give the
+  /// outputs' shapes.
+  template <class Function>
+  void reference(Function function, Tolerance within) {
+    constexpr size_t kInputs = Attributes::kSignature.inputs;
+    use_reference(within, [function](const Call& call, std::span<const Tensor<double>> tensors) {
+      [&]<size_t... Slot>(std::index_sequence<Slot...>) {
+        const auto run = [&](const auto&... attrs) {
+          function(
+              Tensor<std::conditional_t<(Slot < kInputs), const double, double>>(tensors[Slot])...,
+              attrs...);
+        };
+        if constexpr (std::is_invocable_v<
+                          Function,
+                          Tensor<std::conditional_t<(Slot < kInputs), const double, double>>...,
+                          Attributes>) {
+          run(attributes_of<Attributes>(call));
+        } else {
+          run();
+        }
+      }(std::make_index_sequence<Attributes::kSignature.count>());
+    });
+  }
+
+ private:
+  template <size_t Position>
+  static auto input(Formula& graph) {
+    if constexpr (Attributes::kSignature.operands[Position].variadic) {
+      return inputs_from(graph, Position);
+    } else {
+      return Value::input(graph, Position);
+    }
+  }
+};
+
+namespace detail {
+
+template <OperatorName Name>
+struct Definer;
+
+}  // namespace detail
+}  // namespace opfuzz
+
+#define OPFUZZ_ATTRIBUTE_SPEC(type, name, ...) op.add_attribute(#name, __VA_ARGS__);
+
+/// Defines an operator: its name, its signature, and `(Type, name, kind)` for each attribute. The
+/// block that follows sets up `op`. Use it outside any namespace.
+#define OPFUZZ_OPERATOR(name, signature, ...)                                       \
+  OPFUZZ_INTERFACE(name, signature __VA_OPT__(, ) __VA_ARGS__);                     \
+  template <>                                                                       \
+  struct opfuzz::detail::Definer<#name> {                                           \
+    static void define(OperatorDefinition<Attrs<#name>>& op);                       \
+    static inline const bool kDefined = register_operator(#name, []() -> Operator { \
+      using namespace attribute;                                                    \
+      OperatorDefinition<Attrs<#name>> op;                                          \
+      OPFUZZ_EACH(OPFUZZ_ATTRIBUTE_SPEC, __VA_ARGS__)                               \
+      define(op);                                                                   \
+      op.finish();                                                                  \
+      return op;                                                                    \
+    });                                                                             \
+  };                                                                                \
+  inline void opfuzz::detail::Definer<#name>::define(OperatorDefinition<Attrs<#name>>& op)

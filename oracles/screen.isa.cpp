@@ -1,0 +1,118 @@
+// The entry points of the vectorised oracle. They share one file so that the evaluators are
+// compiled once for each instruction set.
+
+#include "oracles/estimates/estimate_screen.h"
+#include "oracles/integers/integer_domain.h"
+#include "oracles/measurement.h"
+
+namespace opfuzz::oracle {
+namespace {
+
+void screen_exact(const OutputJob& job, const Arithmetic& arithmetic, const Elements& actual,
+                  const Suspect& suspect) {
+  Workspace workspace;
+  Evaluator<IntegerDomain> evaluator(job.formula, job.output, arithmetic, workspace);
+  visit_word(job.dtype, [&](auto word) {
+    using Word = decltype(word);
+    for (int64_t start = 0; start < actual.size(); start += IntegerDomain::kBlock) {
+      const int64_t count = std::min(IntegerDomain::kBlock, actual.size() - start);
+      const int64_t* expected = evaluator.read(job.output.node, start, count).lanes[0];
+      const auto* given = reinterpret_cast<const Word*>(actual.at(start));
+      Word difference = 0;
+      for (int64_t i = 0; i < count; ++i) difference |= given[i] ^ static_cast<Word>(expected[i]);
+      for (int64_t i = 0; difference != 0 && i < count; ++i) {
+        if (given[i] != static_cast<Word>(expected[i]) && !suspect(start + i)) return;
+      }
+    }
+  });
+}
+
+void add_errors(const Elements& actual, int64_t start, int64_t count, const double* references,
+                ErrorStatistics& errors) {
+  using V = Doubles;
+  const Format format = format_of(actual.dtype());
+  const bool has_fixed_step = !is_float(actual.dtype());
+  alignas(64) std::array<double, EstimateDomain<Doubles>::kBlock + kPadding> sizes;
+  decode_all(actual.dtype(), actual.at(start), count, sizes.data());
+  std::fill_n(sizes.begin() + count, kPadding, kNan<V>);
+  V measured{};
+  V sum{};
+  V worst = splat<V>(-1);
+  for (int64_t i = 0; i < count; i += kWidth<V>) {
+    const V reference = load<V>(references + i);
+    // The reciprocal of a power of two is its exponent, negated.
+    const V per_ulp = has_fixed_step
+                          ? splat<V>(1)
+                          : std::bit_cast<V>(2 * bits_of(1.0) - bits_of(ulp_at(reference, format)));
+    const V error = (load<V>(sizes.data() + i) - reference) * with_sign(per_ulp, reference);
+    const auto counts = magnitude(error) < kInfinity<V>;
+    const V size = counts ? magnitude(error) : splat<V>(-1);
+    store(sizes.data() + i, size);
+    measured += flag<V>(counts);
+    sum += counts ? error : V{};
+    worst = greater(size, worst);
+  }
+  errors.measured += static_cast<int64_t>(first_lane(total(measured)));
+  errors.signed_sum += first_lane(total(sum));
+  if (first_lane(greatest(worst)) <= errors.worst) return;
+  errors.worst = first_lane(greatest(worst));
+  errors.worst_position = start + (std::ranges::find(sizes, errors.worst) - sizes.begin());
+}
+
+}  // namespace
+
+int64_t opfuzz_screen(const OutputJob& job, const Arithmetic& arithmetic, const Elements& actual,
+                      const Suspect& suspect) {
+  if (!job.is_exact) return screen_rounded<Doubles>(job, arithmetic, actual, suspect);
+  screen_exact(job, arithmetic, actual, suspect);
+  return actual.size();
+}
+
+double opfuzz_closeness(const OutputJob& job, const Elements& actual) {
+  using V = Doubles;
+  constexpr int64_t kMost = IntervalDomain<V>::kBlock / 2;
+  const Arithmetic arithmetic = job.arithmetic(Purpose::screen);
+  const int64_t count = std::min(kMost, actual.size());
+  const int64_t start = actual.size() - count;
+  Workspace workspace;
+  Evaluator<IntervalDomain<V>> evaluator(job.formula, job.output, arithmetic, workspace);
+  const Block<double> expected = evaluator.read(job.output.node, start, count);
+  std::array<double, kMost + kPadding> values;
+  decode_all(job.dtype, actual.at(start), count, values.data());
+  V worst{};
+  for (int64_t i = 0; i < count; i += kWidth<V>) {
+    const Interval<V> x = interval_at<V>(expected, i);
+    const V value = load<V>(values.data() + i);
+    const V reach = (x.hi - x.lo) / 2;
+    const V error = magnitude(value - (x.lo + reach)) - ulp_at(value, format_of(job.dtype)) / 2;
+    // An interval that reaches zero may be lopsided, and a flushed value is then at its very end.
+    const auto counts = x.nan == 0 && reach > 0 && 4 * reach < magnitude(x.lo + reach);
+    worst = greater(first_lanes(counts ? error / reach : V{}, count - i, V{}), worst);
+  }
+  return std::min(first_lane(greatest(worst)), 1.0);
+}
+
+int64_t opfuzz_measure(const OutputJob& job, const Elements& actual, ErrorStatistics& errors,
+                       const Suspect& suspect) {
+  const auto add = [&](int64_t start, int64_t count, const double* references) {
+    add_errors(actual, start, count, references, errors);
+  };
+  const Arithmetic arithmetic = job.arithmetic(Purpose::screen);
+  Workspace workspace;
+  if (EstimateScreen<Doubles>::is_worth_it(job, arithmetic)) {
+    EstimateScreen<Doubles> screen(job, arithmetic, workspace);
+    if (screen.gives_references()) return screen.run_all(actual, suspect, add);
+  }
+  if (!job.is_exact) {
+    const Arithmetic exact = job.arithmetic(Purpose::reference);
+    Evaluator<EstimateDomain<Doubles>> evaluator(job.formula, job.output, exact, workspace);
+    for (int64_t start = 0; start < actual.size(); start += EstimateDomain<Doubles>::kBlock) {
+      const int64_t count = std::min(EstimateDomain<Doubles>::kBlock, actual.size() - start);
+      add(start, count, evaluator.read(job.output.node, start, count).lanes[0]);
+    }
+  }
+  return job.is_exact || !arithmetic.needs_wide ? opfuzz_screen(job, arithmetic, actual, suspect)
+                                                : 0;
+}
+
+}  // namespace opfuzz::oracle

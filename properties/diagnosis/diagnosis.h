@@ -1,0 +1,102 @@
+#pragma once
+
+#include <opfuzz/model/numerics_keys.h>
+
+#include "core/time_cap.h"
+#include "properties/diagnosis/relaxations.h"
+#include "properties/diagnosis/symptoms.h"
+#include "properties/judging/checker.h"
+
+namespace opfuzz {
+
+/// A case, and what the kernel made of it.
+struct Evidence {
+  Case c;
+  Execution execution;
+};
+
+/// Finds the smallest change of profile under which one target's wrong values are right.
+///
+/// Explanations come too easily: a narrow accumulator "explains" a dropped term on most data. So
+/// one must survive redrawn values, exact sums among them, must leave elements bounded, and must
+/// match the kernel's symptoms.
+class Diagnosis {
+ public:
+  Diagnosis(const Target& declared, Checker& checker, TimeCap& time)
+      : declared_(declared), checker_(checker), time_(time) {}
+
+  /// Whether the weakest arithmetic that could ever be put forward accepts it.
+  bool is_plausible(const Case& c, const Execution& execution);
+
+  struct Result {
+    bool is_explained = false;
+    /// An ordinary case of the same shape that no arithmetic explains.
+    std::optional<Case> counterexample;
+  };
+  /// If it succeeds, `relaxed` accepts `shrunk`, and all that were explained before. If it fails or
+  /// throws, nothing has changed.
+  Result explain(const Evidence& original, const Evidence& shrunk);
+
+  /// Has only the keys that explained cases need. Any other quirk must show in a case of its own.
+  Numerics relaxed() const { return under(in_use_); }
+  /// The part of `relaxed` that this evidence needs.
+  std::vector<NumericsLine> explanation_of(const Evidence& evidence);
+  /// Whether it needs wider bounds, though the kernel is as precise as its types on ordinary
+  /// values.
+  bool rests_on_last_bits(const Evidence& evidence);
+
+ private:
+  /// For each relaxation, 0 or the number of its degree.
+  using Degrees = std::vector<size_t>;
+  struct FailedRun {
+    Evidence evidence;
+    bool is_small;
+    bool is_reported;
+  };
+  /// Of the failure that is being explained, at its two shapes.
+  struct Presentation {
+    Symptoms shrunk;
+    Symptoms original;
+    int64_t terms = 0;  ///< Of the shrunk case's longest sum.
+  };
+
+  Result fit_to(const Evidence& original, const Evidence& shrunk);
+  Numerics under(const Degrees& degrees) const;
+  bool passes(const Degrees& degrees, const Evidence& evidence);
+  bool all_pass(const Degrees& degrees);
+  std::vector<Degrees> weakest(Relaxation::Reach reach) const;
+  Degrees needed_by(const Evidence& evidence);
+
+  // Gathering evidence, in diagnosis_evidence.cpp. Two of these may find a counterexample.
+  std::optional<Case> redraw(const Case& c, bool is_small, Symptoms& symptoms);
+  std::optional<Case> try_exact_sums(const Case& c, const Numerics& numerics);
+  int64_t longest_sum(const Call& call) const;
+  /// On moderate values, at shapes whose longest sum has from `terms` to `most_terms`.
+  Symptoms survey(int64_t terms, int64_t most_terms = INT64_MAX);
+
+  // Choosing among profiles, in diagnosis_fit.cpp.
+  std::optional<Degrees> find_fit(const Presentation& seen);
+  std::vector<Degrees> starting_points(Relaxation::Reach reach) const;
+  /// The same, with `compute` in place of `accumulate`, if it has that.
+  std::optional<Degrees> with_wide_sums(Degrees degrees) const;
+  Degrees tightened(Degrees degrees);
+  bool needs_long_sums(const Presentation& seen);
+  bool leaves_bounded(const Numerics& numerics, bool needs_looser);
+
+  const Target& declared_;
+  Checker& checker_;
+  TimeCap& time_;
+  std::optional<std::vector<Relaxation>> relaxations_;
+  std::vector<FailedRun> failed_runs_;  ///< All fail under the declared profile.
+  std::optional<Symptoms> other_shapes_;
+  std::optional<Symptoms> long_sums_;
+  std::optional<Symptoms> short_sums_;
+  bool is_imprecise_ = false;  ///< An earlier failure has shown that some type is narrow.
+  Degrees fit_;                ///< Accepts every failed run.
+  Degrees in_use_;
+};
+
+/// "f16 subnormals flush to zero and intermediates round to f16"
+std::string explanation_in_words(const std::vector<NumericsLine>& lines);
+
+}  // namespace opfuzz

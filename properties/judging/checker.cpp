@@ -1,0 +1,91 @@
+#include "properties/judging/checker.h"
+
+namespace opfuzz {
+namespace {
+
+/// Larger outputs are judged again on each run, since a copy of them would cost too much memory.
+constexpr int64_t kMostRemembered = 1 << 20;
+
+/// A broken property names no single element, so any element that still holds its poison is taken.
+void point_at_poison(const std::vector<Elements>& outputs, Poison poison, Failure& failure) {
+  for (size_t output = 0; output < outputs.size(); ++output) {
+    const uint64_t bits = poison_bits(outputs[output].dtype(), poison, false);
+    for (int64_t position = 0; position < outputs[output].size(); ++position) {
+      if (outputs[output].bits(position) != bits) continue;
+      failure.output = output;
+      failure.position = position;
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+Outcome Checker::check(const Target& target, const Case& c, const Formula* recorded) {
+  Outcome outcome;
+  std::vector<std::vector<Elements>> accepted;
+  for (int64_t run = 0; run < c.runs; ++run) {
+    if (run > 0 && checkpoint) checkpoint();
+    executor_.execute(target, c, {run}, execution_);
+    if (run > 0 && !execution_.failure && execution_.outputs == accepted) continue;
+    outcome = judge(*target.op, target.numerics, c, execution_, recorded);
+    if (outcome.failure && outcome.failure->kind == FailureKind::mismatch) {
+      Failure& failure = *outcome.failure;
+      const Call& call = c.calls[failure.call];
+      if (oracle_.is_checked())
+        point_at_poison(execution_.outputs[failure.call], poison_of(call, run), failure);
+      const Elements& actual = execution_.outputs[failure.call][failure.output];
+      if (actual.bits(failure.position) ==
+          poison_bits(actual.dtype(), poison_of(call, run), false)) {
+        failure.kind = FailureKind::unwritten;
+      }
+    }
+    if (outcome.failure || outcome.refusal) break;
+    if (run + 1 < c.runs && outcome.elements <= kMostRemembered) accepted = execution_.outputs;
+  }
+  return outcome;
+}
+
+double Checker::closeness() const {
+  return execution_.outputs.empty() ? 0 : oracle_.closeness(0, execution_.outputs.back()[0]);
+}
+
+Outcome Checker::judge(const Operator& op, const Numerics& numerics, const Case& c,
+                       const Execution& execution, const Formula* recorded) {
+  if (checkpoint) checkpoint();
+  Outcome outcome;
+  for (size_t call = 0; call < execution.outputs.size(); ++call) {
+    oracle_.reset(op, c.calls[call], numerics, recorded);
+    if (oracle_.is_checked()) {
+      const InspectionResult result = oracle_.inspect(execution.outputs[call]);
+      if (!result.violations.empty()) {
+        const Violation& first = result.violations[0];
+        outcome.failure = Failure{.call = call, .output = first.output, .position = first.position};
+        return outcome;
+      }
+      outcome.elements += c.calls[call].output_elements();
+      outcome.bounded += result.bounded_share_of(c.calls[call].output_elements());
+      continue;
+    }
+    for (size_t output = 0; output < execution.outputs[call].size(); ++output) {
+      const Judgement judgement = oracle_.judge(output, execution.outputs[call][output], 1);
+      if (!judgement.rejected.empty()) {
+        outcome.failure =
+            Failure{.call = call, .output = output, .position = judgement.rejected[0]};
+        return outcome;
+      }
+      outcome.elements += judgement.elements;
+      outcome.bounded += judgement.bounded;
+    }
+  }
+  outcome.failure = execution.failure;
+  if (op.inspect && outcome.failure && outcome.failure->kind == FailureKind::error) {
+    // A kernel may report a singular matrix, say.
+    oracle_.reset(op, c.calls[outcome.failure->call], numerics);
+    if (oracle_.is_checked() && oracle_.inspect({}).has_undefined_item) outcome.failure.reset();
+  }
+  outcome.refusal = execution.refusal;
+  return outcome;
+}
+
+}  // namespace opfuzz

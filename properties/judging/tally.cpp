@@ -1,0 +1,72 @@
+#include "properties/judging/tally.h"
+
+#include <algorithm>
+
+namespace opfuzz {
+
+void Tally::Refusals::add(int64_t more_cases, int64_t more_elements, std::string_view reason) {
+  if (cases == 0) reason.copy(first_reason.data(), first_reason.size() - 1);
+  cases += more_cases;
+  elements += more_elements;
+}
+
+Tally::SizeClass& Tally::class_of(const Case& c) {
+  return sizes[std::ranges::lower_bound(kSizeLimits, c.largest_operand()) - kSizeLimits.begin()];
+}
+
+void Tally::discount(const Case& c) {
+  SizeClass& size = class_of(c);
+  --size.cases;
+  size.drawn -= c.output_elements();
+}
+
+Tally::SizeClass& Tally::count(const Case& c) {
+  SizeClass& size = class_of(c);
+  ++cases;
+  ++size.cases;
+  size.drawn += c.output_elements();
+  return size;
+}
+
+void Tally::record(SizeClass& size, const Case& c, const Outcome& outcome,
+                   const Coverage& classes) {
+  elements += outcome.elements;
+  bounded += outcome.bounded;
+  size.bounded += outcome.bounded;
+  if (const std::optional<Refusal>& refusal = outcome.refusal) {
+    refusals[refusal->kind].add(1, c.output_elements() - outcome.elements, refusal->reason);
+  } else {
+    coverage |= classes;
+  }
+}
+
+Tally& Tally::operator+=(const Tally& other) {
+  cases += other.cases;
+  elements += other.elements;
+  bounded += other.bounded;
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    sizes[i].cases += other.sizes[i].cases;
+    sizes[i].drawn += other.sizes[i].drawn;
+    sizes[i].bounded += other.sizes[i].bounded;
+  }
+  for (size_t kind = 0; kind < refusals.size(); ++kind) {
+    const Refusals& more = other.refusals[kind];
+    refusals[kind].add(more.cases, more.elements, more.first_reason.data());
+  }
+  coverage |= other.coverage;
+  return *this;
+}
+
+int64_t Tally::drawn() const {
+  int64_t sum = 0;
+  for (const SizeClass& size : sizes) sum += size.drawn;
+  return sum;
+}
+
+bool Tally::is_skipped() const {
+  int64_t refused = 0;
+  for (const Refusals& each : refusals) refused += each.cases;
+  return refusals[Refusal::skipped].cases > 0 && refused == cases && elements == 0;
+}
+
+}  // namespace opfuzz

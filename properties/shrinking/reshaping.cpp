@@ -1,0 +1,186 @@
+#include "properties/shrinking/reshaping.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "generators/case.h"
+#include "model/validation.h"
+
+namespace opfuzz::shrink {
+namespace {
+
+/// An input's shape with each product split into its factors, and which of those are `variable`.
+struct Factored {
+  Factored(const Binding& binding, size_t input, Variable variable) {
+    for (const Binding::Axis& axis : binding.input_axes(input)) {
+      if (axis.omitted || axis.collapsed) continue;
+      if (axis.term->multiplier != 1) shape.push_back(axis.term->multiplier);
+      for (const int dimension : axis.term->dimensions) {
+        if (binding.variable(axis, dimension) == variable) axes.push_back(shape.rank());
+        shape.push_back(binding[binding.variable(axis, dimension)]);
+      }
+    }
+  }
+  Shape shape;
+  Dims axes;
+};
+
+/// Carries an operand's layout over to a new shape.
+void refit(Operand& operand, const Shape& old_shape, Layouts layouts) {
+  constexpr int64_t kFarGap = int64_t{1} << 24;
+  const Shape& shape = operand.shape;
+  if (shape == old_shape) return;
+  const bool was_dense = are_dense(old_shape, operand.strides);
+  Shape from = old_shape;
+  StrideRecipe recipe(from, operand.strides);
+  for (int axis = 0; from.rank() > shape.rank(); ++axis) {
+    if (axis < shape.rank() && (from[axis] != 1 || shape[axis] == 1)) continue;
+    recipe = recipe.without_axis(axis);
+    from = from.without(axis--);
+  }
+  for (int axis = 0; axis < from.rank(); ++axis) {
+    // What matters about a far stride is how far its axis reaches.
+    int64_t& gap = recipe.axes[axis].gap;
+    if (gap > kFarGap && shape[axis] > 1) gap = (gap + 4096) * (from[axis] - 1) / (shape[axis] - 1);
+  }
+  operand.strides =
+      was_dense || from.rank() != shape.rank() ? dense_strides(shape) : recipe.strides_for(shape);
+  if (!fits(layouts, shape, operand.strides)) operand.strides = dense_strides(shape);
+}
+
+void adopt(const Target& target, Call& call, const Binding& binding) {
+  std::vector<Shape> old_shapes;
+  for (const Operand& input : call.inputs) old_shapes.push_back(input.shape);
+  apply_binding(target, binding, call);
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (call.inputs[i].present) refit(call.inputs[i], old_shapes[i], target.limits.layouts);
+  }
+}
+
+Elements cropped(const Elements& values, const Shape& shape, int64_t axis,
+                 std::initializer_list<Range> kept, int64_t extent) {
+  const Shape smaller = shape.with(axis, extent);
+  const Strides from = dense_strides(shape);
+  const Strides to = dense_strides(smaller);
+  Elements result(values.dtype(), smaller.product());
+  int64_t done = 0;
+  for (const auto [begin, end] : kept) {
+    if (result.size() == 0) break;
+    copy_strided(values.dtype(), shape.with(axis, end - begin), values.at(begin * from[axis]), from,
+                 result.at(done * to[axis]), to);
+    done += end - begin;
+  }
+  return result;
+}
+
+int64_t renumbered(int64_t axis, int removed, int rank) {
+  const int at = normalize_axis(axis, rank);
+  require(at != removed, "the axis is in use");
+  return axis < 0 ? axis + (at < removed ? 1 : 0) : axis - (at > removed ? 1 : 0);
+}
+
+void drop_axis_from_attributes(const Signature& signature, Call& call, int removed) {
+  const int rank = call.inputs[0].shape.rank();
+  int listed = -1;
+  if (const int axes = signature.find_attribute(AttributeKind::axes); axes >= 0) {
+    const Dims& list = call.attributes[axes].ints;
+    for (int i = 0; i < list.rank(); ++i)
+      listed = normalize_axis(list[i], rank) == removed ? i : listed;
+  }
+  for (size_t i = 0; i < call.attributes.size(); ++i) {
+    const AttributeKind kind = signature.attributes[i].kind;
+    Dims& ints = call.attributes[i].ints;
+    if (kind == AttributeKind::permutation)
+      ints = ints.without(std::ranges::find(ints, removed) - ints.begin());
+    if (listed >= 0 && (kind == AttributeKind::axes || kind == AttributeKind::per_listed_axis))
+      ints = ints.without(listed);
+    if (kind == AttributeKind::per_axis) {
+      for (int repeat = ints.rank() / rank - 1; repeat >= 0; --repeat)
+        ints = ints.without(repeat * rank + removed);
+    }
+    if (kind == AttributeKind::axis || kind == AttributeKind::axes ||
+        kind == AttributeKind::permutation) {
+      for (int64_t& axis : ints) axis = renumbered(axis, removed, rank);
+    }
+  }
+}
+
+}  // namespace
+
+void crop(const Target& target, Call& call, Variable variable, std::initializer_list<Range> kept) {
+  Binding binding(target.op->signature, call);
+  require(variable.member < binding.extents[variable.dimension].rank(), "there is no such axis");
+  int64_t extent = 0;
+  for (const auto [begin, end] : kept) {
+    require(begin >= 0 && begin <= end && end <= binding[variable],
+            "the range is outside the axis");
+    extent += end - begin;
+  }
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    Factored factored(binding, i, variable);
+    for (const int64_t axis : factored.axes) {
+      call.inputs[i].values = cropped(call.inputs[i].values, factored.shape, axis, kept, extent);
+      factored.shape[axis] = extent;
+    }
+  }
+  binding[variable] = extent;
+  adopt(target, call, binding);
+}
+
+void remove_axis(const Target& target, Call& call, Variable variable) {
+  const Signature& signature = target.op->signature;
+  Binding binding(signature, call);
+  require(variable.member < binding.extents[variable.dimension].rank() && binding[variable] == 1,
+          "there is no such unit axis");
+  int position = 0;
+  for (const Binding::Axis& axis : binding.input_axes(0)) {
+    if (axis.omitted) continue;
+    if (signature.is_pack(*axis.term) &&
+        binding.variable(axis, axis.term->dimensions[0]) == variable) {
+      drop_axis_from_attributes(signature, call, position);
+    }
+    ++position;
+  }
+  binding.remove(variable);
+  adopt(target, call, binding);
+}
+
+void rebind(const Target& target, Call& call, const Binding& binding,
+            const std::vector<int64_t>& last_positions) {
+  adopt(target, call, binding);
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    Operand& input = call.inputs[i];
+    const Elements old = std::move(input.values);
+    input.values.reset(input.dtype, input.size());
+    if (old.size() == 0) {
+      input.values.fill_bits(encode(input.dtype, 1));
+      continue;
+    }
+    const bool has_last =
+        i < last_positions.size() && last_positions[i] >= 0 && old.size() != input.size();
+    int64_t from = has_last ? last_positions[i] % old.size() : old.size() - 1;
+    for (int64_t to = input.size() - 1; to >= 0; --to, from = (from == 0 ? old.size() : from) - 1) {
+      input.values.set_bits(to, old.bits(from));
+    }
+  }
+}
+
+void refit_outputs(const Target& target, Call& call) {
+  validate_inputs(*target.op, call);
+  Formula formula;
+  target.op->build(formula, call);
+  call.outputs.resize(formula.outputs.size(), dense_operand(call.outputs.back().dtype, {}));
+  for (size_t i = 0; i < call.outputs.size(); ++i) {
+    const Shape old_shape = std::exchange(call.outputs[i].shape, formula.outputs[i].shape);
+    refit(call.outputs[i], old_shape, target.limits.layouts);
+  }
+}
+
+std::optional<int64_t> coordinate_of(const Binding& binding, size_t input, int64_t position,
+                                     Variable variable) {
+  const Factored factored(binding, input, variable);
+  if (factored.axes.empty()) return std::nullopt;
+  return unravel(position, factored.shape)[factored.axes[0]];
+}
+
+}  // namespace opfuzz::shrink

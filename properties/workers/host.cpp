@@ -1,0 +1,51 @@
+#include "properties/workers/host.h"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include "core/files.h"
+#include "properties/workers/worker_process.h"
+
+namespace opfuzz {
+namespace {
+
+/// The program that opfuzz_add_plugin puts beside a plugin that has sanitizers.
+std::optional<std::string> own_worker(const std::string& plugin) {
+  const std::filesystem::path worker = std::filesystem::path(plugin).replace_extension(".worker");
+  std::error_code missing;
+  return exists(worker, missing) ? std::optional(worker.string()) : std::nullopt;
+}
+
+/// These sanitizers end a program that loads them late, so that is refused beforehand.
+KernelLibrary load_here(const std::string& plugin, const char* reason) {
+  const std::string bytes = own_worker(plugin) ? read_file(plugin, UINTMAX_MAX) : "";
+  for (const auto& [symbol, sanitizer] :
+       {std::pair("__asan_init", "AddressSanitizer"), {"__tsan_init", "ThreadSanitizer"}}) {
+    if (bytes.find(symbol) == std::string::npos || dlsym(RTLD_DEFAULT, symbol) != nullptr) continue;
+    throw Error(fmt::format("{} uses {}, and {}. Put the sanitizer's shared library in LD_PRELOAD",
+                            plugin, sanitizer, reason));
+  }
+  return KernelLibrary::load(plugin);
+}
+
+}  // namespace
+
+Host Host::for_plugin(const std::string& name_or_path, bool in_process) {
+  const std::string path = find_plugin(name_or_path);
+  if (in_process) {
+    const KernelLibrary library = load_here(path, "--in-process loads it into opfuzz itself");
+    return {Manifest::parse(library.manifest, library.origin),
+            [library] { return std::make_unique<InProcessWorker>(library); }};
+  }
+  const Command command{{own_worker(path).value_or(own_executable()), path}, {}};
+  WorkerProcess probe(command);
+  probe.start();
+  const WorkerProcess::Greeting& greeting = probe.greeting();
+  // The plugin defines operators of its own, whose formulas the supervisor needs too.
+  if (greeting.operators != operator_names())
+    load_here(path, "opfuzz itself must load the operators that it defines");
+  return {Manifest::parse(greeting.manifest, greeting.origin),
+          [command] { return std::make_unique<WorkerProcess>(command); }};
+}
+
+}  // namespace opfuzz

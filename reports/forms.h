@@ -1,0 +1,29 @@
+#pragma once
+
+// A run's report as people and programs read it.
+
+#include "properties/findings/report.h"
+
+namespace opfuzz {
+
+std::string finding_text(const Finding& finding);
+std::string sweep_text(const SweepSummary& sweep);
+/// "x = 1.5 (0x3e00)", from the joined bits of a sweep's inputs.
+std::string swept_input_text(const SweepSummary& sweep, uint64_t pattern);
+std::string summary_table(const Report& report);
+/// For each target, the classes of shape, layout, attribute and value that never ran.
+std::string coverage_table(const Report& report);
+
+std::string report_json(const Report& report);
+std::string report_junit(const Report& report);
+/// One page that loads nothing else.
+std::string report_html(const Report& report);
+
+/// Reads what `report_json` wrote. Throws an Error that names the file, the place and the cause.
+Report read_report(const std::filesystem::path& path);
+
+/// Joins JSON reports. A shard that is missing, repeated, unreadable or from another run is an
+/// error in the result.
+Report merge_reports(const std::vector<std::filesystem::path>& paths);
+
+}  // namespace opfuzz
