@@ -206,8 +206,11 @@ Value any_of(const Value& first, const Value& second) {
 Value allow(const Value& x, const Allowance& allowance) {
   return elementwise({.step = Step::allow, .allowance = allowance}, x);
 }
-Value declared(std::string_view name, const Value& x) {
-  return elementwise({.step = Step::declared, .name = name}, x);
+Value declared(std::string_view name, const Value& result, const Value& argument) {
+  return elementwise({.step = Step::declared, .name = name}, result, argument);
+}
+Value declared(std::string_view name, const Value& result) {
+  return elementwise({.step = Step::declared, .name = name}, result);
 }
 Value stored_as(DType dtype, const Value& x) {
   if (!is_float(dtype)) return any_of(x, cast(dtype, x));

@@ -18,7 +18,7 @@ OPFUZZ_OPERATOR(elu, "x[dims...] -> y", (Real, alpha, real({1, 0.5F, 1.67326F}, 
   op.formula([](const Value& x, const auto& attrs) {
     // The second form is ONNX's own, and it cancels near zero.
     const Value y = select(x < 0, attrs.alpha * any_of(expm1(x), exp(x) - 1), x);
-    return with_scale(declared("elu", y), select(x < 0, attrs.alpha, 0));
+    return with_scale(declared("elu", y, x), select(x < 0, attrs.alpha, 0));
   });
 }
 
@@ -29,7 +29,7 @@ OPFUZZ_OPERATOR(sigmoid, "x[dims...] -> y") {
 
 OPFUZZ_OPERATOR(silu, "x[dims...] -> y") {
   op.summary = "x * sigmoid(x)";
-  op.formula([](const Value& x) { return declared("silu", limit(x) * sigmoid(x)); });
+  op.formula([](const Value& x) { return declared("silu", limit(x) * sigmoid(x), x); });
 }
 
 OPFUZZ_OPERATOR(gelu, "x[dims...] -> y", (Text, approximate, text({"none", "tanh"}))) {
@@ -37,7 +37,7 @@ OPFUZZ_OPERATOR(gelu, "x[dims...] -> y", (Text, approximate, text({"none", "tanh
   op.formula([](const Value& x, const auto& attrs) {
     const Value y = limit(x) * gelu_gate(x, attrs.approximate == "tanh");
     // The kernel may halve last, and so overflow on the way.
-    return with_scale(declared("gelu", any_of(y, 0.5 * (2 * y))), x / 2);
+    return with_scale(declared("gelu", any_of(y, 0.5 * (2 * y)), x), x / 2);
   });
 }
 
@@ -48,7 +48,7 @@ OPFUZZ_OPERATOR(softplus, "x[dims...] -> y") {
     // Up to a threshold, kernels take log1p(exp(x)) whole, with both functions' errors.
     const Value whole =
         allow(allow(stable, {.calls = 1}), {.function = Function::log1p, .calls = 1});
-    return declared("softplus", select(x > 0, whole, stable));
+    return declared("softplus", select(x > 0, whole, stable), x);
   });
 }
 

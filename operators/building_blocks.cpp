@@ -7,7 +7,7 @@ namespace opfuzz {
 
 Value sigmoid(const Value& x) {
   // The second form differs from the first by one rounding, and by exp's error near zero.
-  return declared("sigmoid", allow(1 / (1 + exp(-x)), {.roundings = 1, .is_result = true}));
+  return declared("sigmoid", allow(1 / (1 + exp(-x)), {.roundings = 1, .is_result = true}), x);
 }
 
 Value gelu_gate(const Value& x, bool uses_tanh) {

@@ -13,7 +13,7 @@ OPFUZZ_OPERATOR(geglu, "gate[dims...], up[dims...] -> y",
   op.formula([](const Value& gate, const Value& up, const auto& attrs) {
     const Value share = gelu_gate(gate, attrs.approximate == "tanh");
     const Value gelu =
-        declared("gelu", any_of(limit(gate) * share, 0.5 * (limit(gate) * (2 * share))));
+        declared("gelu", any_of(limit(gate) * share, 0.5 * (limit(gate) * (2 * share))), gate);
     return with_scale(any_of(gelu * up, product(limit(gate), share, up)), gate * up / 2);
   });
 }

@@ -6,6 +6,7 @@
 #include <rapidcheck/detail/TestListenerAdapter.h>
 
 #include "core/durations.h"
+#include "frontends/kernels/assertions.h"
 #include "frontends/kernels/environment.h"
 #include "frontends/kernels/registry.h"
 #include "properties/workers/worker_main.h"
@@ -57,6 +58,7 @@ Host host_for(const KernelEntry& entry) {
            target.result_dtype != entry.result_dtype;
   });
   if (is_switched_on("OPFUZZ_IN_PROCESS")) {
+    forget_assertions();  // Those of earlier tests.
     host.new_worker = [] {
       return std::make_unique<InProcessWorker>(library, drive_with_rapidcheck);
     };

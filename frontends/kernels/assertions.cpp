@@ -48,14 +48,17 @@ Listener* listener() {
 
 }  // namespace
 
-AssertionWatch::AssertionWatch() {
-  if (listener() != nullptr) listener()->has_result.store(false, std::memory_order_relaxed);
+void listen_for_assertions() { listener(); }
+
+void forget_assertions() {
+  if (listener() != nullptr) listener()->has_result = false;
 }
 
-void AssertionWatch::throw_if_any() const {
+void throw_for_assertions() {
   Listener* heard = listener();
   if (heard == nullptr || !heard->has_result) return;
   const std::scoped_lock lock(heard->mutex);
+  forget_assertions();
   if (heard->is_skip) throw Skipped(heard->text);
   throw std::runtime_error("an assertion failed at " + heard->text);
 }

@@ -2,14 +2,12 @@
 
 namespace opfuzz::detail {
 
-/// Makes a GoogleTest assertion inside a kernel count, on any thread, if the kernels link
-/// GoogleTest. Create one before the kernel is called.
-class AssertionWatch {
- public:
-  AssertionWatch();
+/// From now on, hears of each GoogleTest assertion on any thread, if the kernels link GoogleTest.
+void listen_for_assertions();
 
-  /// Throws std::runtime_error if an assertion has failed since, or else Skipped for GTEST_SKIP.
-  void throw_if_any() const;
-};
+/// Throws std::runtime_error if one has failed since this or `forget_assertions` was last called,
+/// or else Skipped for GTEST_SKIP. One that fails between calls so counts against the next call.
+void throw_for_assertions();
+void forget_assertions();
 
 }  // namespace opfuzz::detail

@@ -83,17 +83,17 @@ opfuzz_status run_registered(const opfuzz_call* call) {
     if (kernel == kernels.end() || std::strcmp(kernel->first.c_str(), call->kernel) != 0)
       kernel = kernels.find(std::string_view(call->kernel));
     if (kernel == kernels.end()) decline("there is no such kernel");
-    const AssertionWatch assertions;
+    listen_for_assertions();
     bool has_run = false;
     try {
       has_run = std::ranges::any_of(kernel->second.entries,
                                     [&](const KernelEntry& entry) { return entry.run(*call); });
     } catch (...) {
       // Declining afterwards does not undo a failed assertion.
-      assertions.throw_if_any();
+      throw_for_assertions();
       throw;
     }
-    assertions.throw_if_any();
+    throw_for_assertions();
     if (!has_run) decline("the kernel is not registered for these types");
   });
 }

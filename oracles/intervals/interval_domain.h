@@ -166,7 +166,8 @@ class IntervalDomain {
         return apply_allowance(node.recorded->allowance, role, operands[0], count, to);
       case Step::declared:
         if (const auto accuracy = arithmetic_.declared_accuracy(node.recorded->name)) {
-          return approximate(*accuracy, role, operands[0], operands[0], count, to);
+          const Lanes& argument = operands[node.operands[1] < 0 ? 0 : 1];
+          return approximate(*accuracy, role, argument, operands[0], count, to);
         }
         return copy(operands[0], count, to);
       case Step::stored_as:

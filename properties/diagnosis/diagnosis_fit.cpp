@@ -9,6 +9,19 @@ namespace opfuzz {
 
 using Reach = Relaxation::Reach;
 
+namespace {
+
+/// A flush can leave a wide interval, as it does for sqrt, from 0 to the exact root. A result that
+/// is the very end of it was not admitted by luck.
+bool is_an_end(Oracle& oracle, size_t output, int64_t position, const Elements& actual) {
+  if (oracle.is_checked()) return false;
+  const Acceptance range = oracle.acceptance(output, position);
+  const long double value = actual.value(position);
+  return std::isfinite(value) && (value == range.low || value == range.high);
+}
+
+}  // namespace
+
 Diagnosis::Degrees Diagnosis::tightened(Degrees degrees) {
   // The least preferred are given up first.
   for (size_t i = degrees.size(); i-- > 0;) {
@@ -42,7 +55,10 @@ bool Diagnosis::leaves_bounded(const Numerics& numerics, bool needs_looser) {
     for (const int64_t position : rejected) {
       if (!std::isnan(oracle.reference(failure.output, position))) {
         ++sampled;
-        bounded += relaxed.is_bounded(failure.output, position) ? 1 : 0;
+        bounded += relaxed.is_bounded(failure.output, position) ||
+                           (!needs_looser && is_an_end(relaxed, failure.output, position, actual))
+                       ? 1
+                       : 0;
       } else if (numerics.nan_unspecified && !needs_looser) {
         return true;
       }

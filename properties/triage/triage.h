@@ -74,9 +74,11 @@ class Triage {
   Reduction diagnosed(const Observation& seen);
   Reducer::Condition clear_of_other_bugs(const Observation& start);
 
+  // Expected findings, in triage_expected.cpp.
   void learn_expected_findings();
   KnownBugs::Attribution attribute(const Observation& seen, double usual_seconds);
   Handled excuse(Finding& bug);
+
   bool is_covered(const Observation& seen);
   Handled report(const Observation& seen, KnownBugs::Attribution start, Discovery discovery,
                  const EarlierCases& earlier);

@@ -128,6 +128,22 @@ TEST(ErrorRules, OfFunctions) {
        6 * kU,
        6 * kU,
        "functions.sigmoid.ulp = 3"},
+      {"an operator's own, where its argument is in range",
+       FORMULA(declared("sigmoid", a, b)),
+       {1},
+       {-80},
+       1,
+       1e-3,
+       1e-3,
+       "functions.sigmoid = { ulp = 0, abs = 1e-3, abs_range = [-88, -70] }"},
+      {"an operator's own, where only its result is",
+       FORMULA(declared("sigmoid", a, b)),
+       {-80},
+       {1},
+       -80,
+       80 * kU,
+       80 * kU,
+       "functions.sigmoid = { ulp = 0, abs = 1e-3, abs_range = [-88, -70] }"},
   });
 }
 

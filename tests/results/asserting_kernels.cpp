@@ -27,6 +27,15 @@ OPFUZZ_TEST(fails_and_declines, neg, f32)(Input x, Output y) {
   negate(x, y);
 };
 
+OPFUZZ_TEST(fails_when_released, neg, f32)(Input x, Output y) {
+  struct Workspace {
+    int64_t size = 0;
+    ~Workspace() { EXPECT_LT(size, 5); }
+  };
+  opfuzz::state<Workspace>().size = x.size();
+  negate(x, y);
+};
+
 OPFUZZ_TEST(small_only, neg, f32)(Input x, Output y) {
   EXPECT_LE(x.size(), 64);
   negate(x, y);

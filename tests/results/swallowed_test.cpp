@@ -67,6 +67,8 @@ TEST(Sanitizers, ReportRacesAndLeaksAsFindings) {
 TEST(Assertions, InAKernelAreFindings) {
   for (const auto run : {run_test, check_plugin}) {
     EXPECT_EQ(run("asserting", "holds", "").status, 0);
+    EXPECT_THAT(run("asserting", "fails_when_released", "").output,
+                HasSubstr("an assertion failed at"));
     for (const char* kernel : {"fails", "fails_on_a_thread", "fails_and_declines"}) {
       const Result result = run("asserting", kernel, "");
       EXPECT_EQ(result.status, 1) << kernel;

@@ -129,7 +129,9 @@ Value select(const Value& condition, const Value& if_true, const Value& if_false
 Value any_of(const Value& first, const Value& second);
 Value allow(const Value& x, const Allowance& allowance);
 /// Adds the error that a profile states under `functions.<name>`. The name must outlive the run.
-Value declared(std::string_view name, const Value& x);
+/// `abs_range` and `ulp_per_x` go by the function's argument, or else by its result.
+Value declared(std::string_view name, const Value& result, const Value& argument);
+Value declared(std::string_view name, const Value& result);
 /// The value, or the value after a round trip through memory of this type: a `cast` that may
 /// happen.
 Value stored_as(DType dtype, const Value& x);
