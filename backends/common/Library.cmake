@@ -17,6 +17,7 @@ function(opfuzz_add_table_backend library header)
   if(NOT ${found}_LIBRARY OR NOT ${found}_INCLUDE_DIR)
     return()
   endif()
+  set(${found}_LIBRARY "${${found}_LIBRARY}" PARENT_SCOPE)
   opfuzz_add_backend(${${found}_LIBRARY})
   # CMake leaves a folder inside the checkout, such as build-deps/, out of an installed plugin's path.
   cmake_path(GET ${found}_LIBRARY PARENT_PATH folder)
