@@ -13,8 +13,7 @@ namespace fs = std::filesystem;
 
 TargetCampaign::TargetCampaign(const Target& target, Shard shard, const Corpus& corpus,
                                Worker& worker, WorkerProcess& fuzzer, const RunOptions& options)
-    : target_(target),
-      corpus_(corpus),
+    : corpus_(corpus),
       worker_(worker),
       fuzzer_(fuzzer),
       options_(options),

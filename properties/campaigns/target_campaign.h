@@ -25,7 +25,6 @@ class TargetCampaign {
   std::vector<std::string> engine_flags();
   void forget_input(std::span<const uint8_t> input) const;
 
-  const Target& target_;
   const Corpus& corpus_;
   Worker& worker_;
   WorkerProcess& fuzzer_;
