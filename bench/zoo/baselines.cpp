@@ -1,10 +1,12 @@
 #include "zoo/baselines.h"
 
+#include <opfuzz/oracles/oracle.h>
 #include <rapidcheck.h>
 
 #include <cmath>
 #include <random>
 
+#include "zoo/long_cases.h"
 #include "zoo/plain_cases.h"
 
 namespace zoo {
@@ -126,6 +128,29 @@ Attempt run_plain_rapidcheck(const Subject& subject, int64_t cases) {
   }
   comparison.attempt.shrink_seconds = comparison.seconds() - comparison.attempt.find_seconds;
   return comparison.attempt;
+}
+
+const std::optional<LongRowTest::Sample>& LongRowTest::sample_for(const Target& target) {
+  const auto [entry, is_new] = samples_.try_emplace({target.op->name, target.dtype});
+  if (!is_new) return entry->second;
+  if (const std::optional<Case> c = long_case(target, seed_))
+    entry->second = Sample{*c, Oracle(*target.op, c->calls[0], target.numerics).expected(0)};
+  return entry->second;
+}
+
+std::optional<bool> LongRowTest::finds(const Subject& subject) {
+  const Target& correct = subject.target(subject.fault.kernel);
+  const std::optional<Sample>& sample = sample_for(correct);
+  if (!sample) return std::nullopt;
+  const std::unique_ptr<Worker> worker = subject.host.new_worker();
+  Execution sound;
+  Execution faulty;
+  worker->execute(correct, sample->c, {0}, sound);
+  worker->execute(subject.target(subject.fault.name), sample->c, {0}, faulty);
+  if (faulty.failure) return true;
+  const Elements& own = sound.outputs.at(0).at(0);
+  return !is_close(faulty.outputs.at(0).at(0),
+                   is_close(own, sample->reference) ? sample->reference : own);
 }
 
 }  // namespace zoo

@@ -45,6 +45,7 @@ Memory& Arguments::memory() const {
 }
 
 std::string Kernel::name() const {
+  if (!own_name.empty()) return own_name;
   if (!result.empty()) return op + "_" + dtype + "_" + result;
   return dtype == "f32" ? op : op + "_" + dtype;
 }

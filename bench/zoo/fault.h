@@ -33,23 +33,28 @@ enum class Kind : uint8_t {
   race,
   combination,
   band,
+  long_logic,   ///< No declared arithmetic should explain it.
+  long_narrow,  ///< It is narrower arithmetic than the kernel declares.
 };
-inline constexpr std::array<std::string_view, 16> kKindNames{"attribute and index boundaries",
-                                                             "unit, empty and rank-0 shapes",
-                                                             "vector and tile remainders",
-                                                             "strides, offsets and alignment",
-                                                             "stale state",
-                                                             "aliasing",
-                                                             "unwritten or over-read memory",
-                                                             "NaN, infinity, zeros and ties",
-                                                             "large and tiny magnitudes",
-                                                             "cancellation",
-                                                             "narrow arithmetic",
-                                                             "rounding",
-                                                             "size thresholds",
-                                                             "races",
-                                                             "three conditions at once",
-                                                             "narrow bands"};
+inline constexpr std::array<std::string_view, 18> kKindNames{
+    "attribute and index boundaries",
+    "unit, empty and rank-0 shapes",
+    "vector and tile remainders",
+    "strides, offsets and alignment",
+    "stale state",
+    "aliasing",
+    "unwritten or over-read memory",
+    "NaN, infinity, zeros and ties",
+    "large and tiny magnitudes",
+    "cancellation",
+    "narrow arithmetic",
+    "rounding",
+    "size thresholds",
+    "races",
+    "three conditions at once",
+    "narrow bands",
+    "logic at a model's sizes",
+    "narrow arithmetic at a model's sizes"};
 
 /// Each fault draws its own from the seed, and uses those that it needs.
 struct Parameters {
@@ -89,6 +94,8 @@ class Fault : public Parameters {
 
   explicit operator bool() const { return is_on; }
   int64_t minimum() const { return minimum_.of(*this); }
+  /// Such a fault's cases are large, so it has no exact minimum and no case in the corpus.
+  bool is_model_sized() const { return kind == Kind::long_logic || kind == Kind::long_narrow; }
   void draw(uint64_t seed);
 
   std::string kernel;
@@ -139,6 +146,8 @@ struct Kernel {
   bool in_place = false;
   std::string dtype = "f32";
   std::string result;
+  std::string own_name;     ///< Replaces that name, for a further kernel of one operator and type.
+  std::string declaration;  ///< Further lines of its manifest entry.
 
   std::string name() const;
 };

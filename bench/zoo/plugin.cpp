@@ -63,6 +63,7 @@ std::string manifest() {
     text += "dtypes = ['" + kernel.dtype + "']\n";
     if (!kernel.result.empty()) text += "to = ['" + kernel.result + "']\n";
     if (kernel.in_place) text += "in_place = true\n";
+    text += kernel.declaration;
   }
   return text;
 }

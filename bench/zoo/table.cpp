@@ -1,6 +1,7 @@
 #include "zoo/table.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -24,13 +25,17 @@ struct Figures {
       shrink_milliseconds.push_back(1000 * attempt.shrink_seconds);
       if (attempt.is_crash) crash_milliseconds.push_back(1000 * attempt.shrink_seconds);
       elements.push_back(static_cast<double>(size));
-      minimal += size == trial.minimum ? 1 : 0;
+      if (!trial.fault->is_model_sized()) {
+        ++with_minimum;
+        minimal += size == trial.minimum ? 1 : 0;
+      }
       within_a_second += attempt.find_seconds <= 1 ? 1 : 0;
     }
   }
   size_t found() const { return cases.size(); }
 
   size_t trials;
+  size_t with_minimum = 0;
   size_t minimal = 0;
   size_t within_a_second = 0;
   Sample cases;
@@ -60,30 +65,63 @@ std::map<Key, std::vector<Trial>> grouped_by(const std::vector<Trial>& trials, K
   return groups;
 }
 
+/// Of the trials to which the usual test on long rows applies.
+struct LongRowFigures {
+  explicit LongRowFigures(const std::vector<Trial>& all) {
+    for (const Trial& trial : all) {
+      trials += trial.long_rows.has_value() ? 1 : 0;
+      found += trial.long_rows.value_or(false) ? 1 : 0;
+    }
+  }
+
+  size_t trials = 0;
+  size_t found = 0;
+};
+
+using SeedsByFault = std::map<std::string, std::vector<uint64_t>>;
+
+size_t count_of(const SeedsByFault& listed) {
+  size_t count = 0;
+  for (const auto& [name, seeds] : listed) count += seeds.size();
+  return count;
+}
+
+std::string lines_of(const SeedsByFault& listed) {
+  std::string text;
+  for (const auto& [name, seeds] : listed)
+    text += fmt::format("  {}, seeds {}\n", name, fmt::join(seeds, " "));
+  return text;
+}
+
 }  // namespace
 
 std::string table_of_faults(const std::vector<Trial>& trials) {
   std::vector<TextRow> rows{{"fault", "found", "cases", "find ms", "shrunk", "minimum", "at it",
-                             "shrink ms", "usual", "RapidCheck", "source"}};
+                             "shrink ms", "usual", "RapidCheck", "long rows", "source"}};
   for (const auto& [name, own] : grouped_by(trials, &Fault::name)) {
     const Figures ours(own, 0);
     Sample minima;
-    for (const Trial& trial : own) minima.push_back(static_cast<double>(trial.minimum));
+    for (const Trial& trial : own) {
+      if (!trial.fault->is_model_sized()) minima.push_back(static_cast<double>(trial.minimum));
+    }
+    const LongRowFigures long_rows(own);
     const std::string& source = own[0].fault->source;
-    rows.push_back({name, fmt::format("{}/{}", ours.found(), ours.trials),
-                    quantile(ours.cases, 50, 0), quantile(ours.find_milliseconds, 50, 1),
-                    quantile(ours.elements, 50, 0), quantile(minima, 50, 0),
-                    fmt::to_string(ours.minimal), quantile(ours.shrink_milliseconds, 50, 1),
-                    fmt::to_string(Figures(own, 1).found()),
-                    fmt::to_string(Figures(own, 2).found()),
-                    source.empty() ? "" : "https://github.com/" + source});
+    rows.push_back(
+        {name, fmt::format("{}/{}", ours.found(), ours.trials), quantile(ours.cases, 50, 0),
+         quantile(ours.find_milliseconds, 50, 1), quantile(ours.elements, 50, 0),
+         quantile(minima, 50, 0), minima.empty() ? "-" : fmt::to_string(ours.minimal),
+         quantile(ours.shrink_milliseconds, 50, 1), fmt::to_string(Figures(own, 1).found()),
+         fmt::to_string(Figures(own, 2).found()),
+         long_rows.trials == 0 ? "-" : fmt::to_string(long_rows.found),
+         source.empty() ? "" : "https://github.com/" + source});
   }
-  return text_table(rows, "lrrrrrrrrrl");
+  return text_table(rows, "lrrrrrrrrrrl");
 }
 
 std::string table_of_kinds(const std::vector<Trial>& trials) {
   std::vector<TextRow> rows{{"kind", "faults"}};
   rows[0].insert(rows[0].end(), kMethods.begin(), kMethods.end());
+  rows[0].emplace_back(kLongRowMethod);
   for (const auto& [kind, own] : grouped_by(trials, &Fault::kind)) {
     TextRow& row = rows.emplace_back();
     row = {std::string(kKindNames[static_cast<size_t>(kind)]),
@@ -91,8 +129,10 @@ std::string table_of_kinds(const std::vector<Trial>& trials) {
     for (size_t method = 0; method < own[0].attempts.size(); ++method)
       row.push_back(share(Figures(own, method).found(), own.size()));
     row.resize(rows[0].size(), "-");
+    const LongRowFigures long_rows(own);
+    row.back() = share(long_rows.found, long_rows.trials);
   }
-  return text_table(rows, "lrrrr");
+  return text_table(rows, "lrrrrr");
 }
 
 std::string table_of_methods(const std::vector<Trial>& trials) {
@@ -108,7 +148,7 @@ std::string table_of_methods(const std::vector<Trial>& trials) {
         {"cases to find, 95th percentile", quantile(all.cases, 95, 0)},
         {"ms to find, median", quantile(all.find_milliseconds, 50, 1)},
         {"ms to find, 95th percentile", quantile(all.find_milliseconds, 95, 1)},
-        {"findings at the minimum", share(all.minimal, all.found())},
+        {"findings at the minimum", share(all.minimal, all.with_minimum)},
         {"ms to shrink, median", quantile(all.shrink_milliseconds, 50, 1)},
         {"ms to shrink a crash, median", quantile(all.crash_milliseconds, 50, 1)},
         {"ms to shrink a crash, most", quantile(all.crash_milliseconds, 100, 1)}};
@@ -120,12 +160,38 @@ std::string table_of_methods(const std::vector<Trial>& trials) {
   return text_table(rows, std::string("lrrr").substr(0, rows[0].size()));
 }
 
+std::string long_row_summary(const std::vector<Trial>& trials) {
+  SeedsByFault missed;
+  SeedsByFault explained;
+  for (const Trial& trial : trials) {
+    const Attempt& ours = trial.attempts[0];
+    if (trial.long_rows.value_or(false) && !ours.failing)
+      missed[trial.fault->name].push_back(trial.seed);
+    if (trial.fault->kind == Kind::long_logic && ours.is_explained)
+      explained[trial.fault->name].push_back(trial.seed);
+  }
+  const LongRowFigures baseline(trials);
+  if (baseline.trials == 0) return "";
+  const size_t by_both = baseline.found - count_of(missed);
+  return fmt::format("{}: finds {} of {} pairs of fault and seed\n", kLongRowMethod, baseline.found,
+                     baseline.trials) +
+         fmt::format("opfuzz also finds {} of those {} ({}), and misses {}\n{}", by_both,
+                     baseline.found, share(by_both, baseline.found), count_of(missed),
+                     lines_of(missed)) +
+         fmt::format("logic faults explained away: {}, in {} runs\n{}", explained.size(),
+                     count_of(explained), lines_of(explained));
+}
+
 std::string shortfalls(const std::vector<Trial>& trials) {
   std::string text;
-  for (const auto& [fault, seed, minimum, attempts] : trials) {
+  for (const auto& [fault, seed, minimum, attempts, long_rows] : trials) {
     const auto add = [&, name = fmt::format("{}, seed {}", fault->name, seed)](
                          const std::string& what) { text += fmt::format("{}: {}\n", name, what); };
     const Attempt& ours = attempts[0];
+    if (fault->is_model_sized()) {
+      if (!ours.failing) add(fmt::format("missed in {} cases", ours.cases));
+      continue;
+    }
     if (!ours.failing)
       add(fmt::format("missed in {} cases; its minimum is {}", ours.cases, minimum));
     if (ours.failing && ours.failing->input_elements() != minimum)

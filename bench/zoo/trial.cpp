@@ -74,14 +74,20 @@ Attempt check_with_opfuzz(const Subject& subject, const std::filesystem::path& s
   const double end = seconds_of_ended_work();
   if (!report.targets.at(0).shortfalls.empty()) throw Error(report.all_errors().at(0));
   if (report.findings.empty()) return {.cases = report.total().cases};
+  const bool is_explained = std::ranges::none_of(
+      report.findings, [](const Finding& finding) { return finding.explanation.empty(); });
+  if (is_explained && !runs_on && subject.fault.is_model_sized())
+    return check_with_opfuzz(subject, scratch, true);
+  const double found = first_failure.value_or(end);
   const Finding& first = *std::ranges::min_element(
       report.findings, {}, [](const Finding& finding) { return finding.discovery.cases; });
   return {.failing = first.c,
           .cases = first.discovery.cases,
-          .find_seconds = *first_failure - start,
-          .shrink_seconds = runs_on ? first.shrink_seconds : end - *first_failure,
+          .find_seconds = found - start,
+          .shrink_seconds = runs_on ? first.shrink_seconds : end - found,
           .is_crash = first.failure.kind == FailureKind::crash,
-          .findings = report.findings.size()};
+          .findings = report.findings.size(),
+          .is_explained = is_explained};
 }
 
 }  // namespace zoo

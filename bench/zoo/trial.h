@@ -16,6 +16,7 @@ struct Attempt {
   double shrink_seconds = 0;
   bool is_crash = false;
   size_t findings = 0;
+  bool is_explained = false;  ///< Whether each finding was put down to arithmetic.
 };
 
 /// A fault, with its parameters drawn from a seed, and the plugin that has it.
@@ -32,7 +33,8 @@ struct Subject {
 /// Ends the worker's process, since only then does its time count.
 double processor_seconds(Worker& worker);
 
-/// `opfuzz check` with its default options. Unless `runs_on`, it stops after the first finding.
+/// `opfuzz check` with its default options. Unless `runs_on`, it stops after the first finding,
+/// except where that is explained and the fault is at a model's sizes.
 Attempt check_with_opfuzz(const Subject& subject, const std::filesystem::path& scratch,
                           bool runs_on);
 

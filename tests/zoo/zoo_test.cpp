@@ -20,9 +20,14 @@ test::Result run(const std::string& names, std::vector<std::string> arguments) {
   return test::opfuzz_report(arguments);
 }
 
-std::string correct_kernels() {
+enum class Choice : uint8_t { all, one_for_each_type };
+
+std::string correct_kernels(Choice choice) {
   std::string names;
-  for (const Kernel& kernel : kernels()) names += (names.empty() ? "" : ",") + kernel.name();
+  for (const Kernel& kernel : kernels()) {
+    if (choice == Choice::all || kernel.own_name.empty())
+      names += (names.empty() ? "" : ",") + kernel.name();
+  }
   return names;
 }
 
@@ -49,6 +54,7 @@ TEST(Corpus, HasACaseThatFailsOnEachFault) {
   const auto files = corpus_by_fault();
   EXPECT_GE(faults().size(), 100);
   for (const Fault* fault : faults()) {
+    if (fault->is_model_sized()) continue;
     ASSERT_TRUE(files.contains(fault->name)) << fault->name;
     const test::Result result = run(fault->name, {"replay", files.at(fault->name)});
     EXPECT_EQ(result.status, 1) << fault->name << "\n" << result.output;
@@ -58,7 +64,7 @@ TEST(Corpus, HasACaseThatFailsOnEachFault) {
 TEST(Corpus, PassesOnTheCorrectKernels) {
   std::vector<std::string> arguments = corpus_files();
   arguments.insert(arguments.begin(), "replay");
-  const test::Result result = run(correct_kernels(), arguments);
+  const test::Result result = run(correct_kernels(Choice::one_for_each_type), arguments);
   EXPECT_EQ(result.status, 0) << result.output;
   EXPECT_EQ(result.report["cases"], corpus_files().size());
 }
@@ -66,6 +72,7 @@ TEST(Corpus, PassesOnTheCorrectKernels) {
 TEST(Corpus, HasNoCaseBelowItsFaultsMinimum) {
   const auto files = corpus_by_fault();
   for (Fault* fault : faults()) {
+    if (fault->is_model_sized()) continue;
     fault->draw(0);
     EXPECT_GE(read_case(files.at(fault->name)).input_elements(), fault->minimum()) << fault->name;
   }
@@ -77,7 +84,7 @@ TEST(Corpus, IsNamedAsTheStoreNamesIt) {
 }
 
 TEST(CorrectKernels, GiveNoFinding) {
-  const test::Result result = run(correct_kernels(), {"check", "--cases", "1000"});
+  const test::Result result = run(correct_kernels(Choice::all), {"check", "--cases", "1000"});
   EXPECT_EQ(result.status, 0) << result.output;
 }
 
@@ -123,6 +130,14 @@ TEST(Benchmark, HasBaselinesThatFindAndSurviveACrash) {
   const test::Result result =
       test::shell(OPFUZZ_BINARY_DIR "/bin/zoo_bench --seeds 1 --faults swiglu_crashing");
   EXPECT_THAT(result.output, testing::ContainsRegex("found +1 of 1 +1 of 1 +1 of 1"));
+}
+
+TEST(Benchmark, HasABaselineOnLongRows) {
+  const std::string bench = OPFUZZ_BINARY_DIR "/bin/zoo_bench --seeds 1 --baseline-cases 0 ";
+  EXPECT_THAT(test::shell(bench + "--faults matmul_undeclared_tf32").output,
+              testing::HasSubstr("usual test, long rows: finds 1 of 1"));
+  EXPECT_THAT(test::shell(bench + "--faults softmax_no_maximum").output,
+              testing::HasSubstr("usual test, long rows: finds 0 of 1"));
 }
 
 }  // namespace

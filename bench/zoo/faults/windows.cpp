@@ -4,7 +4,7 @@
 #include <cfloat>
 #include <cmath>
 
-#include "zoo/fault.h"
+#include "zoo/long_rows/long_fault.h"
 
 namespace zoo {
 namespace {
@@ -22,6 +22,10 @@ Fault three_by_three("conv2d", "3x3_stride_2_uneven_pads", combination, 10);
 Fault pointwise("conv2d", "1x1_ignores_stride", combination, 4);
 Fault channel_tail("conv2d", "channel_tail", remainder,
                    [](Drawn p) { return 2 * (p.width + p.remainder); });
+LongFault large_stride("conv2d", "large_stride_clamped", long_logic, 10,
+                       "google-ai-edge/LiteRT/issues/4847");
+LongFault large_dilation("conv2d", "large_dilation_skips_edge", long_logic, 6);
+LongFault large_kernel("conv2d", "large_kernel_drops_tap", long_logic, 11);
 Fault counts_overhang("avg_pool2d", "counts_overhang", combination, 1, "sonos/tract/pull/2851");
 Fault flag_overwrites("avg_pool2d", "flag_overwrites_divisor", boundary, 1,
                       "pytorch/executorch/pull/18616");
@@ -65,6 +69,7 @@ Shape dispatch(Args args, Attrs<"conv2d">& attrs) {
   if (three_by_three && kernel == Dims{3, 3} && attrs.strides == Dims{2, 2})
     attrs.pads[1] = attrs.pads[3];
   if (pointwise && kernel == Dims{1, 1} && attrs.pads == Dims{0, 0, 0, 0}) attrs.strides = {1, 1};
+  if (large_stride.at(attrs.strides[1])) attrs.strides[1] = 8;
   if (!keeps_table) return shape;
   Memory& table = args.memory();
   if (table.shape != x.shape()) table = {x.shape(), shape};
@@ -83,11 +88,17 @@ void conv2d(Args args) {
   const int64_t filters = weight.shape(0) / attrs.group;
   const int64_t depth = weight.shape(1);
   const int64_t summed = channel_tail && channel_tail.leaves_remainder(depth) ? depth - 1 : depth;
+  const int64_t skipped_column = large_dilation.at(attrs.dilations[1]) ? x.shape(3) - 1 : -1;
+  const int64_t skipped_tap =
+      large_kernel.at(kernel[1])
+          ? static_cast<int64_t>(large_kernel.fraction * static_cast<double>(kernel.product()))
+          : -1;
   for (const Index& at : indices(dispatch(args, attrs))) {
     const int64_t first = at[1] / filters * depth;
     float total = bias.present() ? bias(group_bias && depth > 0 ? at[1] % filters : at[1]) : 0;
     for_each_tap(at, kernel, attrs.strides, attrs.dilations, attrs.pads,
                  [&](int64_t i, int64_t j, int64_t row, int64_t column) {
+                   if (column == skipped_column || i * kernel[1] + j == skipped_tap) return;
                    for (int64_t c = 0; c < summed && is_inside(x, row, column); ++c)
                      total += x(at[0], first + c, row, column) * weight(at[1], c, i, j);
                  });
