@@ -1,6 +1,6 @@
 // Functions that are less accurate than `ieee` asks, and say so.
 
-#include "arithmetic.h"
+#include "elementwise.h"
 
 using namespace variants;
 
@@ -11,14 +11,10 @@ OPFUZZ_DECLARE(exp2, exp, "numerics.functions.exp = { ulp = 2.5, ulp_per_x = 1.2
 OPFUZZ_TEST(exp2, exp, f32)(auto x, auto y) { apply(x, y, exp_by_exp2); };
 
 OPFUZZ_DECLARE(by_exp, tanh, "numerics.functions.tanh = { abs = 3e-7 }");
-OPFUZZ_TEST(by_exp, tanh, f32)(auto x, auto y) {
-  apply(x, y, [](float value) { return 1 - 2 / (std::exp(2 * value) + 1); });
-};
+OPFUZZ_TEST(by_exp, tanh, f32)(auto x, auto y) { apply(x, y, tanh_by_exp); };
 
 OPFUZZ_DECLARE(by_tanh, sigmoid, "numerics.functions.sigmoid = { abs = 1e-7 }");
-OPFUZZ_TEST(by_tanh, sigmoid, f32)(auto x, auto y) {
-  apply(x, y, [](float value) { return 0.5F + 0.5F * std::tanh(value / 2); });
-};
+OPFUZZ_TEST(by_tanh, sigmoid, f32)(auto x, auto y) { apply(x, y, sigmoid_by_tanh); };
 
 // A table of f16 results, for f16 arguments.
 OPFUZZ_DECLARE(f16_table, silu, R"(numerics.compute = "f16")");

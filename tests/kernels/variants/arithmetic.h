@@ -102,3 +102,11 @@ void apply(const Tensor<const T>& a, const Tensor<const T>& b, const Tensor<T>& 
 }
 
 }  // namespace variants
+
+#define VARIANT_UNARY(suite, op, type, ...) \
+  OPFUZZ_TEST(suite, op, type)(auto in, auto out) { variants::apply(in, out, __VA_ARGS__); }
+
+#define VARIANT_BINARY(suite, op, type, ...)                      \
+  OPFUZZ_TEST(suite, op, type)(auto left, auto right, auto out) { \
+    variants::apply(left, right, out, __VA_ARGS__);               \
+  }

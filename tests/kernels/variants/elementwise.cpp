@@ -1,25 +1,9 @@
+#include "elementwise.h"
+
 #include <algorithm>
 #include <cstring>
 
-#include "arithmetic.h"
-
 using namespace variants;
-
-namespace {
-
-template <Round R>
-float unfused_swiglu(float gate, float up) {
-  gate = R(gate);
-  const float sigmoid = R(1 / R(1 + R(std::exp(-gate))));
-  return R(R(gate * sigmoid) * R(up));
-}
-
-float sigmoid_as_ratio(float x) {
-  const float small = std::exp(-std::fabs(x));
-  return (x < 0 ? small : 1) / (1 + small);
-}
-
-}  // namespace
 
 OPFUZZ_TEST(reciprocal, sigmoid, f32)(auto x, auto y) {
   apply(x, y, [](float value) { return 1 / (1 + std::exp(-value)); });

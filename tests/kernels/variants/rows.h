@@ -23,16 +23,16 @@ inline std::vector<int64_t> offsets_of(const Shape& shape, const Strides& stride
 }
 
 /// Calls `finish(row, start, steps)`, where element i of the row lies at `start + steps[i]`.
-template <class T, class Finish>
+template <class Number = float, class T, class Finish>
 void gather_rows(const Tensor<const T>& x, const Dims& axes, const Finish& finish) {
   Shape others = x.shape();
   for (const int64_t axis : axes) others[axis] = 1;
   const std::vector<int64_t> steps =
       offsets_of(x.shape().permuted(axes), x.strides().permuted(axes));
-  std::vector<float> row(steps.size());
+  std::vector<Number> row(steps.size());
   for (const int64_t start : offsets_of(others, x.strides())) {
     for (size_t i = 0; i < row.size(); ++i) row[i] = x.data()[start + steps[i]];
-    finish(Row(row), start, steps);
+    finish(std::span(row), start, steps);
   }
 }
 
@@ -93,10 +93,12 @@ void normalise_rows(const Tensor<const T>& x, const Tensor<T>& y, int64_t axis,
     variants::reduce_rows(x, y, attrs.axes, __VA_ARGS__);    \
   }
 
-#define VARIANT_SOFTMAX(suite, type, ...)                         \
-  OPFUZZ_TEST(suite, softmax, type)(auto x, auto y, auto attrs) { \
-    variants::change_rows(x, y, {attrs.axis}, __VA_ARGS__);       \
+#define VARIANT_ALONG_AXIS(suite, op, type, ...)             \
+  OPFUZZ_TEST(suite, op, type)(auto x, auto y, auto attrs) { \
+    variants::change_rows(x, y, {attrs.axis}, __VA_ARGS__);  \
   }
+
+#define VARIANT_SOFTMAX(suite, type, ...) VARIANT_ALONG_AXIS(suite, softmax, type, __VA_ARGS__)
 
 #define VARIANT_LAYER_NORM(suite, type, ...)                                                \
   OPFUZZ_TEST(suite, layer_norm, type)(auto x, auto scale, auto bias, auto y, auto attrs) { \
