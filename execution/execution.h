@@ -10,14 +10,16 @@ enum class FailureKind : uint8_t {
   input_modified,
   out_of_bounds,  ///< A write into a gap, or beside an operand.
   wrong_shape,
-  error,  ///< The kernel reported failure on valid input.
-  crash,  ///< Also an abort, an exit, a sanitizer's report or an access to a guard page.
+  inaccurate,     ///< Each value is within its interval, but their RMS error is too large.
+  not_invariant,  ///< Bits differ where the kernel declares that they do not.
+  error,          ///< The kernel reported failure on valid input.
+  crash,          ///< Also an abort, an exit, a sanitizer's report or an access to a guard page.
   hang,
 };
 
-inline constexpr std::array<std::string_view, 8> kFailureNames{
-    "mismatch",    "unwritten", "input_modified", "out_of_bounds",
-    "wrong_shape", "error",     "crash",          "hang"};
+inline constexpr std::array<std::string_view, 10> kFailureNames{
+    "mismatch",   "unwritten",     "input_modified", "out_of_bounds", "wrong_shape",
+    "inaccurate", "not_invariant", "error",          "crash",         "hang"};
 
 constexpr std::string_view name_of(FailureKind kind) {
   return kFailureNames[static_cast<size_t>(kind)];

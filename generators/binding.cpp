@@ -163,6 +163,24 @@ void draw_focused(Choices& choices, const Target& target, const SizeGoal& goal,
   }
 }
 
+/// Whether the long variables are those that a sum runs over shows only in the formula.
+void draw_long_rows(Choices& choices, const Target& target, const SizeGoal& goal,
+                    const std::vector<Variable>& variables, Binding& binding) {
+  std::vector<int64_t> wanted{goal.row_length};
+  if (variables.size() > 1 && choices.percent(20)) {
+    const int64_t outer = choices.log_between(2, fair_share(goal.row_length, 2));
+    wanted = {(goal.row_length + outer - 1) / outer, outer};
+  }
+  for (int64_t rows = goal.rows; wanted.size() < variables.size();) {
+    const bool takes_all =
+        goal.is_floor && (wanted.size() + 1 == variables.size() || choices.percent(50));
+    wanted.push_back(takes_all ? rows : choices.log_between(1, rows));
+    rows = goal.is_floor ? (rows + wanted.back() - 1) / wanted.back() : rows / wanted.back();
+  }
+  for (size_t i = 0; i < variables.size(); ++i)
+    binding[variables[i]] = allowed_extent(target, binding, variables[i], wanted[i]);
+}
+
 /// Takes an operand to the goal. The first variables share the size: one long axis, a few that
 /// each pass a cache block, or all of them.
 void draw_large(Choices& choices, const Target& target, const SizeGoal& goal,
@@ -240,6 +258,8 @@ void draw_extents(Choices& choices, const Target& target, const SizeGoal& goal,
   // The first to be drawn has the most room. Vector loops run over the innermost axis.
   std::ranges::reverse(variables);
   if (choices.percent(goal.is_floor ? 80 : 65)) choices.shuffle(variables);
+  if (goal.spread == AxisStyle::long_rows)
+    return draw_long_rows(choices, target, goal, variables, binding);
   if (goal.spread != AxisStyle::free)
     return draw_focused(choices, target, goal, variables, binding);
   if (goal.is_floor) return draw_large(choices, target, goal, variables, binding);

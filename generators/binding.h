@@ -15,6 +15,8 @@ enum class AxisStyle : uint8_t {
   long_axis,   ///< One axis has any extent up to a few thousand, and so every narrow band.
   block,       ///< Two or three axes each span a few tiles.
   panel,       ///< One axis passes a cache block, and two others a few tiles or one too.
+  long_rows,   ///< One axis, or two together, is as long as a model's rows, and the others are
+               ///< short.
 };
 
 /// How large a call should be.
@@ -24,6 +26,9 @@ struct SizeGoal {
   int64_t products;  ///< A ceiling on the product of all dimensions, which is a contraction's work.
   bool no_unit_axes = false;
   AxisStyle spread = AxisStyle::free;
+  /// For `long_rows`: their length, and about how many there are. `is_floor` asks for no fewer.
+  int64_t row_length = 0;
+  int64_t rows = 0;
 };
 
 /// Draws which inputs are there, their ranks and their broadcasts, and leaves every extent at 1.

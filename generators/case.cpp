@@ -7,11 +7,16 @@
 
 #include <algorithm>
 
+#include "model/row_tracing.h"
+
 namespace opfuzz {
 namespace {
 
 constexpr int kAttempts = 2000;
+/// Which variable a sum runs over is found by trial.
+constexpr int kAttemptsAtLength = 60;
 constexpr int64_t kWorkPerCall = 400;
+constexpr int64_t kAffordableElements = int64_t{1} << 18;
 constexpr int64_t kHugeElements = int64_t{1} << 22;
 
 /// Whether the call's shapes give this very binding back.
@@ -93,11 +98,32 @@ CaseGenerator::CaseGenerator(Target target, ElementRange elements)
 
 const Case& CaseGenerator::generate(uint64_t seed, int64_t index) {
   Choices choices(Choices::mix(Choices::mix(seed ^ stream_) + static_cast<uint64_t>(index)));
-  return generate(choices, slot_at(index), enumerated_permutation(target_, index));
+  return generate(choices, slot_at(index, has_sums()), enumerated_permutation(target_, index));
 }
 
 const Case& CaseGenerator::generate(Choices& choices) {
-  return generate(choices, draw_slot(choices), std::nullopt);
+  return generate(choices, draw_slot(choices, has_sums()), std::nullopt);
+}
+
+bool CaseGenerator::has_sums() {
+  if (has_sums_) return *has_sums_;
+  has_sums_ = false;
+  Choices choices(stream_);
+  generate(choices, {}, std::nullopt, true);
+  // Sums of integers are exact at any length, and a decomposition's only stands for its cost.
+  has_sums_ = elements_ == ElementRange{} && is_float(target_.dtype) && !formula_.is_checked &&
+              std::ranges::any_of(formula_.nodes, is_sum, &Node::step);
+  return *has_sums_;
+}
+
+bool CaseGenerator::has_rows_of(Choices& choices, const SizeGoal& goal) const {
+  // Where a formula has sums of two lengths, as attention does, the last matters most.
+  const auto last =
+      std::ranges::find_if(formula_.nodes.rbegin(), formula_.nodes.rend(), is_sum, &Node::step);
+  if (last == formula_.nodes.rend()) return false;
+  const int64_t length =
+      !goal.is_floor && choices.percent(20) ? longest_sum(formula_) : last->length;
+  return 2 * length > goal.row_length && length >= std::min(goal.row_length, kLongRow);
 }
 
 int64_t CaseGenerator::mean_work() {
@@ -107,8 +133,10 @@ int64_t CaseGenerator::mean_work() {
   Choices choices(stream_);
   int64_t total = 0;
   for (int64_t index = 0; index < rounds * kCasesPerRound; ++index) {
-    const Slot slot = slot_at(index);
+    // Long rows come on top of the budget, so that they take no cases from the other styles.
+    const Slot slot = slot_at(index, false);
     if (!slot.is_large() && index >= small_rounds * kCasesPerRound) continue;
+
     generate(choices, slot, std::nullopt, true);
     total += slot.is_large() ? work_ : work_ * (rounds / small_rounds);
   }
@@ -121,6 +149,7 @@ const Case& CaseGenerator::generate(Choices& choices, Slot slot, std::optional<D
   const size_t calls =
       permutation || elements_.min > kHugeElements ? 1 : draw_call_count(choices, slot);
   case_.calls.resize(calls);
+  case_.judges_accuracy = false;
   case_.runs = !slot.is_large() && choices.percent(4) ? 3 : 1;
   work_ = 0;
   drawn_values_ = {};
@@ -136,7 +165,14 @@ const Case& CaseGenerator::generate(Choices& choices, Slot slot, std::optional<D
     std::optional<Binding> binding;
     for (int attempt = 0; !binding && attempt < kAttempts; ++attempt) {
       // What the declaration rules out is given up: first the size, then the permutation.
-      if (attempt == (wanted.is_large() ? kAttempts / 100 : kAttempts / 500)) wanted = {};
+      const bool has_long_rows = wanted.spread == AxisStyle::long_rows;
+      if (has_long_rows && attempt % kAttemptsAtLength == kAttemptsAtLength - 1)
+        wanted.threshold /= 4;
+      if (has_long_rows ? 4 * wanted.threshold <= kLongRow
+                        : attempt == (wanted.is_large() ? kAttempts / 100 : kAttempts / 500))
+        wanted = {};
+      if (wanted.spread == AxisStyle::long_rows)
+        wanted.threshold = std::max(wanted.threshold, kLongRow);
       if (attempt == kAttempts / 20) permutation.reset();
       Plan plan{goal_in_range(choices, wanted), permutation, is_return};
       if (permutation && elements_ == ElementRange{}) plan.goal = {1500, false, 1500, true};
@@ -148,9 +184,9 @@ const Case& CaseGenerator::generate(Choices& choices, Slot slot, std::optional<D
       break;
     }
     if (!binding) {
-      throw Error(fmt::format("no {} case meets the limits of kernel '{}'{}", target_.op->name,
-                              target_.kernel,
-                              elements_ == ElementRange{} ? "" : " with that many elements"));
+      throw NoCase(fmt::format("no {} case meets the limits of kernel '{}'{}", target_.op->name,
+                               target_.kernel,
+                               elements_ == ElementRange{} ? "" : " with that many elements"));
     }
     bindings.push_back(std::move(*binding));
     work_ += work_of(formula_, target_) * case_.runs;
@@ -177,7 +213,8 @@ Binding CaseGenerator::draw_binding(Choices& choices, const Plan& plan,
                                     const Binding* previous) const {
   if (plan.is_return) return *previous;
   const bool has_constants = std::ranges::any_of(target_.limits.inputs, &InputLimit::constant);
-  if (previous == nullptr || (!has_constants && choices.percent(20))) {
+  if (previous == nullptr ||
+      (!has_constants && choices.percent(plan.goal.row_length > 0 ? 50 : 20))) {
     Binding binding =
         draw_forms(choices, target_,
                    plan.permutation ? std::optional(plan.permutation->rank()) : std::nullopt);
@@ -192,10 +229,12 @@ Binding CaseGenerator::draw_binding(Choices& choices, const Plan& plan,
     std::erase_if(variables, [&](Variable variable) { return binding.uses(i, variable); });
   }
   choices.shuffle(variables);
-  const size_t changed =
-      plan.goal.is_floor ? SIZE_MAX : choices.pick<size_t>({0, 1, 1, 1, SIZE_MAX, SIZE_MAX});
+  const size_t changed = plan.goal.is_floor || plan.goal.row_length > 0
+                             ? SIZE_MAX
+                             : choices.pick<size_t>({0, 1, 1, 1, SIZE_MAX, SIZE_MAX});
   variables.resize(std::min(variables.size(), changed));
-  if (variables.size() >= 2 && !plan.goal.is_floor && choices.percent(25)) {
+  if (variables.size() >= 2 && !plan.goal.is_floor && plan.goal.row_length == 0 &&
+      choices.percent(25)) {
     const int64_t first = binding[variables[0]];
     binding[variables[0]] = allowed_extent(target_, binding, variables[0], binding[variables[1]]);
     binding[variables[1]] = allowed_extent(target_, binding, variables[1], first);
@@ -259,6 +298,11 @@ std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Pla
                           [](const ExtentLimit& limit) { return !limit.admits(1); }) ||
       !target_.limits.last.admits(1);
   if (largest < elements_.min || largest > (is_forced ? elements_.max : most)) return std::nullopt;
+  if (plan.goal.row_length > 0) {
+    // What the declaration forces on the other axes may call for shorter rows.
+    const bool is_affordable = largest <= std::max(4 * plan.goal.elements, kAffordableElements);
+    return is_affordable && has_rows_of(choices, plan.goal) ? std::optional(binding) : std::nullopt;
+  }
   if (elements_.min <= 1 && is_too_long_to_bound(target_, formula_) &&
       !choices.percent(largest > 1024 ? 1 : 10)) {
     return std::nullopt;
@@ -270,7 +314,7 @@ bool CaseGenerator::complete(const Binding& binding, Call& call) {
   const Operator& op = *target_.op;
   try {
     op.signature.validate_attributes(call);
-    op.build(formula_, call, target_.output_dtype(0));
+    op.build(formula_, call, target_.output_dtype(0), target_.numerics);
     call.outputs.resize(formula_.outputs.size());
     for (size_t i = 0; i < call.outputs.size(); ++i) {
       call.outputs[i].dtype = target_.output_dtype(i);
@@ -287,7 +331,8 @@ void CaseGenerator::fill(Choices& choices, Case& c, Call& call, std::optional<Va
   const DrawnValues drawn = draw_input_values(choices, target_, formula_, call, only);
   drawn_values_ = {drawn_values_.classes | drawn.classes,
                    drawn_values_.has_edges || drawn.has_edges,
-                   drawn_values_.has_row_patterns || drawn.has_row_patterns};
+                   drawn_values_.has_row_patterns || drawn.has_row_patterns,
+                   std::max(drawn_values_.row_length, drawn.row_length)};
   for (size_t i = 0; i < call.inputs.size() && &call != c.calls.data(); ++i) {
     if (target_.input_limit(i).constant) call.inputs[i] = c.calls[0].inputs[i];
   }
@@ -295,8 +340,10 @@ void CaseGenerator::fill(Choices& choices, Case& c, Call& call, std::optional<Va
 }
 
 void CaseGenerator::redraw_values(Choices& choices, Case& c, std::optional<ValueClass> only) {
+  c.judges_accuracy = false;
+  drawn_values_ = {};
   for (Call& call : c.calls) {
-    target_.op->build(formula_, call);
+    target_.op->build(formula_, call, target_.numerics);
     fill(choices, c, call, only);
   }
 }

@@ -6,6 +6,11 @@
 
 namespace opfuzz {
 
+/// The declaration admits no case, or none of the size that was asked for.
+struct NoCase : Error {
+  using Error::Error;
+};
+
 /// Makes hostile cases that a kernel's declaration admits.
 class CaseGenerator {
  public:
@@ -14,8 +19,14 @@ class CaseGenerator {
   /// Depends only on the seed, the declaration and the index. Small spaces are enumerated by
   /// index, and sizes follow `slot_at`. The result is valid until the next call.
   const Case& generate(uint64_t seed, int64_t index);
-  /// Throws Error if no case meets the declaration.
+  /// Throws NoCase if no case meets the declaration.
   const Case& generate(Choices& choices);
+
+  /// The cases on which accuracy is measured, from 0 to `kAccuracyCases`: dense, with plain random
+  /// values and enough rows. They depend only on the declaration, and later ones are larger.
+  /// Null if the declaration admits no such case, or the results are exact.
+  const Case* generate_plain(int64_t index);
+  static constexpr int64_t kAccuracyCases = 6;
 
   /// New values for the case, and everything else as it was.
   void redraw_values(Choices& choices, Case& c, std::optional<ValueClass> only = std::nullopt);
@@ -46,6 +57,9 @@ class CaseGenerator {
   void draw_attributes(Choices& choices, const Plan& plan, const Binding& binding,
                        Call& call) const;
   bool complete(const Binding& binding, Call& call);
+  bool has_rows_of(Choices& choices, const SizeGoal& goal) const;
+  /// Whether the operator's formula has a sum.
+  bool has_sums();
   void fill(Choices& choices, Case& c, Call& call, std::optional<ValueClass> only);
 
   Target target_;
@@ -55,6 +69,7 @@ class CaseGenerator {
   Case case_;
   int64_t work_ = 0;
   DrawnValues drawn_values_;
+  std::optional<bool> has_sums_;
 };
 
 /// Sets a call's inputs' types and shapes, and the attributes that are extents, from a binding.

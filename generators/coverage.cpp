@@ -33,13 +33,13 @@ enum Bit : uint8_t {
 };
 
 constexpr std::array<std::string_view, first_attribute> kNames{
-    "rank 0",      "rank 1",      "rank 2",         "rank 3",     "rank 4",        "rank 5",
-    "rank 6",      "empty",       "unit axis",      "past 2^10",  "past 2^15",     "past 2^16",
-    "resized",     "dense",       "permuted",       "padded",     "stepped",       "negative",
-    "zero",        "past 2^31",   "offset",         "unaligned",  "shared inputs", "in place",
-    "moderate",    "one sign",    "small integers", "exact sums", "distinct",      "constant",
-    "large mean",  "narrow band", "whole range",    "tiny",       "huge",          "edges",
-    "row patterns"};
+    "rank 0",     "rank 1",      "rank 2",         "rank 3",     "rank 4",        "rank 5",
+    "rank 6",     "empty",       "unit axis",      "past 2^10",  "past 2^15",     "past 2^16",
+    "resized",    "dense",       "permuted",       "padded",     "stepped",       "negative",
+    "zero",       "past 2^31",   "offset",         "unaligned",  "shared inputs", "in place",
+    "moderate",   "one sign",    "small integers", "exact sums", "distinct",      "constant",
+    "large mean", "narrow band", "whole range",    "tiny",       "huge",          "exact rows",
+    "few terms",  "edges",       "row patterns"};
 
 void classify_memory(const Operand& operand, Coverage& coverage) {
   const Placement& placement = operand.placement;

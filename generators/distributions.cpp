@@ -11,7 +11,7 @@ namespace {
 using Kind = Distribution::Kind;
 using Weights = std::array<int, kValueClasses>;
 
-// In the order of ValueClass.
+// In the order of ValueClass. Whole rows are chosen apart.
 constexpr Weights kForMovement{10, 0, 5, 0, 35, 0, 0, 0, 50, 0, 0};
 constexpr Weights kForElements{38, 5, 9, 0, 2, 1, 2, 20, 13, 7, 3};
 constexpr Weights kForExtremes{25, 15, 20, 0, 15, 3, 3, 5, 8, 3, 3};
@@ -20,9 +20,6 @@ constexpr Weights kForLooseSums{3, 8, 0, 85, 0, 1, 1, 1, 0, 1, 0};
 constexpr Weights kForOtherSums{46, 10, 10, 0, 3, 2, 14, 9, 2, 3, 1};
 constexpr Weights kForScores{50, 11, 11, 0, 3, 2, 10, 8, 1, 3, 1};
 constexpr Weights kForIntegers{25, 5, 25, 0, 8, 2, 0, 10, 22, 0, 3};
-
-/// f16 ends below this, and every wider type far above.
-constexpr double kNarrowRange = 1e6;
 
 double power_of_two(int64_t exponent) { return std::ldexp(1.0, static_cast<int>(exponent)); }
 
@@ -131,24 +128,19 @@ Distribution draw_unhinted(Choices& choices, ValueClass value_class, const Value
       return magnitudes(choices, std::max(format.step, top * format.unit_roundoff()), top * 8, use);
     }
     case ValueClass::huge: break;
+    // These have values of their own wherever there is a sum.
+    case ValueClass::exact_rows:
+    case ValueClass::few_terms: return {.low = -radius, .high = radius};
   }
   const double top = choices.percent(30) ? 4 * std::sqrt(format.max) : format.max;
   return magnitudes(choices, top / 16, top, use);
 }
 
-/// The error of a formula's repeated calls, beyond what their functions usually have.
-double ulps_of_declared_calls(const Numerics& numerics, const Formula& formula) {
-  if (numerics.functions.empty()) return 0;
-  double ulps = 0;
-  for (const Node& node : formula.nodes) {
-    if (node.allowance.calls == 0) continue;
-    const std::string_view name = name_of(node.allowance.function);
-    const auto declared = numerics.functions.find(name);
-    if (declared == numerics.functions.end()) continue;
-    ulps += static_cast<double>(node.allowance.calls) *
-            std::max(declared->second.ulp - usual_accuracy(name).ulp, 0.0);
-  }
-  return ulps;
+/// The error of a function's calls beyond what it usually has, in ULP.
+double extra_ulps(const Numerics& numerics, Function function) {
+  const auto declared = numerics.functions.find(name_of(function));
+  if (declared == numerics.functions.end()) return 0;
+  return std::max(declared->second.ulp - usual_accuracy(name_of(function)).ulp, 0.0);
 }
 
 /// Whether the profile bounds little at the ends of the range.
@@ -182,15 +174,29 @@ ValueUse::ValueUse(const Target& target, const Formula& formula) : ValueUse(targ
   }
   stays_tame = (has_scores() || (formula.computes() && loses_extremes(target, compute))) &&
                formula.outputs[0].shape.product() > kManyElements;
+  const auto depth = static_cast<double>(
+      target.numerics.running_means ? length
+                                    : std::min(length, target.numerics.sum_order.depth(length)));
   sum_error = SumRule(multiplies ? Step::contract : Step::sum, accumulate.unit_roundoff(),
                       compute.unit_roundoff())
-                  .first_order(static_cast<double>(length));
-  if (const auto operands = target.numerics.matmul_format(); operands && multiplies) {
+                  .first_order(depth);
+  if (const auto operands = target.numerics.matmul_format();
+      operands && multiplies && !target.numerics.splits_products()) {
     sum_error += 4 * operands->unit_roundoff();
   }
-  sum_error += ulps_of_declared_calls(target.numerics, formula) * 2 * compute.unit_roundoff();
+  for (const Node& node : formula.nodes) {
+    if (node.step != Step::allow) continue;
+    constexpr int64_t kRoundingsPerCall = 8;
+    const Allowance& allowance = node.allowance;
+    const double each = compute.unit_roundoff() * (node.operands[1] < 0 ? 1 : depth);
+    step_error +=
+        each * static_cast<double>(allowance.roundings + kRoundingsPerCall * allowance.calls);
+    if (allowance.calls > 0)
+      sum_error += 2 * each * static_cast<double>(allowance.calls) *
+                   extra_ulps(target.numerics, allowance.function);
+  }
   // A mean may scale its terms first, and lose each that then flushes.
-  if (formula.find({Step::mean}) != nullptr && !target.numerics.flush_subnormals.empty())
+  if (target.numerics.running_means && !target.numerics.flush_subnormals.empty())
     sum_error += 4 * static_cast<double>(length) * compute.min_normal;
 }
 

@@ -6,6 +6,9 @@
 
 namespace opfuzz {
 
+/// f16 ends below this, and every wider type far above.
+inline constexpr double kNarrowRange = 1e6;
+
 /// How a formula uses its inputs, as far as the choice of values depends on it.
 struct ValueUse {
   /// Values that are only looked at one by one.
@@ -22,11 +25,14 @@ struct ValueUse {
   bool stays_tame = false;
   bool can_be_exact = false;  ///< The terms are inputs, or products of two, as they are.
   int64_t length = 0;         ///< Of the longest sum.
+  double step_error = 0;      ///< Of all allowances, relatively, where every term counts.
   double sum_error = 0;       ///< The longest sum's error, relative to its terms' magnitudes.
   Format compute;
   Format accumulate;
   Format result;
 
+  /// Whether rounding alone leaves the results unbounded, if every term counts.
+  bool is_loose() const { return adds && !can_be_exact && sum_error + step_error > 0.05; }
   /// Sums of products are exponentiated, so their absolute error becomes a relative one.
   bool has_scores() const { return multiplies && exponentiates; }
 };

@@ -8,6 +8,21 @@ namespace {
 constexpr std::array<int, 10> kLargePowers{16, 12, 15, 10, 14, 16, 11, 13, 15, 12};
 constexpr std::array<int, 4> kHugePowers{18, 20, 17, 19};
 constexpr int64_t kRoundsPerHuge = 128;
+constexpr int64_t kPlaceOfLongRows = 7;
+constexpr std::array<int, 16> kRowPowers{12, 10, 15, 11, 13, 12, 14, 10,
+                                         12, 13, 11, 15, 12, 10, 14, 16};
+
+/// Many are whole numbers of the widest tiles, as the sizes of models are.
+SizeGoal draw_long_rows(Choices& choices, int64_t threshold) {
+  constexpr int64_t kUsualElements = 1 << 15;
+  const int64_t length = choices.percent(30) ? threshold + threshold / 8 * choices.below(8)
+                                             : draw_size_past(choices, threshold);
+  const int64_t rows = choices.log_between(1, std::max<int64_t>(kUsualElements / threshold, 3));
+  return {.elements = length * rows,
+          .spread = AxisStyle::long_rows,
+          .row_length = length,
+          .rows = rows};
+}
 
 AxisStyle spread_at(int64_t place) {
   if (place == 20) return AxisStyle::panel;
@@ -18,8 +33,10 @@ AxisStyle spread_at(int64_t place) {
 
 }  // namespace
 
-Slot slot_at(int64_t index) {
+Slot slot_at(int64_t index, bool has_sums) {
   const int64_t round = index / kCasesPerRound;
+  if (has_sums && index % kCasesPerRound == kPlaceOfLongRows)
+    return {AxisStyle::long_rows, int64_t{1} << kRowPowers[round % kRowPowers.size()]};
   if (index % kCasesPerRound < kCasesPerRound - 1) return {spread_at(index % kCasesPerRound)};
   const int power = round % kRoundsPerHuge == kRoundsPerHuge - 1
                         ? kHugePowers[round / kRoundsPerHuge % kHugePowers.size()]
@@ -27,8 +44,10 @@ Slot slot_at(int64_t index) {
   return {.threshold = int64_t{1} << power};
 }
 
-Slot draw_slot(Choices& choices) {
+Slot draw_slot(Choices& choices, bool has_sums) {
   const int64_t place = choices.below(kCasesPerRound);
+  if (has_sums && place == kPlaceOfLongRows && !choices.is_raw())
+    return {AxisStyle::long_rows, int64_t{1} << choices.pick_from(kRowPowers)};
   if (place == kCasesPerRound - 1)
     return {.threshold = int64_t{1} << choices.pick_from(kLargePowers)};
   // A fuzzer's bytes spell the extents out.
@@ -42,6 +61,7 @@ size_t draw_call_count(Choices& choices, const Slot& slot) {
 }
 
 SizeGoal draw_goal(Choices& choices, const Slot& slot) {
+  if (slot.spread == AxisStyle::long_rows) return draw_long_rows(choices, slot.threshold);
   const int64_t products_per_element = slot.spread == AxisStyle::panel ? 80 : 24;
   constexpr int64_t kMostProducts = int64_t{1} << 23;
   int64_t elements = 4200;

@@ -85,7 +85,7 @@ std::optional<SweepCases> SweepCases::make(const Target& target, int most_bits) 
   for (Operand& input : call.inputs)
     input = dense_operand(input.shape, Elements(input.dtype, input.size()));
   Formula formula;
-  target.op->build(formula, call, target.output_dtype(0));
+  target.op->build(formula, call, target.output_dtype(0), target.numerics);
   if (formula.outputs.size() != 1 || !formula.rows.empty()) return std::nullopt;
   call.outputs = {dense_operand(target.output_dtype(0), formula.outputs[0].shape)};
   if (target.refuses_structure(call) != nullptr) return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include "generators/distributions.h"
 #include "generators/edges.h"
+#include "generators/row_values.h"
 #include "generators/rows.h"
 
 namespace opfuzz {
@@ -40,6 +41,17 @@ bool put_special_at_end(Choices& choices, ValueWriter& writer, const ValueUse& u
   return true;
 }
 
+void enforce_limits(const Target& target, Call& call) {
+  for (size_t i = 0; i < call.inputs.size(); ++i)
+    ValueWriter(call.inputs[i].values, target.input_limit(i).values).enforce_limit();
+}
+
+void adjust_values(Choices& choices, const Target& target, Call& call) {
+  if (!target.op->adjust_values) return;
+  target.op->adjust_values(choices, call);
+  enforce_limits(target, call);
+}
+
 void sprinkle_roundings(Choices& choices, ValueWriter& writer, const Formula& formula,
                         const Operand& first, bool is_first) {
   const DType dtype = writer.dtype();
@@ -72,8 +84,15 @@ DrawnValues draw_input_values(Choices& choices, const Target& target, const Form
   const Operator& op = *target.op;
   const ValueUse use(target, formula);
   const Operand& first = call.inputs[0];
+  DrawnValues drawn{.row_length = use.length};
+  if (!only && is_float(first.dtype)) only = draw_row_class(choices, use);
+  if (only >= ValueClass::exact_rows && use.length > 0) {
+    draw_row_values(choices, target, formula, use, *only, call);
+    drawn.classes = 1U << static_cast<unsigned>(*only);
+    adjust_values(choices, target, call);
+    return drawn;
+  }
   const ValueClass shared_class = only ? *only : draw_value_class(choices, use, first.dtype);
-  DrawnValues drawn;
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     Operand& input = call.inputs[i];
     input.values.reset(input.dtype, input.size());
@@ -99,25 +118,41 @@ DrawnValues draw_input_values(Choices& choices, const Target& target, const Form
       drawn.has_row_patterns = true;
     }
   }
-  if (!op.adjust_values) return drawn;
-  op.adjust_values(choices, call);
-  for (size_t i = 0; i < call.inputs.size(); ++i) {
-    ValueWriter(call.inputs[i].values, target.input_limit(i).values).enforce_limit();
-  }
+  adjust_values(choices, target, call);
   return drawn;
 }
 
-bool is_too_long_to_bound(const Target& target, const Formula& formula) {
-  constexpr double kMostError = 0.05;
-  constexpr double kRoundingsPerCall = 8;
-  const ValueUse use(target, formula);
-  if (!use.adds || use.can_be_exact) return false;
-  double roundings = 0;
-  for (const Node& node : formula.nodes) {
-    roundings += static_cast<double>(node.allowance.roundings) +
-                 kRoundingsPerCall * static_cast<double>(node.allowance.calls);
+void draw_plain_values(Choices& choices, const Target& target, const Formula& formula, Call& call,
+                       ValueClass plain) {
+  const Operator& op = *target.op;
+  // Products of one sign would make scores so large that only one of them counted.
+  const bool has_one_sign = plain == ValueClass::one_sign && !formula.is_checked &&
+                            !ValueUse(target, formula).exponentiates;
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    Operand& input = call.inputs[i];
+    input.values.reset(input.dtype, input.size());
+    if (input.size() == 0) continue;
+    ValueWriter writer(input.values, target.input_limit(i).values);
+    const ValueHint& hint = op.hints[std::min(i, op.hints.size() - 1)];
+    const double radius = is_float(input.dtype) ? 2 : 100;
+    const double low =
+        std::max({has_one_sign ? radius / 8 : -radius, hint.low, writer.range().low});
+    const double high =
+        std::min({std::max(radius, low + radius / 2), hint.high, writer.range().high});
+    writer.fill(choices, input.dtype == DType::boolean
+                             ? Distribution{.low = 1, .high = 1, .zeroed = 0.25}
+                             : Distribution{.low = std::min(low, high - radius / 2), .high = high});
   }
-  return use.sum_error + roundings * use.compute.unit_roundoff() > kMostError;
+  if (!op.adjust_plain_values) return adjust_values(choices, target, call);
+  op.adjust_plain_values(call);
+  enforce_limits(target, call);
+}
+
+bool is_too_long_to_bound(const Target& target, const Formula& formula) {
+  // A running mean rounds at every term, even at zeros.
+  const bool counts_every_term =
+      target.numerics.running_means && formula.find({Step::mean}) != nullptr;
+  return counts_every_term && ValueUse(target, formula).is_loose();
 }
 
 }  // namespace opfuzz

@@ -40,7 +40,9 @@ bool promotes(Typing typing) { return typing != Typing::compares && typing != Ty
 [[gnu::noinline]] void infer_type(std::vector<Node>& nodes, Node& node, Typing typing) {
   if ((typing == Typing::picks || typing == Typing::compares) && node.operands[1] >= 0)
     adopt_whole_constants(nodes, node);
-  bool is_exact = node.step != Step::any_of && node.step != Step::unspecified;
+  // A sum that saturates depends on its order.
+  bool is_exact = node.step != Step::any_of && node.step != Step::unspecified &&
+                  !(is_reduction(node.step) && node.saturates);
   for_each_operand(node, [&](size_t slot, int operand) {
     if (promotes(typing) && !is_condition(node.step, slot))
       node.type = std::max(node.type, nodes[operand].type);
@@ -69,8 +71,10 @@ int Formula::add(const Node& given) {
   return id;
 }
 
-void Formula::reset(const Call& for_call, DType result) {
+void Formula::reset(const Call& for_call, DType result, const Numerics& declared) {
   call = &for_call;
+  numerics = &declared;
+  magnitudes.clear();
   result_dtype = result;
   nodes.clear();
   maps.clear();

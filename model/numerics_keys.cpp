@@ -18,6 +18,11 @@ struct Key {
 
 std::string in_quotes(std::string_view word) { return fmt::format("\"{}\"", word); }
 
+std::string list_text(std::vector<std::string> words) {
+  for (std::string& word : words) word = in_quotes(word);
+  return fmt::format("[{}]", fmt::join(words, ", "));
+}
+
 DType float_dtype(const Field& field, DTypeSet allowed) {
   const DType dtype = field.dtype();
   if (!allowed.contains(dtype)) field.fail(fmt::format("{} cannot be used here", name_of(dtype)));
@@ -71,8 +76,76 @@ Key flush_key() {
           },
           [](const Numerics& n) {
             std::vector<std::string> names;
-            for (const DType dtype : n.flush_subnormals) names.push_back(in_quotes(name_of(dtype)));
-            return fmt::format("[{}]", fmt::join(names, ", "));
+            for (const DType dtype : n.flush_subnormals) names.emplace_back(name_of(dtype));
+            return list_text(names);
+          }};
+}
+
+Key sum_order_key() {
+  constexpr SumOrder kPairwise{.block = 1};
+  const auto read = [=](const Field& field) -> Apply {
+    SumOrder order;
+    if (field.json().is_object()) {
+      const Table table(field, {"lanes", "block"});
+      if (const auto lanes = table.find("lanes")) order.lanes = lanes->integer(1, kMaxCaseElements);
+      if (const auto block = table.find("block")) order.block = block->integer(1, kMaxCaseElements);
+    } else if (field.word({"any", "pairwise"}) == 1) {
+      order = kPairwise;
+    }
+    return [order](Numerics& n) { n.sum_order = order; };
+  };
+  return {"sum_order", read, [=](const Numerics& n) {
+            const auto [lanes, block] = n.sum_order;
+            if (lanes == 1 && block <= 1) return in_quotes(block == 0 ? "any" : "pairwise");
+            return fmt::format("{{ lanes = {}{} }}", lanes,
+                               block == 0 ? "" : fmt::format(", block = {}", block));
+          }};
+}
+
+Key cancellation_key() {
+  // Far above what any algorithm needs. More would only be a tolerance.
+  static constexpr double kMost = 1024;
+  return {"cancellation",
+          [](const Field& field) -> Apply {
+            const double roundings = field.size();
+            if (roundings > kMost || (roundings > 0 && roundings < 1))
+              field.fail(fmt::format("expected 0, or a number of roundings from 1 to {}", kMost));
+            return [roundings](Numerics& n) { n.cancellation = roundings; };
+          },
+          [](const Numerics& n) { return fmt::format("{}", n.cancellation); }};
+}
+
+Key conventions_key() {
+  const auto read = [](const Field& field) -> Apply {
+    std::vector<std::string> known;
+    for (const std::string& name : operator_names()) {
+      for (const std::string& convention : find_operator(name).conventions) {
+        if (std::ranges::count(known, convention) == 0) known.push_back(convention);
+      }
+    }
+    Numerics listed;
+    for (const Field& item : field.items()) listed.follow(known[item.word(known)]);
+    return [names = listed.conventions](Numerics& n) { n.conventions = names; };
+  };
+  return {"conventions", read, [](const Numerics& n) { return list_text(n.conventions); }};
+}
+
+Key invariant_key() {
+  static constexpr std::array kMembers{&Invariances::runs, &Invariances::batch,
+                                       &Invariances::layout};
+  static const std::vector<std::string> kWords{"runs", "batch", "layout"};
+  return {"invariant",
+          [](const Field& field) -> Apply {
+            Invariances listed;
+            for (const Field& item : field.items()) listed.*kMembers[item.word(kWords)] = true;
+            return [listed](Numerics& n) { n.invariant = listed; };
+          },
+          [](const Numerics& n) {
+            std::vector<std::string> words;
+            for (size_t i = 0; i < kMembers.size(); ++i) {
+              if (n.invariant.*kMembers[i]) words.push_back(kWords[i]);
+            }
+            return list_text(words);
           }};
 }
 
@@ -81,11 +154,19 @@ const std::vector<Key>& keys() {
       dtype_key("compute", &Numerics::compute),
       dtype_key("accumulate", &Numerics::accumulate),
       flush_key(),
-      word_key("matmul_inputs", &Numerics::matmul_inputs, {"exact", "tf32", "bf16", "f16"}),
+      word_key("matmul_inputs", &Numerics::matmul_inputs,
+               {"exact", "tf32", "bf16", "f16", "tf32x3", "bf16x3"}),
       word_key("rounding", &Numerics::any_rounding, {"nearest", "any"}),
       word_key("nan", &Numerics::nan_unspecified, {"propagate", "unspecified"}),
       word_key("infinity", &Numerics::infinity_unspecified, {"propagate", "unspecified"}),
       word_key("signed_zero", &Numerics::zero_sign_unspecified, {"keep", "unspecified"}),
+      sum_order_key(),
+      word_key("means", &Numerics::running_means, {"sum", "running"}),
+      word_key("integer_sums", &Numerics::saturating_sums, {"wrap", "saturate"}),
+      word_key("intermediates", &Numerics::stored_intermediates, {"kept", "stored"}),
+      cancellation_key(),
+      conventions_key(),
+      invariant_key(),
       tolerance_key("atol", &Numerics::atol),
       tolerance_key("rtol", &Numerics::rtol),
       tolerance_key("qtol", &Numerics::qtol),
@@ -94,28 +175,51 @@ const std::vector<Key>& keys() {
   return all;
 }
 
+Accuracy::Range read_range(const Field& field) {
+  const std::vector<Field> ends = field.items(2);
+  if (ends.size() != 2 || !(ends[0].real() <= ends[1].real())) field.fail("expected [low, high]");
+  return {ends[0].real(), ends[1].real()};
+}
+
+constexpr std::array<std::pair<const char*, double Accuracy::*>, 4> kErrors{
+    {{"ulp", &Accuracy::ulp},
+     {"abs", &Accuracy::abs},
+     {"ulp_per_x", &Accuracy::ulp_per_x},
+     {"local_ulp", &Accuracy::local_ulp}}};
+constexpr std::array<std::pair<const char*, Accuracy::Range Accuracy::*>, 3> kRanges{
+    {{"abs_range", &Accuracy::abs_range},
+     {"local_range", &Accuracy::local_range},
+     {"domain", &Accuracy::domain}}};
+
 Accuracy read_accuracy(const Field& field, Accuracy accuracy) {
-  const Table table(field, {"ulp", "abs", "ulp_per_x", "abs_range"});
-  if (const auto ulp = table.find("ulp")) accuracy.ulp = ulp->size();
-  if (const auto abs = table.find("abs")) accuracy.abs = abs->size();
-  if (const auto slope = table.find("ulp_per_x")) accuracy.ulp_per_x = slope->size();
-  if (const auto range = table.find("abs_range")) {
-    const std::vector<Field> ends = range->items(2);
-    if (ends.size() != 2 || !(ends[0].real() <= ends[1].real()))
-      range->fail("expected [low, high]");
-    accuracy.abs_range = {ends[0].real(), ends[1].real()};
+  std::vector<std::string> names;
+  for (const auto& error : kErrors) names.emplace_back(error.first);
+  for (const auto& range : kRanges) names.emplace_back(range.first);
+  const Table table(field, names);
+  for (const auto& [name, member] : kErrors) {
+    if (const auto error = table.find(name)) accuracy.*member = error->size();
   }
+  for (const auto& [name, member] : kRanges) {
+    if (const auto range = table.find(name)) accuracy.*member = read_range(*range);
+  }
+  if (table.find("local_ulp").has_value() != table.find("local_range").has_value())
+    field.fail("give both 'local_ulp' and 'local_range', or neither");
   return accuracy;
 }
 
 std::string accuracy_text(const Accuracy& accuracy) {
-  std::string text = fmt::format("{{ ulp = {}", accuracy.ulp);
-  if (accuracy.abs != 0) text += fmt::format(", abs = {}", accuracy.abs);
-  if (accuracy.ulp_per_x != 0) text += fmt::format(", ulp_per_x = {}", accuracy.ulp_per_x);
-  if (accuracy.abs_range != Accuracy{}.abs_range) {
-    text += fmt::format(", abs_range = [{}]", fmt::join(accuracy.abs_range, ", "));
+  std::vector<std::string> parts;
+  for (const auto& [name, member] : kErrors) {
+    if (parts.empty() || accuracy.*member != 0)
+      parts.push_back(fmt::format("{} = {}", name, accuracy.*member));
   }
-  return text + " }";
+  for (const auto& [name, member] : kRanges) {
+    const bool is_set = member == &Accuracy::local_range
+                            ? accuracy.local_ulp != 0
+                            : accuracy.*member != Accuracy::kEverywhere;
+    if (is_set) parts.push_back(fmt::format("{} = [{}]", name, fmt::join(accuracy.*member, ", ")));
+  }
+  return fmt::format("{{ {} }}", fmt::join(parts, ", "));
 }
 
 std::vector<Setting> read_functions(const Field& functions) {

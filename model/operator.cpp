@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 #include <opfuzz/model/operator.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
+
+#include "model/cancellation.h"
 
 namespace opfuzz {
 namespace {
@@ -21,18 +24,27 @@ std::map<std::string, Entry>& registry() {
 
 }  // namespace
 
-void Operator::build(Formula& formula, const Call& call, DType result_dtype) const {
-  formula.reset(call, result_dtype);
+void Operator::build(Formula& formula, const Call& call, DType result_dtype,
+                     const Numerics& numerics) const {
+  formula.reset(call, result_dtype, numerics);
   try {
     record(formula);
+    if (numerics.cancellation > 0) admit_cancellation(formula);
   } catch (const FormulaError& error) {
     throw Error(fmt::format("operator '{}': {}", name, error.what()));
   }
 }
 
-void Operator::build(Formula& formula, const Call& call) const {
+void Operator::build(Formula& formula, const Call& call, const Numerics& numerics) const {
   require(!call.outputs.empty(), "a call has no outputs");
-  build(formula, call, call.outputs[0].dtype);
+  build(formula, call, call.outputs[0].dtype, numerics);
+}
+
+bool Operator::gives_shapes_of(const Call& call, const Numerics& numerics) const {
+  Formula formula;
+  build(formula, call, numerics);
+  return std::ranges::equal(formula.outputs, call.outputs, {}, &Formula::Output::shape,
+                            &Operand::shape);
 }
 
 bool register_operator(std::string_view name, Operator (*define)()) {

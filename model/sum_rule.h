@@ -17,14 +17,21 @@ namespace opfuzz {
 ///
 /// Rounding up or down can lose more than the smaller part, so there the errors compound:
 /// (1 + u)^n - 1 <= n u + (n u)^2, while n u is at most 1.
+///
+/// If no term goes through more than d additions, each is scaled by at most (1 + u)^d, which gives
+/// that same bound with d in place of n.
 class SumRule {
  public:
   /// Dividing a mean: converting the count, taking its reciprocal, and multiplying.
   static constexpr double kRoundingsOfMean = 3;
+  static constexpr double kAnyDepth = 0x1p62;
 
-  /// Takes the relative error of one rounding in each type.
-  constexpr SumRule(Step step, double accumulate, double compute, bool is_directed = false)
+  /// Takes the relative error of one rounding in each type. `Step::mean` is for a running mean.
+  constexpr SumRule(Step step, double accumulate, double compute, bool is_directed = false,
+                    double depth = kAnyDepth)
       : per_term_(accumulate),
+        depth_(depth),
+        at_depth_(depth * accumulate),
         per_product_(step == Step::contract ? compute : 0),
         per_mean_(step == Step::mean
                       ? kRoundingsOfMean * (accumulate > compute ? accumulate : compute)
@@ -36,17 +43,32 @@ class SumRule {
   [[gnu::always_inline]] constexpr V error(V terms) const {
     V adding = terms * per_term_;
     if (is_directed_) adding += adding * adding;
+    adding = capped(adding, at_depth_ + at_depth_ * at_depth_);
     return adding + (per_mean_ + per_product_) + adding * per_product_;
+  }
+
+  /// The most additions that one of so many terms goes through.
+  template <class V>
+  [[gnu::always_inline]] constexpr V additions(V terms) const {
+    return capped(terms, depth_);
   }
 
   /// Without the products of two errors, and so never above `error`.
   template <class V>
   [[gnu::always_inline]] constexpr V first_order(V terms) const {
-    return terms * per_term_ + (per_mean_ + per_product_);
+    return capped(terms * per_term_, at_depth_) + (per_mean_ + per_product_);
   }
 
  private:
+  template <class V>
+  [[gnu::always_inline]] static constexpr V capped(V value, double most) {
+    const V cap = most - V{};
+    return value > cap ? cap : value;
+  }
+
   double per_term_;
+  double depth_;
+  double at_depth_;
   double per_product_;
   double per_mean_;
   bool is_directed_;

@@ -161,6 +161,7 @@ const char* Target::refuses(const Case& c) const {
   for (const Call& call : c.calls) {
     if (!has_types_of(call)) return "dtypes";
     if (const char* limit = refuses_structure(call)) return limit;
+    if (!op->conventions.empty() && !op->gives_shapes_of(call, numerics)) return "conventions";
     for (size_t i = 0; i < call.inputs.size(); ++i) {
       const Operand& input = call.inputs[i];
       const InputLimit& limit = input_limit(i);

@@ -73,8 +73,13 @@ void validate_shared_memory(const Call& call) {
 void validate_call(const Operator& op, const Call& call) {
   validate_inputs(op, call);
   validate_operands(op, call, true);
+  // A case may have been made for a kernel that follows any of the operator's conventions.
+  Numerics numerics;
+  for (const std::string& convention : op.conventions) {
+    if (!op.gives_shapes_of(call, numerics)) numerics.conventions = {convention};
+  }
   Formula formula;
-  op.build(formula, call);
+  op.build(formula, call, numerics);
   if (formula.outputs.size() != call.outputs.size()) {
     throw InvalidCase(
         fmt::format("the call needs {}", counted(std::ssize(formula.outputs), "output")));

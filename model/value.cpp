@@ -181,6 +181,10 @@ Value saturate(DType dtype, const Value& x) {
 Value sqrt(const Value& x) { return apply(Function::sqrt, x); }
 Value rsqrt(const Value& x) { return apply(Function::rsqrt, x); }
 Value exp(const Value& x) { return apply(Function::exp, x); }
+Value shifted_exp(const Value& shifted, const Value& x) {
+  return elementwise({.step = Step::function, .function = Function::exp, .keeps_exact = true},
+                     shifted, x);
+}
 Value expm1(const Value& x) { return apply(Function::expm1, x); }
 Value log(const Value& x) { return apply(Function::log, x); }
 Value log1p(const Value& x) { return apply(Function::log1p, x); }
@@ -205,6 +209,14 @@ Value any_of(const Value& first, const Value& second) {
 }
 Value allow(const Value& x, const Allowance& allowance) {
   return elementwise({.step = Step::allow, .allowance = allowance}, x);
+}
+Value allow(const Value& x, const Allowance& allowance, const Value& times) {
+  return elementwise({.step = Step::allow, .allowance = allowance}, x, times);
+}
+Value with_magnitude(const Value& x, const Value& magnitude) {
+  const int node = magnitude.node_in(x.formula(), x.shape());
+  x.formula().magnitudes.emplace_back(x.node(), node);
+  return x;
 }
 Value declared(std::string_view name, const Value& result, const Value& argument) {
   return elementwise({.step = Step::declared, .name = name}, result, argument);

@@ -4,10 +4,26 @@
 namespace opfuzz {
 namespace {
 
-Value add_reduction(Formula& formula, const Node& node) {
+/// A sum of squares or products can be exact only if its terms are, so those that the compute type
+/// holds get no error. Nor do the differences that a variance squares.
+void keep_terms_exact(Formula& formula, int terms) {
+  Node& node = formula.nodes[terms];
+  if (node.step != Step::square && node.step != Step::multiply) return;
+  node.keeps_exact = true;
+  for_each_operand(node, [&](size_t, int id) {
+    Node& factor = formula.nodes[id];
+    factor.keeps_exact |= factor.step == Step::add || factor.step == Step::subtract;
+  });
+}
+
+Value add_reduction(Formula& formula, Node node) {
+  if (formula.numerics->saturating_sums && is_sum(node.step) && formula.has_integer_operands()) {
+    node.saturates = true;
+    node.dtype = formula.result_dtype;
+  }
   const int result = formula.add(node);
   if (is_extreme(node.step)) return {formula, result, node.shape};
-  const Node scale{.step = Step::largest_term,
+  const Node scale{.step = Step::term_summary,
                    .operands = {result, -1, -1},
                    .size = node.size,
                    .shape = node.shape};
@@ -30,12 +46,20 @@ Value reduce(Step step, const Value& x, const Dims& axes) {
   }
   node.size = checked_size(node.shape);
   formula.rows.push_back({x.shape(), reduced});
+  if (step == Step::sum || (step == Step::mean && !formula.numerics->running_means))
+    keep_terms_exact(formula, x.node());
   return add_reduction(formula, node);
 }
 
 }  // namespace
 
 Value sum(const Value& x, const Dims& axes) { return reduce(Step::sum, x, axes); }
+CountedSum counted_sum(const Value& x, const Dims& axes) {
+  const Value total = sum(x, axes);
+  Formula& formula = x.formula();
+  formula.nodes[total.node()].counts_terms = true;
+  return {{formula, total.node(), total.shape()}, {formula, total.scale_node(), total.shape()}};
+}
 Value mean(const Value& x, const Dims& axes) { return reduce(Step::mean, x, axes); }
 Value max(const Value& x, const Dims& axes) { return reduce(Step::row_max, x, axes); }
 Value min(const Value& x, const Dims& axes) { return reduce(Step::row_min, x, axes); }

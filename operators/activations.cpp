@@ -29,7 +29,8 @@ OPFUZZ_OPERATOR(sigmoid, "x[dims...] -> y") {
 
 OPFUZZ_OPERATOR(silu, "x[dims...] -> y") {
   op.summary = "x * sigmoid(x)";
-  op.formula([](const Value& x) { return declared("silu", limit(x) * sigmoid(x), x); });
+  op.formula(
+      [](const Value& x) { return declared("silu", limit(x) * intermediate(sigmoid(x)), x); });
 }
 
 OPFUZZ_OPERATOR(gelu, "x[dims...] -> y", (Text, approximate, text({"none", "tanh"}))) {

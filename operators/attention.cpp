@@ -34,16 +34,14 @@ Value masked(const Value& scores, const Value& visible) {
   return any_of(select(visible, scores, -kInfinity), select(visible, scores, scores - kInfinity));
 }
 
-Value weighted_values(const SoftmaxParts& parts, const Value& values, int64_t keys) {
+Value weighted_values(const SoftmaxParts& parts, const Value& values) {
   // A tiled kernel rescales its running sums once per key at most, and divides last.
-  const Value terms = allow(parts.terms, {.roundings = keys, .calls = keys});
-  const Value normalised_first = contract(terms / parts.total, values);
+  const Value terms = allow(parts.terms, {.roundings = 1, .calls = 1}, parts.rescalings);
+  const Value normalised_first = contract(intermediate(terms / parts.total), values);
   // One that splits the keys divides each part, and then blends the parts.
   const Value y =
       allow(any_of(normalised_first, contract(terms, values) / parts.total), {.roundings = 2});
-  // Until a larger score comes, any key may weigh 1, so the plain sum of the values can overflow.
-  const Value unweighted = move_axis(sum(abs(values), {3}), 2, 3);
-  return with_scale(unless_overflow(y, unweighted), scale_of(normalised_first));
+  return with_scale(y, scale_of(normalised_first));
 }
 
 }  // namespace
@@ -76,10 +74,10 @@ OPFUZZ_OPERATOR(
     const Shape stacked{batch, k.shape(1), q.shape(1) / k.shape(1) * queries};
     const Value rows = reshape(q, stacked + Shape{q.shape(3)});
     // The allowance is for scaling both operands by the root, and for folding in log2(e).
-    Value scores = any_of(attrs.scale * contract(rows, k),
-                          contract(allow(attrs.scale * rows, {.roundings = 4}), k));
-    scores = reshape(scores, {batch, q.shape(1), queries, keys});
-    if (bias.present()) scores = scores + allow(bias, {.roundings = 2});
+    Value scores = any_of(attrs.scale * intermediate(contract(rows, k)),
+                          contract(intermediate(allow(attrs.scale * rows, {.roundings = 4})), k));
+    scores = reshape(intermediate(scores), {batch, q.shape(1), queries, keys});
+    if (bias.present()) scores = intermediate(scores + allow(bias, {.roundings = 2}));
     if (mask.present()) scores = masked(scores, mask);
     if (attrs.causal != "none") {
       const bool from_end = attrs.causal == "bottom_right";
@@ -95,9 +93,13 @@ OPFUZZ_OPERATOR(
       values = select(in_use({batch, 1, keys, 1}), values, 0);
     }
     const SoftmaxParts parts(reshape(scores, stacked + Shape{keys}), {3});
-    const Value weighted = weighted_values(parts, move_axis(values, 2, 3), keys);
+    const Value weighted = weighted_values(parts, move_axis(values, 2, 3));
+    // Until a larger score comes, any key may weigh 1, so the plain sum of the values can overflow.
+    const Value unweighted = sum(abs(values), {2});
+    // A kernel may give a row with no key weights of zero, and still multiply the values by them.
+    const Value of_no_key = attrs.masked_rows == "zero" ? any_of(0, 0 * unweighted) : NAN;
     const Value has_no_key = select(parts.peak > -kInfinity, 0, parts.peak < 0);
-    const Value y = select(has_no_key, attrs.masked_rows == "zero" ? 0 : NAN, weighted);
+    const Value y = select(has_no_key, of_no_key, unless_overflow(weighted, unweighted));
     return reshape(with_scale(y, scale_of(weighted)), {batch, q.shape(1), queries, v.shape(3)});
   });
   op.adjust_values = [](Choices& choices, Call& call) {

@@ -3,8 +3,12 @@
 
 OPFUZZ_OPERATOR(swiglu, "gate[dims...], up[dims...] -> y") {
   op.summary = "silu(gate) * up";
-  op.formula(
-      [](const Value& gate, const Value& up) { return product(limit(gate), sigmoid(gate), up); });
+  op.formula([](const Value& gate, const Value& up) {
+    const Value share = sigmoid(gate);
+    const Value fused = product(limit(gate), share, up);
+    if (!gate.numerics().stored_intermediates) return fused;
+    return any_of(fused, intermediate(limit(gate) * intermediate(share)) * up);
+  });
 }
 
 OPFUZZ_OPERATOR(geglu, "gate[dims...], up[dims...] -> y",
@@ -14,6 +18,7 @@ OPFUZZ_OPERATOR(geglu, "gate[dims...], up[dims...] -> y",
     const Value share = gelu_gate(gate, attrs.approximate == "tanh");
     const Value gelu =
         declared("gelu", any_of(limit(gate) * share, 0.5 * (limit(gate) * (2 * share))), gate);
-    return with_scale(any_of(gelu * up, product(limit(gate), share, up)), gate * up / 2);
+    return with_scale(any_of(intermediate(gelu) * up, product(limit(gate), share, up)),
+                      gate * up / 2);
   });
 }

@@ -36,6 +36,29 @@ void fill_invertible_matrices(Choices& choices, Call& call, int reach) {
   });
 }
 
+void strengthen_diagonals(Call& call) {
+  Operand& a = call.inputs[0];
+  const int64_t order = a.shape[-1];
+  long double largest = 0;
+  for (int64_t i = 0; i < a.size(); ++i) largest = std::max(largest, std::fabs(a.values.value(i)));
+  // By the semicircle law, the eigenvalues of a random symmetric matrix lie within this.
+  const long double radius = 2 * largest * std::sqrt(static_cast<long double>(order));
+  for (int64_t row = 0; row < a.size() / order; ++row) {
+    const int64_t position = row * order + row % order;
+    a.values.set(position, a.values.value(position) + radius + largest);
+  }
+}
+
+void mirror_matrices(Call& call) {
+  Operand& a = call.inputs[0];
+  const int64_t order = a.shape[-1];
+  for (int64_t position = 0; position < a.size(); ++position) {
+    const int64_t past_diagonal = position % order - position / order % order;
+    if (past_diagonal > 0)
+      a.values.set_bits(position, a.values.bits(position + past_diagonal * (order - 1)));
+  }
+}
+
 bool reads_upper_triangle(const Call& call) { return call.attributes[0].ints[0] != 0; }
 
 void fill_symmetric_matrices(Choices& choices, Call& call, int reach,

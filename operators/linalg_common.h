@@ -26,11 +26,16 @@ void fill_any_matrices(Choices& choices, Call& call);
 /// Within 2^reach of 1 in scale.
 void fill_invertible_matrices(Choices& choices, Call& call, int reach);
 
+/// For `adjust_plain_values`: adds enough to each diagonal that the matrices are well conditioned.
+void strengthen_diagonals(Call& call);
+
 // For operators on symmetric matrices, whose attributes start with `upper` and `mirrored`.
 
 /// Scales each matrix within 2^reach, and puts NaN in the triangle that must not be read.
 void fill_symmetric_matrices(Choices& choices, Call& call, int reach,
                              const std::function<DrawnMatrix(Choices&, int64_t order)>& draw);
+/// For `adjust_plain_values`.
+void mirror_matrices(Call& call);
 bool reads_upper_triangle(const Call& call);
 /// The matrix that one triangle stands for. Empty if it is `mirrored` and the two differ.
 std::optional<Matrix> symmetric_input(const Inspection& it);

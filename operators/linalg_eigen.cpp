@@ -34,6 +34,7 @@ void check_eigh(Inspection& it) {
   const std::optional<Wide> tolerance =
       a ? stable_error(it.precision, Method::iteration, *a) : std::nullopt;
   if (!tolerance) return it.undefined();
+  expect_random_roundings(it, Method::iteration, *a);
   const Matrix v = it.output(1);
   expect_orthonormal(it, "|v^T v - I|", 1, v, *tolerance);
   expect_every_eigenvalue(it, {0}, *a, Matrix(1, a->rows), *tolerance);
@@ -93,6 +94,7 @@ OPFUZZ_OPERATOR(eigh, "a[batch..., n, n] -> w[batch..., n], v[batch..., n, n]",
   op.summary = "Eigenvalues and orthonormal eigenvectors, from one triangle unless a is mirrored";
   take_matrices(op);
   op.check(check_eigh);
+  op.adjust_plain_values = mirror_matrices;
   op.adjust_values = [](Choices& choices, Call& call) {
     fill_symmetric_matrices(choices, call, reach_of_squares(call.inputs[0].dtype),
                             draw_symmetric_matrix);

@@ -30,6 +30,7 @@ void check_cholesky(Inspection& it) {
   if (!is_positive_definite(weakened)) return it.undefined();
 
   const bool upper = reads_upper_triangle(it.call);
+  expect_random_roundings(it, Method::elimination, *a);
   const Matrix u = upper ? it.output(0) : transposed(it.output(0));
   it.expect_zero("the largest element of the other triangle", 0, largest_below_diagonal(u));
   Wide negative = 0;
@@ -43,6 +44,7 @@ void check_qr(Inspection& it) {
   const Matrix a = it.input(0);
   const std::optional<Wide> tolerance = stable_error(it.precision, Method::reflection, a);
   if (!tolerance) return it.undefined();
+  expect_random_roundings(it, Method::reflection, a);
   const Matrix q = it.output(0);
   const Matrix r = it.output(1);
   expect_orthonormal(it, "|q^T q - I|", 0, q, *tolerance);
@@ -60,6 +62,10 @@ OPFUZZ_OPERATOR(cholesky, "a[batch..., n, n] -> y[batch..., n, n]", (Flag, upper
   op.summary = "The lower or upper factor, from that triangle alone unless a is mirrored";
   take_matrices(op);
   op.check(check_cholesky);
+  op.adjust_plain_values = [](Call& call) {
+    mirror_matrices(call);
+    strengthen_diagonals(call);
+  };
   op.adjust_values = [](Choices& choices, Call& call) {
     const DType dtype = call.inputs[0].dtype;
     fill_symmetric_matrices(choices, call, 2 * reach_of_squares(dtype),
@@ -80,5 +86,6 @@ OPFUZZ_OPERATOR(qr, "a[batch..., m, n] -> q, r", (Flag, full_matrices, flag())) 
     return std::array{checked_per_matrix(a, {m, inner}), checked_per_matrix(a, {inner, n})};
   });
   op.check(check_qr);
+  op.adjust_plain_values = [](Call&) {};
   op.adjust_values = fill_any_matrices;
 }

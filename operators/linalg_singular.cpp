@@ -33,6 +33,7 @@ void check_svd(Inspection& it) {
   const Matrix a = it.input(0);
   const std::optional<Wide> tolerance = stable_error(it.precision, Method::iteration, a);
   if (!tolerance) return it.undefined();
+  expect_random_roundings(it, Method::iteration, a);
   const Triplets found(it, *tolerance);
   it.expect("|s| - |a|", {1}, std::fabs(norm(found.s) - norm(a)), *tolerance * norm(a), norm(a));
   it.expect("|u s vh - a|", {1, 0, 2}, found.distance_to(a), *tolerance * norm(a), norm(a));
@@ -144,6 +145,7 @@ OPFUZZ_OPERATOR(svd, "a[batch..., m, n] -> u, s, vh", (Flag, full_matrices, flag
                       checked_per_matrix(a, {attrs.full_matrices ? n : k, n})};
   });
   op.check(check_svd);
+  op.adjust_plain_values = [](Call&) {};
   op.adjust_values = fill_any_matrices;
 }
 

@@ -15,6 +15,7 @@ void check_solution(Inspection& it) {
   const Matrix b = it.input(1);
   const std::optional<Invertible> system = Invertible::from(it.precision, a);
   if (!system) return it.undefined();
+  expect_random_roundings(it, Method::elimination, a);
   const Matrix lengths = column_norms(system->inverse * b);
   const Matrix residuals = column_norms(a * it.output(0) - b);
   // A product of the substitution, or the solution itself, may underflow.
@@ -60,6 +61,7 @@ int reach_of_elimination(const Call& call) {
 void check_inverse(Inspection& it) {
   const std::optional<Invertible> a = Invertible::from(it.precision, it.input(0));
   if (!a) return it.undefined();
+  expect_random_roundings(it, Method::elimination, a->inverse);
   const Wide scale = norm(a->inverse);
   it.expect("|y - a^-1|", {0}, norm(it.output(0) - a->inverse),
             a->forward_error() / (1 - a->forward_error()) * scale, scale);
@@ -110,6 +112,7 @@ OPFUZZ_OPERATOR(solve, "a[batch..., n, n], b[batch..., n, k] -> x[batch..., n, k
   op.summary = "The x for which a x = b";
   take_matrices(op);
   op.check(check_solution);
+  op.adjust_plain_values = strengthen_diagonals;
   op.adjust_values = [](Choices& choices, Call& call) {
     fill_invertible_matrices(choices, call, reach_of_elimination(call));
     fill_right_sides(choices, call);
@@ -120,6 +123,7 @@ OPFUZZ_OPERATOR(inverse, "a[batch..., n, n] -> y[batch..., n, n]") {
   op.summary = "The inverse of each matrix";
   take_matrices(op);
   op.check(check_inverse);
+  op.adjust_plain_values = strengthen_diagonals;
   op.adjust_values = [](Choices& choices, Call& call) {
     fill_invertible_matrices(choices, call, reach_of_elimination(call));
   };

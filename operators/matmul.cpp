@@ -1,3 +1,4 @@
+#include <opfuzz/operators/building_blocks.h>
 #include <opfuzz/operators/define.h>
 
 #include <cmath>
@@ -19,10 +20,10 @@ OPFUZZ_OPERATOR(gemm, "a[m, k], b[k, n], c[~m, ~n]? -> y[m, n]",
     const Value right = attrs.transB ? b : transpose(b, {1, 0});
     const bool uses_c = c.present() && attrs.beta != 0;
     const Value addend = !uses_c ? Value() : (attrs.beta == 1 ? c : attrs.beta * c);
-    if (attrs.alpha == 1) return contract(left, right, addend);
+    if (attrs.alpha == 1) return contract_then_add(left, right, addend);
     // Kernels scale either operand as they pack it, or the sum.
     const Value packed = contract(attrs.alpha * left, right, addend);
-    const Value scaled = attrs.alpha * contract(left, right);
+    const Value scaled = intermediate(attrs.alpha * intermediate(contract(left, right)));
     const Value others =
         any_of(contract(left, attrs.alpha * right, addend), uses_c ? scaled + addend : scaled);
     return with_scale(any_of(packed, others), scale_of(packed));

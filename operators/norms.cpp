@@ -35,12 +35,15 @@ OPFUZZ_OPERATOR(layer_norm, "x[outer..., inner...], scale[inner...], bias[inner.
                 (Int, axis, position()), (Real, epsilon, epsilons())) {
   op.summary = "Over axis and all later axes";
   op.dimension("inner").min_rank = 1;
+  op.conventions = {RmsParts::kRoundedNorm};
   op.formula([](const Value& x, const Value& scale, const Value& bias, const auto& attrs) {
     const Dims axes = axes_from(x, attrs.axis);
     // The further roundings are for kernels that fold the row into x * a + b.
     const Value centre = mean(x, axes);
-    const RmsParts parts(allow(x - centre, {.roundings = 1}), scale, axes, attrs.epsilon);
-    const Value y = parts.result + any_of(bias, bias + underflow_of_two_products(scale));
+    const Value folded_x = allow(x - allow(centre, {.roundings = 3}), {.roundings = 1});
+    const RmsParts parts(folded_x, x - centre, scale, axes, attrs.epsilon);
+    const Value y =
+        intermediate(parts.result) + any_of(bias, bias + underflow_of_two_products(scale));
     // There a, x * a and b may overflow too. No x is over sqrt(n) deviations from the mean.
     const Value row_factor = (abs(centre) + 1) * parts.inverse + std::sqrt(scale.size());
     const Value folded =
@@ -55,6 +58,7 @@ OPFUZZ_OPERATOR(rms_norm, "x[outer..., inner...], scale[inner...] -> y", (Int, a
                 (Real, epsilon, epsilons())) {
   op.summary = "Over axis and all later axes";
   op.dimension("inner").min_rank = 1;
+  op.conventions = {RmsParts::kRoundedNorm};
   op.formula([](const Value& x, const Value& scale, const auto& attrs) {
     return rms_normalized(x, scale, axes_from(x, attrs.axis), attrs.epsilon);
   });

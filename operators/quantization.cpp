@@ -1,3 +1,4 @@
+#include <opfuzz/operators/building_blocks.h>
 #include <opfuzz/operators/define.h>
 
 #include <cmath>
@@ -43,7 +44,7 @@ OPFUZZ_OPERATOR(quantize, "x[before..., c, after...], scale[c?], zero_point[c?]:
   op.adjust_shapes = match_forms;
   op.formula([](const Value& x, const Value& scale, const Value& zero_point, const auto& attrs) {
     require_sound(scale, zero_point);
-    const Value steps = round(lone_quotient(x, along_axis(scale, x, attrs.axis)));
+    const Value steps = round(intermediate(lone_quotient(x, along_axis(scale, x, attrs.axis))));
     const DType to = x.result_dtype();
     return clamp(steps + along_axis(zero_point, x, attrs.axis), lowest_of(to), format_of(to).max);
   });

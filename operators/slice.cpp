@@ -3,6 +3,8 @@
 namespace opfuzz {
 namespace {
 
+constexpr const char* kNumpySlice = "numpy_slice";
+
 int64_t draw_step(Choices& choices, const Call& call, int entry);
 int64_t draw_start(Choices& choices, const Call& call, int entry);
 int64_t draw_end(Choices& choices, const Call& call, int entry);
@@ -15,6 +17,7 @@ OPFUZZ_OPERATOR(slice, "x[dims...] -> y", (Ints, starts, per_listed_axis(draw_st
                 (Ints, steps, per_listed_axis(draw_step, 1))) {
   op.summary = "Bounds out of range clamp, and steps may be negative";
   op.types = kAllTypes;
+  op.conventions = {kNumpySlice};
   op.formula([](const Value& x, const auto& attrs) {
     Shape shape = x.shape();
     Strides strides = dense_strides(shape);
@@ -24,7 +27,9 @@ OPFUZZ_OPERATOR(slice, "x[dims...] -> y", (Ints, starts, per_listed_axis(draw_st
       const int64_t axis = attrs.axes[i];
       const SliceRange range =
           slice_range(shape[axis], attrs.starts[i], attrs.ends[i], attrs.steps[i]);
-      shape[axis] = range.count;
+      // Going backward from before the first element, ONNX starts at it and NumPy takes nothing.
+      const bool starts_before = attrs.steps[i] < 0 && attrs.starts[i] < -shape[axis];
+      shape[axis] = starts_before && x.numerics().follows(kNumpySlice) ? 0 : range.count;
       offset += range.first * strides[axis];
       strides[axis] *= range.step;
     }

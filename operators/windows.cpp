@@ -82,13 +82,27 @@ Value pooling_windows(const Value& x, const Slides& slides, const Value& fill) {
   return all;
 }
 
-int64_t draw_stride(Choices& choices, const Call& /*call*/, int /*axis*/) {
+/// Patches and atrous pyramids step by up to a few dozen. Such a step shows only where it fits.
+std::optional<int64_t> draw_long_step(Choices& choices, int64_t room) {
+  constexpr int64_t kLeast = 5;
+  if (room < kLeast || !choices.percent(15)) return std::nullopt;
+  return choices.between(kLeast, std::min<int64_t>(room, choices.percent(75) ? 16 : 36));
+}
+
+int64_t draw_stride(Choices& choices, const Call& call, int axis) {
+  if (const auto stride = draw_long_step(choices, call.inputs[0].shape[2 + axis] - 1))
+    return *stride;
   return choices.pick({1, 1, 1, 2, 2, 3, 4});
 }
 
 int64_t draw_kernel(Choices& choices, const Call& call, int axis) {
   const int64_t extent = call.inputs[0].shape[2 + axis];
   // Wide windows take several passes, and global pooling has code of its own.
+  const Shape& shape = call.inputs[0].shape;
+  const bool is_global =
+      axis == 0 ? shape[2] * shape[3] >= 1024 && choices.percent(50)
+                : call.attributes[0].ints[0] == shape[2] && choices.percent(extent > 64 ? 90 : 40);
+  if (is_global) return extent;
   if (extent <= 64 && choices.percent(18))
     return choices.percent(60) ? extent : choices.between(1, extent);
   return std::min<int64_t>(choices.pick({1, 2, 2, 2, 3, 3, 3, 4, 5, 7}), extent + 2);
@@ -100,6 +114,9 @@ int64_t kernel_of(const Call& call, int axis) {
 }
 
 int64_t draw_dilation(Choices& choices, const Call& call, int axis) {
+  const int64_t gaps = std::max<int64_t>(kernel_of(call, axis) - 1, 1);
+  if (const auto far = draw_long_step(choices, (call.inputs[0].shape[2 + axis] - 1) / gaps))
+    return *far;
   const int64_t dilation = choices.pick({1, 1, 1, 2, 2, 3, 4});
   const bool is_pool = call.inputs.size() == 1;
   return is_pool && (kernel_of(call, axis) - 1) * dilation >= call.inputs[0].shape[2 + axis]
@@ -114,7 +131,9 @@ attribute::EntryDraw pads_that_fit(int dilations, int pads) {
     const int64_t kernel = kernel_of(call, axis);
     const int64_t reach =
         (kernel - 1) * (dilations < 0 ? 1 : call.attributes[dilations].ints[axis]) + 1;
-    const int64_t most = call.inputs.size() > 1 ? reach + 1 : kernel - 1;
+    // Each padded place costs a whole window, so the longest windows get little.
+    const int64_t most = kernel > 64 ? choices.pick({0, 0, 0, 1})
+                                     : (call.inputs.size() > 1 ? reach + 1 : kernel - 1);
     const int64_t missing = reach - call.inputs[0].shape[2 + axis];
     const int64_t before = call.attributes[pads].ints[axis];
     const int64_t any = choices.between(0, most);
@@ -124,14 +143,36 @@ attribute::EntryDraw pads_that_fit(int dilations, int pads) {
   };
 }
 
-/// Libraries have special code for the filters that networks use: square, and often depthwise.
+/// Libraries have special code for the filters that networks use: square, often depthwise, and at
+/// times as wide as a patch.
 void draw_common_filter(Choices& choices, Binding& binding) {
+  const auto wide = [&](const char* axis) {
+    return draw_long_step(choices, binding.extent_of(axis));
+  };
+  if (binding.input_shape(0).product() * binding.extent_of("m") <= 4096 && choices.percent(50)) {
+    const std::optional<int64_t> height = wide("h");
+    const std::optional<int64_t> width =
+        height && binding.extent_of("w") >= *height && choices.percent(60) ? height : wide("w");
+    binding.extent_of("kh") = height.value_or(binding.extent_of("kh"));
+    binding.extent_of("kw") = width.value_or(binding.extent_of("kw"));
+    if (height || width) return;
+  }
   if (!choices.percent(25)) return;
   binding.extent_of("kh") = binding.extent_of("kw") = choices.pick({1, 3, 3, 3, 5});
   if (!choices.percent(45)) return;
   int64_t& channels = binding.extent_of("c");
   binding.extent_of("group") = std::max<int64_t>(binding.extent_of("group") * channels, 2);
   channels = binding.extent_of("m") = 1;
+}
+
+/// Winograd's and Fourier's transforms mix a tile's pixels, whatever its size, and a filter's taps.
+void read_whole_planes(const Value& all, const Value& x, const Value& weight) {
+  // A transform can overflow where no product does.
+  const auto transformed = [](const Value& size) { return size * 128 * 0x1p-7; };
+  const int64_t groups = all.shape(1);
+  const Value largest = transformed(max(abs(x), {2, 3}));
+  with_magnitude(all, reshape(largest, {x.shape(0), groups, 1, 1, 1, 1, x.shape(1) / groups}));
+  with_magnitude(weight, transformed(abs(weight)));
 }
 
 void limit_image(OperatorDraft& op) { op.dimension("h").min = op.dimension("w").min = 1; }
@@ -155,16 +196,17 @@ OPFUZZ_OPERATOR(
   op.formula([](const Value& x, const Value& weight, const Value& bias, const auto& attrs) {
     const Value all = windows(
         x, slides(x, weight.shape().range(2, 4), attrs, attrs.dilations, false), attrs.group, 0);
+    if (x.numerics().cancellation > 0) read_whole_planes(all, x, weight);
     const int64_t group = attrs.group;
     const int64_t filters = weight.shape(0) / group;
     const int64_t places = all.shape(2) * all.shape(3);
     const int64_t length = weight.shape().range(1, 4).product();
     const bool is_padded = std::ranges::max(attrs.pads) > 0 && is_float(x.result_dtype());
     const Value taps = move_axis(weight, 1, 3);
-    const Value y =
-        contract(reshape(is_padded ? may_be_skipped(taps) : taps, {group, filters, length}),
-                 reshape(all, {x.shape(0), group, places, length}),
-                 bias.present() ? reshape(bias, {group, filters, 1}) : bias);
+    const Value y = contract_then_add(
+        reshape(is_padded ? may_be_skipped(taps) : taps, {group, filters, length}),
+        reshape(all, {x.shape(0), group, places, length}),
+        bias.present() ? reshape(bias, {group, filters, 1}) : bias);
     return reshape(y, {x.shape(0), weight.shape(0), all.shape(2), all.shape(3)});
   });
 }
@@ -191,6 +233,8 @@ OPFUZZ_OPERATOR(avg_pool2d, "x[n, c, h, w] -> y", (Ints, kernel_shape, list(2, 1
   op.formula([](const Value& x, const auto& attrs) {
     const Slides sliding = slides(x, attrs.kernel_shape, attrs, {1, 1}, attrs.ceil_mode);
     const Value means = squeeze(mean(pooling_windows(x, sliding, 0), {4, 5}), {4, 5});
+    // A running sum, or an integral image, has had the whole plane in it.
+    if (x.numerics().cancellation > 0) with_magnitude(means, sum(abs(x), {2, 3}));
     const int64_t width = means.shape(3);
     const Value counts =
         tabulate(x.formula(), DType::i32, means.shape().range(2, 4), [&](int64_t place) {

@@ -12,7 +12,7 @@ Measurement measure(const Operator& op, const Call& call, const Numerics& numeri
                     const Elements& actual) {
   using oracle::opfuzz_measure;
   Formula formula;
-  op.build(formula, call);
+  op.build(formula, call, numerics);
   oracle::FlatFormula flat;
   oracle::lower(formula, flat);
   const oracle::OutputJob job(op, flat, 0, numerics);

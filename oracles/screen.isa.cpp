@@ -3,6 +3,7 @@
 
 #include "oracles/estimates/estimate_screen.h"
 #include "oracles/integers/integer_domain.h"
+#include "oracles/intervals/error_measurement.h"
 #include "oracles/measurement.h"
 
 namespace opfuzz::oracle {
@@ -66,6 +67,10 @@ int64_t opfuzz_screen(const OutputJob& job, const Arithmetic& arithmetic, const 
   if (!job.is_exact) return screen_rounded<Doubles>(job, arithmetic, actual, suspect);
   screen_exact(job, arithmetic, actual, suspect);
   return actual.size();
+}
+
+MeasuredError opfuzz_measure_error(const OutputJob& job, const Elements& actual) {
+  return measure_error<Doubles>(job, actual);
 }
 
 double opfuzz_closeness(const OutputJob& job, const Elements& actual) {

@@ -1,6 +1,11 @@
 #include "oracles/estimates/estimate_screen.h"
+#include "oracles/intervals/error_measurement.h"
 
 namespace opfuzz::oracle {
+
+MeasuredError measure_error_wide(const OutputJob& job, const Elements& actual) {
+  return measure_error<long double>(job, actual);
+}
 
 int64_t screen_wide(const OutputJob& job, const Arithmetic& arithmetic, const Elements& actual,
                     const Suspect& suspect) {

@@ -121,7 +121,10 @@ std::string report_html(const Report& report) {
   std::vector<std::string> sweep_texts;
   sweep_texts.reserve(report.sweeps.size());
   for (const SweepSummary& sweep : report.sweeps) sweep_texts.push_back(sweep_text(sweep));
+  std::vector<std::string> declarations{declarations_text(report)};
+  std::erase(declarations, "");
   return page + findings_of(report.findings, "Findings", "finding") +
+         list_of(declarations, "Undeclared arithmetic") +
          findings_of(report.expected, "Expected findings", "expected") +
          list_of(sweep_texts, "Sweeps") + "</html>\n";
 }

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "model/files/case_file.h"
+#include "properties/findings/causes.h"
 #include "reports/charts.h"
 
 namespace opfuzz {
@@ -31,6 +32,16 @@ Object target_json(const TargetSummary& target, const Conclusion& conclusion) {
   object.update(tally_json(target.tally, target.seconds));
   for (const auto& [cases, drawn, bounded] : target.tally.sizes)
     object["sizes"].push_back({cases, drawn, bounded});
+  for (size_t i = 0; i < Tally::kRowLengths.size(); ++i) {
+    const auto& [cases, drawn, bounded] = target.tally.long_rows[i];
+    object["long_rows"].push_back({{"from_length", Tally::kRowLengths[i]},
+                                   {"cases", cases},
+                                   {"elements_drawn", drawn},
+                                   {"elements_bounded", bounded}});
+  }
+  if (const MeasuredError& error = target.tally.error; error.elements > 0)
+    object["accuracy"] = {
+        {"elements", error.elements}, {"rms_ulp", error.rms_ulp()}, {"worst_ulp", error.worst_ulp}};
   for (const auto& [cases, elements, reason] : target.tally.refusals)
     object["refusals"].push_back({cases, elements, reason.data()});
   if (target.tally.declined() > 0)
@@ -135,6 +146,11 @@ std::string report_json(const Report& report) {
   for (const SweepSummary& sweep : report.sweeps) object["sweeps"].push_back(sweep_json(sweep));
   for (const Finding& finding : report.findings)
     object["findings"].push_back(finding_json(finding));
+  const std::vector<std::vector<size_t>> causes = group_by_cause(report.findings);
+  for (size_t cause = 0; cause < causes.size(); ++cause) {
+    for (const size_t member : causes[cause]) object["findings"][member]["cause"] = cause;
+  }
+  object["declare"] = lines_to_declare(report);
   for (const Finding& finding : report.expected)
     object["expected"].push_back(finding_json(finding));
   for (const Milestone& at : report.timeline)

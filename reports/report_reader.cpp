@@ -99,6 +99,17 @@ Finding read_finding(const Record& record) {
   return finding;
 }
 
+MeasuredError read_accuracy(const Record& record) {
+  const int64_t elements = count_of(record["elements"]);
+  const double rms = record["rms_ulp"].size();
+  return {elements, rms * rms * static_cast<double>(elements), record["worst_ulp"].size()};
+}
+
+Document read_document(const std::filesystem::path& path) {
+  constexpr uintmax_t kMostBytes = uintmax_t{1} << 30;
+  return Document::from_json(read_file(path, kMostBytes), path.string());
+}
+
 TargetSummary read_target(const Record& record) {
   TargetSummary target;
   target.op = record["op"].text();
@@ -124,6 +135,16 @@ TargetSummary read_target(const Record& record) {
     const std::vector<Field> refusal = tuple_of(refusals[kind], 3);
     tally.refusals[kind].add(count_of(refusal[0]), count_of(refusal[1]), refusal[2].text());
   }
+  if (const Field* classes = record.find("long_rows")) {
+    const std::vector<Field> long_rows = tuple_of(*classes, tally.long_rows.size());
+    for (size_t i = 0; i < long_rows.size(); ++i) {
+      const Record rows(long_rows[i]);
+      tally.long_rows[i] = {count_of(rows["cases"]), count_of(rows["elements_drawn"]),
+                            count_of(rows["elements_bounded"])};
+    }
+  }
+  if (const Field* accuracy = record.find("accuracy"))
+    tally.error = read_accuracy(Record(*accuracy));
   const Operator& op = *record["op"].blame([&] { return &find_operator(target.op); });
   if (const Field* tried = record.find("tried")) {
     const Record groups(*tried);
@@ -164,8 +185,7 @@ SweepSummary read_sweep(const Record& record) {
 }  // namespace
 
 Report read_report(const std::filesystem::path& path) {
-  constexpr uintmax_t kMostBytes = uintmax_t{1} << 30;
-  const Document document = Document::from_json(read_file(path, kMostBytes), path.string());
+  const Document document = read_document(path);
   const Record record(document.root());
   Report report;
   report.plugin = record["plugin"].text();
@@ -192,6 +212,24 @@ Report read_report(const std::filesystem::path& path) {
     for (const Field& item : sweeps->items()) report.sweeps.push_back(read_sweep(Record(item)));
   }
   return report;
+}
+
+std::map<std::pair<std::string, std::string>, MeasuredError> read_accuracy_baseline(
+    const std::filesystem::path& path) {
+  std::map<std::pair<std::string, std::string>, MeasuredError> errors;
+  const Document document = read_document(path);
+  // Only the figures, since the baseline's operators may be a plugin's own, or gone.
+  const Record report(document.root());
+  for (const Field& item : report["targets"].items()) {
+    const Record target(item);
+    if (const Field* accuracy = target.find("accuracy"))
+      errors[{target["kernel"].text(), target["dtype"].text()}] = read_accuracy(Record(*accuracy));
+  }
+  if (errors.empty())
+    throw Error(
+        fmt::format("{} holds no accuracy figures. Write it with the --json of a default `check`",
+                    path.string()));
+  return errors;
 }
 
 }  // namespace opfuzz

@@ -6,6 +6,7 @@
 #include "model/case_text.h"
 #include "model/files/case_file.h"
 #include "properties/diagnosis/diagnosis.h"
+#include "properties/findings/causes.h"
 #include "reports/forms.h"
 
 namespace opfuzz {
@@ -34,8 +35,20 @@ std::string result_text(TargetResult result, const TargetSummary& target) {
   return target.expected > 0 ? fmt::format("{}, {} expected", word, target.expected) : word;
 }
 
+std::string ulp_text(const MeasuredError& error) {
+  return error.elements == 0 ? "-"
+                             : fmt::format("{:.3g} / {:.3g}", error.rms_ulp(), error.worst_ulp);
+}
+
+std::string title_line(const Finding& finding) {
+  return fmt::format("{} {} {}: {}\n", finding.reason.empty() ? "FAIL" : "EXPECTED", finding.kernel,
+                     finding.dtype, finding.headline());
+}
+
 std::string verdict_lines(const Finding& finding) {
-  if (finding.failure.kind != FailureKind::mismatch || !finding.is_diagnosed) return "";
+  const bool may_be_arithmetic = finding.failure.kind == FailureKind::mismatch ||
+                                 finding.failure.kind == FailureKind::inaccurate;
+  if (finding.explanation.empty() && !(may_be_arithmetic && finding.is_diagnosed)) return "";
   if (finding.explanation.empty()) return "No arithmetic that a profile can state explains it.\n";
   std::string text = fmt::format("It passes if {}. If that is intended, declare:\n",
                                  explanation_in_words(finding.explanation));
@@ -48,6 +61,8 @@ std::string verdict_lines(const Finding& finding) {
 
 std::string finding_text(const Finding& finding) {
   if (!finding.recorded_text.empty()) return printable(finding.recorded_text);
+  if (!finding.is_of_one_case)
+    return printable(title_line(finding) + "  If that is intended, save a new baseline.\n");
   std::string body =
       (finding.reason.empty() ? "" : "Reason: " + finding.reason + "\n") + verdict_lines(finding);
   const int64_t elements = finding.c.input_elements();
@@ -67,25 +82,55 @@ std::string finding_text(const Finding& finding) {
   body += finding.path.empty() ? "\nThe case could not be saved. Its file would hold:\n" +
                                      indented(trimmed(case_to_text(finding.c)))
                                : "\nReplay: " + finding.replay;
-  return printable(fmt::format("{} {} {}: {}\n{}\n", finding.reason.empty() ? "FAIL" : "EXPECTED",
-                               finding.kernel, finding.dtype, finding.headline(), indented(body)));
+  return printable(title_line(finding) + indented(body) + "\n");
+}
+
+std::vector<std::string> findings_by_cause(const Report& report) {
+  std::vector<std::string> texts;
+  for (const std::vector<size_t>& cause : group_by_cause(report.findings)) {
+    const Finding& first = report.findings[cause[0]];
+    for (const size_t member : cause) {
+      const Finding& finding = report.findings[member];
+      // A remark is its own, and without a file the text is all that there is of it.
+      const bool is_told = member == cause[0] || finding.replay.empty() || !finding.remarks.empty();
+      const std::string lines = finding.explanation.empty() ? "" : verdict_lines(finding);
+      texts.push_back(is_told ? finding_text(finding)
+                              : printable(title_line(finding) +
+                                          indented(fmt::format(
+                                              "It looks like that of {} {}.\n{}Replay: {}",
+                                              first.kernel, first.dtype, lines, finding.replay)) +
+                                          "\n"));
+    }
+  }
+  return texts;
+}
+
+std::string declarations_text(const Report& report) {
+  const std::string lines = lines_to_declare(report);
+  return lines.empty() ? ""
+                       : printable(
+                             "# If all of that arithmetic is intended, add this to the manifest or "
+                             "the profile.\n" +
+                             lines);
 }
 
 std::string summary_table(const Report& report) {
   std::vector<TextRow> rows{{"kernel", "type", "result", "cases", "declined", "elements", "bounded",
-                             "layouts not tried"}};
+                             "in long rows", "ULP: RMS / worst", "layouts not tried"}};
   for (const TargetSummary& target : report.targets) {
     const Tally& tally = target.tally;
+    const Tally::SizeClass long_rows = tally.all_long_rows();
     rows.push_back({target.kernel, target.dtype,
                     result_text(report.conclusion_of(target).result, target), grouped(tally.cases),
                     grouped(tally.declined()), grouped(tally.elements), bounded_share(tally),
+                    percentage(long_rows.bounded, long_rows.drawn), ulp_text(tally.error),
                     layouts_not_tried(target)});
   }
   const Tally all = report.total();
   const auto many = [](int64_t count, const char* noun) {
     return grouped(count) + noun + (count == 1 ? "" : "s");
   };
-  return text_table(rows, "lllrrrrl") +
+  return text_table(rows, "lllrrrrrrl") +
          fmt::format(
              "\n{}{} in {} and {} ({} bounded), {:.1f} s, seed {}\n",
              counted(std::ssize(report.findings), "finding"),

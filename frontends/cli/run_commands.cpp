@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "core/files.h"
 #include "properties/runs/calibration.h"
+#include "reports/forms.h"
 #include "run_session.h"
 
 namespace opfuzz::cli {
@@ -11,6 +12,11 @@ namespace {
 Action set_up_check(CLI::App& command) {
   const auto session = std::make_shared<RunSession>(command);
   session->add_search_options(command);
+  add_parsed(command, "--accuracy-baseline", "FILE",
+             "Fail a kernel whose RMS error has grown since this --json report",
+             [session](const std::string& path) {
+               session->options.accuracy_baseline = read_accuracy_baseline(path);
+             });
   return [session] { return session->run(check); };
 }
 

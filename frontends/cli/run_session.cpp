@@ -101,7 +101,9 @@ int ReportOutput::deliver(Report& report) const {
   write(html_path_, report_html);
   write(junit_path_, report_junit);
   write(json_path_, report_json);
-  for (const Finding& finding : report.findings) print_finding(finding_text(finding));
+  for (const std::string& text : findings_by_cause(report)) print_finding(text);
+  if (const std::string block = declarations_text(report); !block.empty())
+    fmt::print("{}\n", block);
   for (const Finding& finding : report.expected) fmt::print("{}\n", finding_text(finding));
   for (const SweepSummary& sweep : report.sweeps) fmt::print("{}\n", printable(sweep_text(sweep)));
   if (shows_coverage_) fmt::print("{}\n", printable(coverage_table(report)));

@@ -86,6 +86,9 @@ RunOptions options_from_environment() {
          [&](const std::string& text) { options.timeout_seconds = parse_duration(text); });
   if_set("OPFUZZ_SHRINK_TIME",
          [&](const std::string& text) { options.shrink_seconds = parse_duration(text); });
+  if_set("OPFUZZ_ACCURACY_BASELINE", [&](const std::string& path) {
+    options.accuracy_baseline = read_accuracy_baseline(path);
+  });
   options.replay_command = [](const Target&, const std::filesystem::path& path) {
     std::string timeout;
     if_set("OPFUZZ_TIMEOUT",

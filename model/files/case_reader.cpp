@@ -116,11 +116,12 @@ Case case_from_text(std::string_view text, const std::string& origin, std::strin
   const Document document = Document::from_json(text, origin);
   const Field root = document.root();
   require_known_format(root);
-  const Table table(root, {"format", "op", "note", "runs", "calls"});
+  const Table table(root, {"format", "op", "note", "runs", "accuracy", "calls"});
   const std::string& name = table["op"].text();
   const Operator& op = *table["op"].blame([&] { return &find_operator(name); });
   Case c{.op = op.name};
   if (const auto runs = table.find("runs")) c.runs = runs->integer(1, kMaxRuns);
+  if (const auto accuracy = table.find("accuracy")) c.judges_accuracy = accuracy->flag();
   int64_t room = kMaxCaseElements;
   for (const Field& call : table["calls"].items(kMaxCalls)) {
     c.calls.push_back(read_call(call, op.signature, room));

@@ -127,6 +127,7 @@ std::string case_to_text(const Case& c, std::string_view note) {
       fmt::format("{{\n  \"format\": {},\n  \"op\": {},\n", kCaseFormat, json_text(c.op));
   if (!note.empty()) text += fmt::format("  \"note\": {},\n", json_text(note));
   if (c.runs != 1) text += fmt::format("  \"runs\": {},\n", c.runs);
+  if (c.judges_accuracy) text += "  \"accuracy\": true,\n";
   // Enough for f32, the usual type, at the sizes that a search draws.
   text.reserve(16 * std::min<int64_t>(c.input_elements(), 1 << 24));
   text += "  \"calls\": [";

@@ -14,7 +14,7 @@ struct Spread {
   double share = 0;
   bool has_radius = false;  ///< Whether each element has an absolute error of its own too.
   bool is_positive = false;
-  bool is_exponential = false;
+
   bool is_scale_free = false;  ///< Zero, infinity or NaN, which no relative error moves.
 
   bool is_exact() const { return share == 0 && !has_radius; }

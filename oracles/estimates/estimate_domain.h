@@ -128,7 +128,8 @@ class EstimateDomain {
                    [=](int64_t i) { return a.middle(i) == 0 ? c.reach(i) : b.reach(i); });
       }
       case Step::reciprocal:
-      case Step::function: return apply_function(node.function, a, count, to);
+      case Step::function: return apply_function(node, a, count, to);
+      case Step::allow: return repeat_allowance(node, a, operand(1), count, to);
       // The planner has these done by intervals, or passed on.
       case Step::floor:
       case Step::round:
@@ -143,7 +144,12 @@ class EstimateDomain {
       case Step::to_integer:
       case Step::to_float:
       case Step::to_real:
-      case OPFUZZ_WIDENING_STEPS:
+      case Step::any_of:
+      case Step::declared:
+      case Step::stored_as:
+      case Step::limit:
+      case Step::skippable:
+      case Step::unless_overflow:
       case OPFUZZ_SOURCE_STEPS:
       case OPFUZZ_MOVEMENT_STEPS:
       case OPFUZZ_REDUCTION_STEPS: misplaced_step();
@@ -202,8 +208,29 @@ class EstimateDomain {
     });
   }
 
-  void apply_function(Function function, const Estimates& x, int64_t count, const Lanes& to) {
+  void repeat_allowance(const FlatNode& node, const Estimates& x, const Estimates& times,
+                        int64_t count, const Lanes& to) const {
+    const Allowance& allowance = node.recorded->allowance;
+    const Number each =
+        allowed_share(allowance, arithmetic_.accuracy(allowance.function), arithmetic_.compute);
+    fill_lane(to.lanes[1], count, [=](int64_t i) {
+      const V own = x.radii == nullptr ? V{} : x.radius(i);
+      return own + greater(magnitude(x.middle(i)) - own, V{}) *
+                       lesser(times.middle(i) * each, splat<V>(1));
+    });
+    fill_lane(to.lanes[0], count, [=](int64_t i) { return x.middle(i); });
+  }
+
+  void apply_function(const FlatNode& node, const Estimates& x, int64_t count, const Lanes& to) {
+    const Function function = node.function;
     evaluate(function, x.middles, count, to.lanes[0]);
+    if (node.keeps_exact && function == Function::exp) {
+      // A little early, so that this is zero wherever the interval is.
+      fill_lane(to.lanes[0], count,
+                [=, least = static_cast<Number>(1 - arithmetic_.exp_cutoff())](int64_t i) {
+                  return x.middle(i) < least ? V{} : oracle::load<V>(to.lanes[0] + i);
+                });
+    }
     if (function == Function::exp || function == Function::expm1) watch(to, count);
     if (to.lanes[1] == nullptr) return;
     const auto set = [&, results = to.lanes[0]](const auto& rule) {
@@ -252,7 +279,10 @@ class EstimateDomain {
         [=](const Totals& totals, int64_t row, int64_t rows) {
           const V size = to.lanes[1] == nullptr ? totals.sum : totals.size;
           store_some(to.lanes[0] + row, totals.sum * factor, rows);
-          store_some(to.lanes[Lanes::kScaleLane] + row, size * (per_term * factor), rows);
+          const V additions =
+              error.may_be_exact(totals.sum, size) ? V{} : error.rule.additions(totals.count);
+          store_some(to.lanes[Lanes::kScaleLane] + row,
+                     node.counts_terms ? additions : size * (per_term * factor), rows);
           if (to.lanes[1] == nullptr) return;
           store_some(to.lanes[1] + row,
                      error.radius(totals.sum, size, totals.count, totals.radius) * factor, rows);

@@ -33,7 +33,7 @@ class EstimatePlanner {
                                                                        : by_intervals();
     switch (node_.step) {
       case Step::input:
-      case Step::largest_term: return {};
+      case Step::term_summary: return {};
       case Step::constant: return {constant()};
       case OPFUZZ_MOVEMENT_STEPS: return {node_.operands[1] < 0 ? a : either(a, b)};
       case Step::negate: return {{a.share, a.has_radius}};
@@ -58,14 +58,13 @@ class EstimatePlanner {
       case Step::limit:
       case Step::skippable:
       case Step::unless_overflow: return {a, Method::passed_on};
-      case Step::sum:
       case Step::mean:
-        // A plain sum's share counts one rounding, which beside those of e^x is enough.
-        if (!a.has_radius && a.share > 0 &&
-            (node_.step == Step::mean ? a.is_positive : a.is_exponential && !role_.is_last)) {
+        if (!arithmetic_.is_running_mean(node_.step)) return {{one_rounding(), !arithmetic_.exact}};
+        // Its error does not depend on which of the terms are zero.
+        if (!a.has_radius && a.share > 0 && a.is_positive)
           return {{SumError(node_, arithmetic_, a.share).total_share(), false, true}};
-        }
         [[fallthrough]];
+      case Step::sum:
       case Step::contract: return {{.has_radius = !arithmetic_.exact}};
       case Step::unspecified:
       case Step::floor:
@@ -144,7 +143,12 @@ class EstimatePlanner {
 
   EstimatePlan allowance(Spread x) const {
     if (arithmetic_.exact) return {x, Method::passed_on};
-    const auto [error, slack] = allowed_error<double>(node_.recorded->allowance, arithmetic_);
+    const Allowance& allowed = node_.recorded->allowance;
+    const auto [error, slack] =
+        allowed_error<double>(allowed, arithmetic_.accuracy(allowed.function), arithmetic_.compute);
+    if (node_.operands[1] >= 0)
+      return slack == 0 && operand(1).is_exact() ? EstimatePlan{{x.share, true, x.is_positive}}
+                                                 : by_intervals();
     x.share = compound(x.share, error.relative);
     return slack == 0 ? EstimatePlan{x, Method::passed_on} : by_intervals();
   }
@@ -154,10 +158,12 @@ class EstimatePlanner {
     const Function function = node_.function;
     const Accuracy accuracy = arithmetic_.accuracy(function);
     const bool is_wave = function == Function::sin || function == Function::cos;
-    if (accuracy.abs != 0 || accuracy.ulp_per_x != 0 || (is_wave && !x.is_exact()))
+    if (accuracy.abs != 0 || accuracy.ulp_per_x != 0 || accuracy.domain != Accuracy::kEverywhere ||
+        (is_wave && !x.is_exact()))
       return by_intervals();
     double share = rounding();
-    if (accuracy.ulp != 0) {
+    // A `shifted_exp` has no error at some points.
+    if (accuracy.ulp != 0 && !(node_.keeps_exact && function == Function::exp)) {
       // The last step is measured in true ULP, which can be half the relative bound.
       share = ulp_error(arithmetic_.compute, accuracy.ulp).relative / (role_.is_last ? 2 : 1);
     }
@@ -165,7 +171,7 @@ class EstimatePlanner {
     if (is_power(function) && !x.has_radius)
       inherited = sure_change(x.share) / (function == Function::div ? 1 : 2);
     const bool is_exp = function == Function::exp;
-    return {{compound(inherited, share), passes_error(function, x), is_exp, is_exp}};
+    return {{compound(inherited, share), passes_error(function, x), is_exp}};
   }
 
   const FlatNode& node_;

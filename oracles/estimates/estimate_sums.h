@@ -36,29 +36,32 @@ struct SumError {
   /// `share` is the relative error of each term.
   SumError(const FlatNode& node, const Arithmetic& arithmetic, double term_share)
       : share(term_share),
-        rule(arithmetic.sum_rule(node.step)),
-        least_terms(node.step == Step::mean ? static_cast<double>(node.length) : 0),
-        can_be_exact(share == 0 && node.step != Step::mean),
+        rule(arithmetic.sum_rule(node.step, node.length)),
+        least_terms(arithmetic.is_running_mean(node.step) ? static_cast<double>(node.length) : 0),
+        can_be_exact(share == 0 && !arithmetic.is_running_mean(node.step)),
         unit_roundoff(arithmetic.accumulate.format.unit_roundoff()) {}
 
-  /// The relative error of a sum of positive terms, of which at least one counts.
-  double total_share() const {
-    return compound(share, rule.first_order(std::max(least_terms, 1.0)));
+  /// The relative error of a running mean of positive terms.
+  double total_share() const { return compound(share, rule.first_order(least_terms)); }
+
+  /// What divides every term divides their sum, so this finds every sum that may be exact.
+  template <class V>
+  OPFUZZ_INLINE auto may_be_exact(V sum, V size) const {
+    return size * unit_roundoff < granule_of(sum);
   }
 
   template <class V>
   OPFUZZ_INLINE V radius(V sum, V size, V count, V radii) const {
     size = lesser(size, splat<V>(kHuge<V>));
     V growth = lesser(rule.first_order(greater(count, splat<V>(least_terms))), splat<V>(1));
-    // What divides every term divides their sum, so this finds every sum that may be exact.
-    if (can_be_exact) growth = size * unit_roundoff < granule_of(sum) ? V{} : growth;
+    if (can_be_exact) growth = may_be_exact(sum, size) ? V{} : growth;
     // Rounding never takes a sum across zero, so only what lies outside the radii counts for it.
     return size * (growth + share) + radii * (1 - share - growth);
   }
 
   double share;
   SumRule rule;
-  double least_terms;  ///< A mean counts its zeros too.
+  double least_terms;  ///< A running mean counts its zeros too.
   bool can_be_exact;
   double unit_roundoff;
 };

@@ -1,6 +1,7 @@
 #include "oracles/evaluation/arithmetic.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace opfuzz::oracle {
 namespace {
@@ -22,6 +23,7 @@ Arithmetic::Arithmetic(const Numerics& declared, const Call& call, DType output_
     : numerics(declared),
       output(output_dtype),
       exact(purpose == Purpose::reference || declared.has_fixed_tolerance()),
+      is_typical(purpose == Purpose::typical),
       inflation(purpose == Purpose::verdict ? 1 + 0x1p-8 : 1) {
   const bool has_f64 =
       output == DType::f64 || std::ranges::any_of(call.inputs, [](const Operand& input) {
@@ -43,6 +45,7 @@ Arithmetic::Arithmetic(const Numerics& declared, const Call& call, DType output_
   last_step_margin = has_f64 && !exact ? 0x1p-62 : 0;
   store_covers_last_step = compute.format.contains(format_of(output));
   if (!exact) matmul_operands = numerics.matmul_format();
+  if (!numerics.functions.empty()) division_error = accuracy(Function::div).ulp * compute.ulp;
 }
 
 double Arithmetic::flush_below(DType dtype) const {
@@ -68,6 +71,30 @@ Rounding Arithmetic::rounding_to(DType dtype) const {
           .ulp = ulp,
           .flush_below = flush_below(dtype),
           .directed = numerics.any_rounding};
+}
+
+double Arithmetic::depth(Step step, int64_t length) const {
+  // Enough for a term's own steps, and for joining a few partial sums.
+  constexpr double kTypicalDepth = 4;
+  const bool is_running = is_running_mean(step);
+  if (is_typical && (adds_in_sequence(length) || !accumulate.directed)) {
+    // Roundings to nearest are independent, so their errors add up as a random walk does.
+    const bool walks = is_running || !adds_in_sequence(length);
+    return kTypicalDepth + (walks ? std::sqrt(static_cast<double>(length)) : 0);
+  }
+  if (is_running || numerics.sum_order == SumOrder{}) return SumRule::kAnyDepth;
+  const bool has_three_products = step == Step::contract && numerics.splits_products();
+  return static_cast<double>(numerics.sum_order.depth(length)) * (has_three_products ? 3 : 1);
+}
+
+double Arithmetic::exp_cutoff() const {
+  // e^-220 times the largest f32 is 2^-40 of the smallest, and e^-1500 does as much for f64.
+  const double cutoff = needs_wide ? 1500 : 220;
+  const Accuracy declared = accuracy(Function::exp);
+  const bool may_round_up = compute.directed && compute.flush_below == 0;
+  const bool may_err =
+      (declared.abs != 0 && declared.abs_range[0] < -cutoff) || declared.domain[0] > -HUGE_VAL;
+  return exact || may_round_up || may_err ? HUGE_VAL : cutoff;
 }
 
 Accuracy Arithmetic::accuracy(Function function) const {

@@ -30,16 +30,20 @@ enum class Purpose : uint8_t {
   reference,  ///< No rounding at all.
   screen,     ///< Ignores the oracle's own error, so it lies inside the verdict's interval.
   verdict,    ///< Holds the oracle's own error, and the screen's.
+  typical,    ///< Bounds the RMS error on plain random values, and not each element's.
 };
 
 /// A profile, resolved for one output of one call.
 struct Arithmetic {
+  static constexpr int64_t kShortSum = 64;
+
   Arithmetic(const Numerics& declared, const Call& call, DType output_dtype, Purpose purpose);
 
   const Numerics& numerics;
   DType output;
   bool exact;       ///< Nothing rounds: for the reference, and under a fixed tolerance.
   bool needs_wide;  ///< `double` is too narrow to evaluate in.
+  bool is_typical;
   Rounding compute;
   Rounding accumulate;
   /// Scales every error bound, to take in the error of evaluating it.
@@ -49,6 +53,7 @@ struct Arithmetic {
   /// Whether the store's rounding covers that of the last step.
   bool store_covers_last_step;
   std::optional<Format> matmul_operands;
+  double division_error = 0;  ///< Relative, beyond a correct rounding.
 
   /// Below this, a value of the type may become zero as it is loaded or stored.
   double flush_below(DType dtype) const;
@@ -58,10 +63,19 @@ struct Arithmetic {
   }
   Detours detours_to(DType dtype) const;
   Rounding rounding_to(DType dtype) const;
-  SumRule sum_rule(Step step) const {
-    return {step, exact ? 0 : accumulate.relative, exact ? 0 : compute.relative,
-            accumulate.directed};
+  bool is_running_mean(Step step) const { return step == Step::mean && numerics.running_means; }
+  /// The most additions that a term of such a sum goes through.
+  double depth(Step step, int64_t length) const;
+  /// For a mean that is not a running one, that of its sum.
+  SumRule sum_rule(Step step, int64_t length) const {
+    return {step == Step::mean && !is_running_mean(step) ? Step::sum : step,
+            exact ? 0 : accumulate.relative, exact ? 0 : compute.relative, accumulate.directed,
+            depth(step, length)};
   }
+  /// Whether a typical error comes from adding the terms up, and not from their number.
+  bool adds_in_sequence(int64_t length) const { return is_typical && length > kShortSum; }
+  /// Below minus this, `shifted_exp` is zero.
+  double exp_cutoff() const;
   Accuracy accuracy(Function function) const;
   std::optional<Accuracy> declared_accuracy(std::string_view name) const;
 };

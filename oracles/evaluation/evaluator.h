@@ -54,7 +54,7 @@ class Evaluator {
       bool operands_are_points = true;
       for_each_operand(
           node, [&](size_t, int operand) { operands_are_points &= states_[operand].lanes == 1; });
-      const bool point = node.step == Step::largest_term ||
+      const bool point = node.step == Step::term_summary ||
                          domain_.is_point(static_cast<int>(id), roles_[id], operands_are_points);
       states_[id].lanes = point ? 1 : Domain::kLanes;
       const Access access = traits_of(node.step).access;
@@ -223,7 +223,7 @@ class Evaluator {
 
   Block<T> read_source(int id, int64_t start, int64_t count, const Block<T>& scratch) {
     const FlatNode& node = formula_.nodes[id];
-    if (node.step == Step::largest_term) {
+    if (node.step == Step::term_summary) {
       return {{kept(node.operands[0], start, count).lanes[Block<T>::kScaleLane]}};
     }
     if (node.step == Step::view) {

@@ -27,6 +27,7 @@ struct FlatNode {
   DType dtype = DType::f32;
   bool keeps_exact = false;
   bool saturates = false;
+  bool counts_terms = false;
   bool is_exact = false;  ///< Evaluated by IntegerDomain, and not as intervals.
   /// Of a reciprocal, a function or a power: that of its first operand, if it would show.
   bool is_zero_sign_open = false;

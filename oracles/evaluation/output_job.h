@@ -1,6 +1,7 @@
 #pragma once
 
 #include <opfuzz/model/operator.h>
+#include <opfuzz/oracles/measured_error.h>
 
 #include <functional>
 
@@ -42,6 +43,10 @@ OPFUZZ_ISA_EXPORT int64_t opfuzz_screen(const OutputJob& job, const Arithmetic& 
 /// The same in `long double`, for a job whose arithmetic `needs_wide`.
 int64_t screen_wide(const OutputJob& job, const Arithmetic& arithmetic, const Elements& actual,
                     const Suspect& suspect);
+
+/// See Oracle::measure. The second is for a job whose arithmetic `needs_wide`.
+OPFUZZ_ISA_EXPORT MeasuredError opfuzz_measure_error(const OutputJob& job, const Elements& actual);
+MeasuredError measure_error_wide(const OutputJob& job, const Elements& actual);
 
 /// See Oracle::closeness.
 OPFUZZ_ISA_EXPORT double opfuzz_closeness(const OutputJob& job, const Elements& actual);

@@ -12,7 +12,7 @@ namespace opfuzz::oracle {
 /// Consecutive elements of one node. Lanes that the node does not have are null.
 template <class T>
 struct Block {
-  /// Where a sum keeps its largest term.
+  /// Where a sum keeps what `Step::term_summary` reads.
   static constexpr size_t kScaleLane = 3;
   std::array<T*, 4> lanes{};
 

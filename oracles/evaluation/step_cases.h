@@ -11,7 +11,7 @@
 
 // clang-format off
 #define OPFUZZ_SOURCE_STEPS \
-  Step::input: case Step::constant: case Step::unspecified: case Step::largest_term
+  Step::input: case Step::constant: case Step::unspecified: case Step::term_summary
 
 #define OPFUZZ_MOVEMENT_STEPS Step::reshape: case Step::broadcast: case Step::view
 

@@ -150,7 +150,7 @@ IntegerRange possible_range(const FlatFormula& formula, const FlatNode& node) {
     case Step::maximum:
     case Step::wrap: return step_range(node, {operand(0), operand(1), operand(2)});
     // These give reals, or lowering drops them from integers.
-    case Step::largest_term:
+    case Step::term_summary:
     case Step::floor:
     case Step::round:
     case Step::trunc:

@@ -144,12 +144,30 @@ OPFUZZ_INLINE Interval<V> matmul_operand(Interval<V> x, const Format& format) {
   return {lower(x.lo), -lower(-x.hi), x.nan};
 }
 
+/// An operand that is split into a high and a low part of this format, by truncating or rounding.
+/// With e for a ULP of the format, the two parts miss e^2 of the operand. The product of the two
+/// low parts, which is left out, is e^2 of the whole, and half of that is charged to each side.
+template <class V>
+OPFUZZ_INLINE Interval<V> split_operand(Interval<V> x, const Format& format,
+                                        Scalar<V> flush_below) {
+  const Scalar<V> ulp = 2 * format.unit_roundoff();
+  const StepError<V> error{splat<V>(1.5 * ulp * ulp),
+                           splat<V>(greater<Scalar<V>>(format.step, flush_below)), splat<V>(1)};
+  // What the format holds has no low part.
+  const auto held = x.lo == x.hi && nearest(x.lo, format) == x.lo;
+  return choose(held, x, widened(x, error));
+}
+
 /// An elementary function's result `y` for the argument `x`, before any overflow or flush.
 /// The last step of a formula is measured in true ULP, which can be half the relative bound.
 template <class V>
 OPFUZZ_INLINE Interval<V> approximated(Interval<V> y, Interval<V> x, const Accuracy& accuracy,
                                        const Rounding& rounding, bool is_last) {
   V ulps = splat<V>(accuracy.ulp);
+  if (accuracy.local_ulp > accuracy.ulp)
+    ulps = x.hi >= accuracy.local_range[0] && x.lo <= accuracy.local_range[1]
+               ? splat<V>(accuracy.local_ulp)
+               : ulps;
   if (accuracy.ulp_per_x != 0) {
     // Past this the result is zero or infinite, and a huge count would unbound it for nothing.
     constexpr double kLargestArgument = 1024;
@@ -174,15 +192,25 @@ OPFUZZ_INLINE Interval<V> approximated(Interval<V> y, Interval<V> x, const Accur
   return {y.lo - slack, y.hi + slack, y.nan};
 }
 
-/// An allowance as an error that keeps the sign, and an absolute slack that does not.
+/// The relative error of an allowance's steps, to first order.
+inline double allowed_share(const Allowance& allowance, const Accuracy& accuracy,
+                            const Rounding& compute) {
+  return static_cast<double>(allowance.roundings) * compute.relative +
+         static_cast<double>(allowance.calls) *
+             (ulp_error(compute, accuracy.ulp).relative + accuracy.abs);
+}
+
+/// An allowance as an error that keeps the sign, and an absolute slack that does not. `accuracy` is
+/// that of its function.
 template <class V>
-std::pair<StepError<V>, V> allowed_error(const Allowance& allowance, const Arithmetic& arithmetic) {
-  const Accuracy accuracy = arithmetic.accuracy(allowance.function);
-  const StepError<V> call = ulp_error(arithmetic.compute, splat<V>(accuracy.ulp));
-  const auto calls = static_cast<Scalar<V>>(allowance.calls);
-  StepError<V> error =
-      rounding_error<V>(arithmetic.compute, static_cast<Scalar<V>>(allowance.roundings));
-  error.relative += calls * (call.relative + accuracy.abs);
+OPFUZZ_INLINE std::pair<StepError<V>, V> allowed_error(const Allowance& allowance,
+                                                       const Accuracy& accuracy,
+                                                       const Rounding& compute,
+                                                       V times = splat<V>(1)) {
+  const StepError<V> call = ulp_error(compute, splat<V>(accuracy.ulp));
+  StepError<V> error = rounding_error<V>(compute, static_cast<Scalar<V>>(allowance.roundings));
+  error = {times * static_cast<Scalar<V>>(allowed_share(allowance, accuracy, compute)),
+           error.absolute * times, error.reach * times};
   error.relative += error.relative * error.relative;
   if (!allowance.is_result) return {error, V{}};
   return {{error.relative, error.absolute + call.absolute, call.reach}, splat<V>(accuracy.abs)};

@@ -61,6 +61,7 @@ class Contraction {
         Totals<V> totals =
             by_matrices ? mostly_from_matrices(row, column) : term_by_term(row, column);
         totals.count = lesser(splat<V>(a_.count[row]), load<V>(b_.count + column));
+        if (arithmetic_.numerics.splits_products()) totals.count *= 3;
         totals.granule =
             totals.count == 0 ? totals.granule : a_.granule[row] * load<V>(b_.granule + column);
         totals.largest = lesser(a_.largest[row] * load<V>(b_.largest + column),
@@ -99,9 +100,17 @@ class Contraction {
         format && !node_.is_integer()) {
       const bool flushes =
           arithmetic_.compute.flush_below > 0 || arithmetic_.flush_below(DType::f16) > 0;
+      const Real below = flushes ? format->min_normal : 0;
+      const bool splits = arithmetic_.numerics.splits_products();
       for (int64_t i = 0; i < rows * length; i += kWidth<V>) {
-        const Interval<V> operand = matmul_operand(interval_at<V>(terms, i), *format);
-        put_interval(side.converted, i, flushed(operand, flushes ? format->min_normal : 0));
+        const Interval<V> x = interval_at<V>(terms, i);
+        // Declared precision is a floor, so a kernel that may cut its operands may split them too.
+        const Interval<V> split = split_operand(x, *format, below);
+        // An infinite high part leaves NaN for the low one.
+        const Interval<V> operand = splits
+                                        ? choose(absolute(x).hi > format->max, anything<V>(), split)
+                                        : hull(matmul_operand(x, *format), split);
+        put_interval(side.converted, i, flushed(operand, below));
       }
       side.terms = side.converted;
     }

@@ -4,6 +4,7 @@
 #include "oracles/intervals/conversions.h"
 #include "oracles/intervals/interval_contraction.h"
 #include "oracles/intervals/interval_functions.h"
+#include "oracles/intervals/sequential_error.h"
 
 namespace opfuzz::oracle {
 
@@ -56,7 +57,7 @@ class IntervalDomain {
         [[fallthrough]];
       case Step::multiply: return operands_are && role.is_last && arithmetic_.last_step_margin == 0;
       case Step::unspecified:
-      case Step::largest_term:
+      case Step::term_summary:
       case Step::product:
       case Step::square:
       case Step::reciprocal:
@@ -162,12 +163,11 @@ class IntervalDomain {
       case Step::to_float: return apply_cast(node, role, operands[0], count, to);
       case Step::to_real: return enter_arithmetic(node, role, operands[0], count, to);
       case Step::any_of: return exactly([=](int64_t i) { return hull(a(i), b(i)); });
-      case Step::allow:
-        return apply_allowance(node.recorded->allowance, role, operands[0], count, to);
+      case Step::allow: return apply_allowance(node, role, operands, count, to);
       case Step::declared:
         if (const auto accuracy = arithmetic_.declared_accuracy(node.recorded->name)) {
           const Lanes& argument = operands[node.operands[1] < 0 ? 0 : 1];
-          return approximate(*accuracy, role, argument, operands[0], count, to);
+          return approximate(*accuracy, false, role, argument, operands[0], count, to);
         }
         return copy(operands[0], count, to);
       case Step::stored_as:
@@ -198,6 +198,15 @@ class IntervalDomain {
   void reduce(int id, const Role& role, Source& source, int64_t start, int64_t count,
               const Lanes& to) {
     const FlatNode& node = formula_.nodes[id];
+    reduce_in_any_order(id, role, source, start, count, to);
+    if (is_sum(node.step) && !node.is_integer() && arithmetic_.adds_in_sequence(node.length))
+      widen_by_sequential_error(node, arithmetic_.accumulate, source, start, count, to);
+  }
+
+  template <class Source>
+  void reduce_in_any_order(int id, const Role& role, Source& source, int64_t start, int64_t count,
+                           const Lanes& to) {
+    const FlatNode& node = formula_.nodes[id];
     const int64_t length = node.length;
     switch (node.step) {
       case Step::row_max:
@@ -217,9 +226,9 @@ class IntervalDomain {
       case Step::mean:
         return reduce_rows<V, OfIntervals<V, Totals<V>>>(
             length, count, kBlock, terms_of(node, source, start),
-            [&](const Totals<V>& totals, int64_t position, int64_t lanes) {
+            [&, rule = sum_rule(node)](const Totals<V>& totals, int64_t position, int64_t lanes) {
               const Number share = node.step == Step::mean ? static_cast<Number>(length) : 1;
-              put_sum(totals, totals.largest / share, node, role, to + position, lanes);
+              put_sum(totals, totals.largest / share, node, rule, role, to + position, lanes);
             });
       case OPFUZZ_SOURCE_STEPS:
       case OPFUZZ_MOVEMENT_STEPS:
@@ -310,6 +319,10 @@ class IntervalDomain {
     return !kIsVector<V> && arithmetic_.compute.directed && !arithmetic_.exact;
   }
 
+  SumRule sum_rule(const FlatNode& node) const {
+    return arithmetic_.sum_rule(node.step, node.length);
+  }
+
   /// What an infinity may stand for. The screen and the verdict must take the same number.
   Number huge() const { return arithmetic_.needs_wide ? kHuge<V> : kHuge<double>; }
 
@@ -386,34 +399,72 @@ class IntervalDomain {
     if (arithmetic_.exact || (accuracy == Accuracy{} && is_ieee_operation)) {
       return each_rounded(node, role, count, to, [=](int64_t i) { return interval_at<V>(to, i); });
     }
-    approximate(accuracy, role, x, to, count, to);
+    approximate(accuracy, function == Function::div, role, x, to, count, to);
+    if (node.keeps_exact && function == Function::exp) keep_easy_points(x, operands[1], count, to);
   }
 
-  void approximate(const Accuracy& accuracy, const Role& role, const Lanes& x, const Lanes& y,
-                   int64_t count, const Lanes& to) const {
-    each(count, to, [=, compute = arithmetic_.compute](int64_t i) {
-      const Set result =
-          approximated(interval_at<V>(y, i), interval_at<V>(x, i), accuracy, compute, role.is_last);
-      return role.is_last ? result : in_range(result, compute);
+  /// See `shifted_exp`. A kernel may scale both sides before it subtracts the maximum, which leaves
+  /// a remainder unless they are zero.
+  void keep_easy_points(const Lanes& shifted, const Lanes& unshifted, int64_t count,
+                        const Lanes& to) const {
+    const bool is_one_at_zero = !arithmetic_.declared_accuracy(name_of(Function::exp));
+    each(count, to, [=, cutoff = static_cast<Number>(arithmetic_.exp_cutoff())](int64_t i) {
+      const auto is_zero = [](Set x) { return x.lo == 0 && x.hi == 0 && x.nan == 0; };
+      const Set x = interval_at<V>(shifted, i);
+      const Set y = choose(x.hi < -cutoff && x.nan == 0, point(V{}), interval_at<V>(to, i));
+      if (!is_one_at_zero) return y;
+      return choose(is_zero(x) && is_zero(interval_at<V>(unshifted, i)), point(splat<V>(1)), y);
     });
   }
 
-  void apply_allowance(const Allowance& allowance, const Role& role, const Lanes& x, int64_t count,
-                       const Lanes& to) const {
-    const auto allowed = allowed_error<V>(allowance, arithmetic_);
+  void approximate(const Accuracy& accuracy, bool is_division, const Role& role, const Lanes& x,
+                   const Lanes& y, int64_t count, const Lanes& to) const {
+    const bool has_domain = accuracy.domain != Accuracy::kEverywhere;
     each(count, to, [=, compute = arithmetic_.compute](int64_t i) {
-      const auto& [error, slack] = allowed;
-      Set result = widened(interval_at<V>(x, i), error);
-      result = {result.lo - slack, result.hi + slack, result.nan};
-      return role.is_last ? result : in_range(result, compute);
+      Set argument = interval_at<V>(x, i);
+      Set result = approximated(interval_at<V>(y, i), argument, accuracy, compute, role.is_last);
+      if (!role.is_last) result = in_range(result, compute);
+      if (!has_domain) return result;
+      if (is_division) argument = absolute(argument);
+      return choose(argument.lo < accuracy.domain[0] || argument.hi > accuracy.domain[1],
+                    anything<V>(), result);
     });
+  }
+
+  void apply_allowance(const FlatNode& node, const Role& role, const std::array<Lanes, 3>& operands,
+                       int64_t count, const Lanes& to) const {
+    const Allowance allowance = node.recorded->allowance;
+    const Accuracy accuracy = arithmetic_.accuracy(allowance.function);
+    const Rounding compute = arithmetic_.compute;
+    const auto once = allowed_error<V>(allowance, accuracy, compute);
+    each(count, to,
+         [=, x = operands[0], times = operands[1], is_repeated = node.operands[1] >= 0](int64_t i) {
+           const auto [error, slack] = is_repeated ? allowed_error<V>(allowance, accuracy, compute,
+                                                                      interval_at<V>(times, i).hi)
+                                                   : once;
+           Set result = widened(interval_at<V>(x, i), error);
+           result = {result.lo - slack, result.hi + slack, result.nan};
+           return role.is_last ? result : in_range(result, compute);
+         });
   }
 
   template <class W>
   OPFUZZ_INLINE void put_sum(const Totals<W>& totals, W scale, const FlatNode& node,
-                             const Role& role, const Lanes& to, int64_t lanes) const {
-    if (node.is_integer()) return put_interval(to, 0, summed_integers(totals), lanes);
-    Interval<W> sum = summed(totals, node, arithmetic_, role.is_root);
+                             const SumRule& rule, const Role& role, const Lanes& to,
+                             int64_t lanes) const {
+    if (node.is_integer()) {
+      const Interval<W> sum =
+          node.saturates
+              ? saturated_sum(totals, interval_of<W>(range_of(node.dtype)), arithmetic_.exact)
+              : summed_integers(totals);
+      return put_interval(to, 0, sum, lanes);
+    }
+    if (node.counts_terms) {
+      const auto is_exact =
+          holds_exactly(arithmetic_.accumulate, totals.positive + totals.negative, totals.granule);
+      scale = is_exact ? W{} : rule.additions(totals.count);
+    }
+    Interval<W> sum = summed(totals, node, rule, arithmetic_, role.is_root);
     // The sum's own error counts its last rounding, unless the compute type is narrower.
     if (!role.is_last && !arithmetic_.exact) {
       const bool narrows = !arithmetic_.compute.format.contains(arithmetic_.accumulate.format);
@@ -425,11 +476,12 @@ class IntervalDomain {
 
   void accumulate(const FlatNode& node, const Role& role, const Lanes& terms, int64_t count,
                   const Lanes& to) const {
+    const SumRule rule = sum_rule(node);
     for (int64_t row = 0; row < count; row += node.length) {
       Totals<Number> totals;
       for (int64_t i = row; i < row + node.length; ++i) {
         totals.add(interval_at<Number>(terms, i));
-        put_sum(totals, totals.largest, node, role, to + i, 1);
+        put_sum(totals, totals.largest, node, rule, role, to + i, 1);
       }
     }
   }
@@ -443,13 +495,14 @@ class IntervalDomain {
     std::optional<Contraction<V>>& contraction = contractions_[id];
     if (!contraction)
       contraction.emplace(node, arithmetic_, rows_at_once(node, kBlock), workspace_);
+    const SumRule rule = sum_rule(node);
     for_each_tile(node, start, count, [&](const Tile& tile, int64_t done) {
       const Lanes part = to + done;
       contraction->run(source, tile, [&](const Totals<V>& totals, int64_t position, int64_t lanes) {
         // The largest term would cost a third product. The mean term is never larger.
         const V mean_term =
             (totals.positive + totals.negative) / greater(totals.count, splat<V>(1));
-        put_sum(totals, mean_term, node, role, part + position, lanes);
+        put_sum(totals, mean_term, node, rule, role, part + position, lanes);
       });
     });
   }

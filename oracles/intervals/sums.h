@@ -95,10 +95,39 @@ OPFUZZ_INLINE Interval<V> summed_integers(const Totals<V>& totals) {
   return choose(greater(totals.positive, totals.negative) < 0x1p63, sum, interval_of<V>({}));
 }
 
+/// Of a sum that saturates at the ends of `type`, at each step or only at the last. It loses most
+/// where all of one sign's terms come first.
+template <class V>
+OPFUZZ_INLINE Interval<V> saturated_sum(const Totals<V>& totals, Interval<V> type,
+                                        bool is_reference) {
+  const auto clamped = [&](V end) { return lesser(type.hi, greater(type.lo, end)) + V{}; };
+  const auto fits = totals.positive <= type.hi && -totals.negative >= type.lo;
+  const Interval<V> plain{clamped(totals.lo), clamped(totals.hi), V{}};
+  const Interval<V> ends{clamped(clamped(totals.positive) - totals.negative),
+                         clamped(totals.positive + clamped(-totals.negative)), V{}};
+  return is_reference ? plain : choose(fits, plain, ends);
+}
+
+/// A sum, divided by its count: converting that, taking its reciprocal, and multiplying.
+template <class V>
+OPFUZZ_INLINE Interval<V> with_error_of_dividing(Interval<V> mean, Scalar<V> count,
+                                                 const Arithmetic& arithmetic) {
+  const Rounding& compute = arithmetic.compute;
+  const Rounding& accumulate = arithmetic.accumulate;
+  const double step = std::max(compute.format.step, accumulate.format.step) * compute.step_share();
+  // In a narrow type, the reciprocal of a large count is subnormal.
+  const Scalar<V> relative =
+      SumRule::kRoundingsOfMean * std::max(compute.relative, accumulate.relative) + count * step +
+      arithmetic.division_error;
+  const StepError<V> error{splat<V>(relative + relative * relative), splat<V>(step),
+                           rounding_error<V>(compute).reach};
+  return flushed(widened(mean, error), accumulate.flush_below);
+}
+
 /// The interval of a sum, a mean or a contraction. `is_root` asks for overflow to be flagged.
 /// For a contraction, `largest` must bound every product.
 template <class V>
-OPFUZZ_INLINE Interval<V> summed(const Totals<V>& totals, const FlatNode& node,
+OPFUZZ_INLINE Interval<V> summed(const Totals<V>& totals, const FlatNode& node, const SumRule& rule,
                                  const Arithmetic& arithmetic, bool is_root) {
   const Rounding& accumulate = arithmetic.accumulate;
   const Rounding& compute = arithmetic.compute;
@@ -112,11 +141,12 @@ OPFUZZ_INLINE Interval<V> summed(const Totals<V>& totals, const FlatNode& node,
   // Adding zero is exact, so only the other terms count. A running mean rounds at zero terms too,
   // and its terms may underflow when they are scaled first.
   const V size = totals.positive + totals.negative;
-  const V steps = is_mean ? divisor : totals.count;
-  const V growth = arithmetic.sum_rule(node.step).error(steps);
-  V underflow = underflow_step(accumulate, is_mean ? V{} : totals.granule);
+  const bool is_running = arithmetic.is_running_mean(node.step);
+  const V steps = is_running ? divisor : totals.count;
+  const V growth = rule.error(steps);
+  V underflow = underflow_step(accumulate, is_running ? V{} : totals.granule);
   auto is_exact = holds_exactly(accumulate, size, totals.granule);
-  if (is_mean) {
+  if (is_running) {
     underflow = greater(underflow, underflow_step(compute, V{})) * divisor;
     is_exact = size == 0;
   } else if (node.step == Step::contract) {
@@ -124,8 +154,9 @@ OPFUZZ_INLINE Interval<V> summed(const Totals<V>& totals, const FlatNode& node,
     is_exact = size == 0 || (is_exact && holds_exactly(compute, totals.largest, totals.granule));
   }
   // A running mean whose updates underflow stays where it was, which may be at its largest term.
-  const StepError<V> error{is_exact ? V{} : growth, is_exact ? V{} : steps * underflow,
-                           accumulate.directed ? splat<V>(kHuge<V>) : divisor};
+  const StepError<V> error{
+      is_exact ? V{} : growth, is_exact ? V{} : steps * underflow,
+      accumulate.directed ? splat<V>(kHuge<V>) : (is_running ? divisor : splat<V>(1))};
   const V slack = size_of_error(lesser(size, splat<V>(kHuge<V>)), error);
   const V highest = -lowered(-totals.positive, error);
   const V lowest = lowered(-totals.negative, error);
@@ -135,7 +166,7 @@ OPFUZZ_INLINE Interval<V> summed(const Totals<V>& totals, const FlatNode& node,
   // The difference that a running mean takes can overflow where neither sign's terms do.
   const V max = splat<V>(accumulate.format.max);
   // NOLINTNEXTLINE(misc-redundant-expression): a mask that is false in every lane.
-  auto excess = is_mean ? highest - lowest > max : max < max;
+  auto excess = is_running ? highest - lowest > max : max < max;
   if (node.step == Step::contract) excess = totals.largest > compute.format.max;
   const auto up = highest > max || (excess && totals.positive > 0);
   const auto down = lowest < -max || (excess && totals.negative > 0);
@@ -143,12 +174,14 @@ OPFUZZ_INLINE Interval<V> summed(const Totals<V>& totals, const FlatNode& node,
     // An overflow may stop at the largest value, and the other sign's terms then move that.
     const V stop = splat<V>(std::min(accumulate.format.max, compute.format.max)) * (1 - growth);
     // A running mean may then be anywhere among its terms.
-    const V floor = is_mean ? lowest * divisor : stop + lowest;
-    const V ceiling = is_mean ? highest * divisor : highest - stop;
+    const V floor = is_running ? lowest * divisor : stop + lowest;
+    const V ceiling = is_running ? highest * divisor : highest - stop;
     result.lo = up && exact.lo < kInfinity<V> ? lesser(floor, result.lo) : result.lo;
     result.hi = down && exact.hi > -kInfinity<V> ? greater(ceiling, result.hi) : result.hi;
   }
   result = {result.lo / divisor, result.hi / divisor, up && down ? splat<V>(1) : result.nan};
+  if (is_mean && !is_running)
+    result = with_error_of_dividing(result, first_lane(divisor), arithmetic);
   // An infinite term cannot be turned into the other infinity, only into NaN.
   const auto may_be_up = up && exact.hi > -kInfinity<V>;
   const auto may_be_down = down && exact.lo < kInfinity<V>;

@@ -146,6 +146,7 @@ class Lowering {
                   .dtype = node.dtype,
                   .keeps_exact = node.keeps_exact,
                   .saturates = node.saturates,
+                  .counts_terms = node.counts_terms,
                   .is_exact = type == integer && node.is_exact,
                   .index = node.index,
                   .size = node.size,
@@ -163,7 +164,7 @@ class Lowering {
       case Step::input: flat.values = &formula_.values(node); return add(flat);
       case Step::constant:
       case Step::unspecified: return add(flat);
-      case Step::largest_term: return lower_largest_term(flat);
+      case Step::term_summary: return lower_term_summary(flat);
       case Step::reshape: return first;
       case Step::broadcast: return view(first, broadcasting(operand_shape(node), node.shape));
       case Step::view: return view(flat, formula_.maps[node.index]);
@@ -185,7 +186,7 @@ class Lowering {
   }
 
   /// A sum keeps its largest terms in its own order, so a view of the sum is applied to them too.
-  int lower_largest_term(FlatNode& flat) {
+  int lower_term_summary(FlatNode& flat) {
     FlatNode sum = flat_.nodes[flat.operands[0]];
     if (sum.step != Step::view) return add(flat);
     flat.operands[0] = sum.operands[0];

@@ -18,7 +18,7 @@ Positive when_positive(const Node& node) {
     case Step::square:
     case Step::less:
     case Step::argmax:
-    case Step::largest_term: return Positive::always;
+    case Step::term_summary: return Positive::always;
     case Step::function:
       if (node.function == Function::exp) return Positive::always;
       if (node.function != Function::sqrt && node.function != Function::rsqrt) break;

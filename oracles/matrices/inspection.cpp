@@ -8,7 +8,8 @@
 
 namespace opfuzz {
 
-Precision::Precision(const Numerics& numerics, const Call& call) {
+Precision::Precision(const Numerics& numerics, const Call& call)
+    : is_directed(numerics.any_rounding) {
   const oracle::Arithmetic arithmetic(numerics, call, call.outputs[0].dtype,
                                       oracle::Purpose::verdict);
   const auto take_range = [&](const Format& format, double flush_below) {
@@ -24,8 +25,9 @@ Precision::Precision(const Numerics& numerics, const Call& call) {
   roundoff += arithmetic.compute.ulp * std::max(arithmetic.accuracy(Function::div).ulp,
                                                 arithmetic.accuracy(Function::sqrt).ulp);
   if (const std::optional<Format>& operands = arithmetic.matmul_operands) {
-    // Either operand may be truncated, which costs a whole ULP.
-    conversion = 4 * operands->unit_roundoff();
+    // Either operand may be truncated, which costs a whole ULP. See also `split_operand`.
+    const long double ulp = 2 * operands->unit_roundoff();
+    conversion = numerics.splits_products() ? 3 * ulp * ulp : 2 * ulp;
     take_range(*operands, 0);
   }
 }
@@ -70,6 +72,7 @@ void Inspection::inspect_item() {
   std::vector<Violation>& violations = result_.violations;
   const size_t earlier = violations.size();
   is_defined_ = is_bounded_ = true;
+  typical_share_ = 1;
   for (size_t i = 0; i < outputs_.size(); ++i) {
     const auto is_special = [](long double value) { return !std::isfinite(value); };
     const int64_t specials = std::ranges::count_if(output(i).values, is_special);
@@ -107,6 +110,8 @@ void Inspection::expect(std::string_view property, std::initializer_list<size_t>
   if (numerics_.has_fixed_tolerance())
     limit = numerics_.atol.value_or(0) + numerics_.rtol.value_or(0) * scale;
   is_bounded_ &= limit <= std::max(scale / 4, 2 * precision.min_normal);
+  if (limit > 0 && !numerics_.has_fixed_tolerance())
+    result_.typical_excess = std::max(result_.typical_excess, error / (limit * typical_share_));
   record(property, outputs, error, limit);
 }
 

@@ -54,6 +54,14 @@ std::optional<Wide> stable_error(const Precision& precision, Method method, cons
   return stable_error(precision, method, order) + underflow;
 }
 
+void expect_random_roundings(Inspection& it, Method method, const Matrix& a) {
+  // Independent roundings add up as a random walk does. Others, and cut operands, may lean one way.
+  if (it.precision.conversion > 0 || it.precision.is_directed) return;
+  const auto order = static_cast<Wide>(std::max(a.rows, a.columns));
+  const Wide overhead = cost_of(method).overhead;
+  it.expect_typically((std::sqrt(order) + overhead) / (order + overhead));
+}
+
 void expect_orthonormal(Inspection& it, std::string_view property, size_t output,
                         const Matrix& columns, Wide tolerance) {
   const Matrix defect = transposed(columns) * columns - identity_matrix(columns.columns);

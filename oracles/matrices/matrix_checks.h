@@ -42,4 +42,7 @@ struct Invertible {
   long double forward_error() const { return backward_error * norm * inverse_norm; }
 };
 
+/// Says what share of `stable_error` is typical for a plain random matrix of this size.
+void expect_random_roundings(Inspection& it, Method method, const Matrix& a);
+
 }  // namespace opfuzz

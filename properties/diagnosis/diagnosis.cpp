@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "generators/reshaping.h"
+
 namespace opfuzz {
 
 using Reach = Relaxation::Reach;
 
 Numerics Diagnosis::under(const Degrees& degrees) const {
-  Numerics numerics = declared_.numerics;
+  Numerics numerics = assumed_;
   for (size_t i = 0; i < degrees.size(); ++i) {
     if (degrees[i] > 0) (*relaxations_)[i].degrees[degrees[i] - 1](numerics);
   }
@@ -37,8 +39,10 @@ std::vector<Diagnosis::Degrees> Diagnosis::weakest(Reach reach) const {
     Degrees degrees;
     bool has_own = false;
     for (const Relaxation& relaxation : *relaxations_) {
-      const bool applies =
-          relaxation.reach <= reach && relaxation.narrow_type.value_or(narrow) == narrow;
+      const bool is_left_out =
+          reach == Reach::precision && relaxation.kind == Relaxation::Kind::cancellation;
+      const bool applies = relaxation.reach <= reach &&
+                           relaxation.narrow_type.value_or(narrow) == narrow && !is_left_out;
       degrees.push_back(applies ? relaxation.degrees.size() : 0);
       has_own |= applies && relaxation.narrow_type;
     }
@@ -50,10 +54,16 @@ std::vector<Diagnosis::Degrees> Diagnosis::weakest(Reach reach) const {
 
 bool Diagnosis::is_plausible(const Case& c, const Execution& execution) {
   if (!relaxations_) relaxations_ = relaxations_for(declared_, c.calls[0]);
+  const auto accepts = [&](const Degrees& degrees) {
+    return !checker_.judge(*declared_.op, under(degrees), c, execution).failure;
+  };
+  const auto has = [&](const char* key) {
+    return std::ranges::count(*relaxations_, key, &Relaxation::key) > 0;
+  };
+  // A narrow type admits all that the finer keys do, but for these two.
   return !relaxations_->empty() &&
-         std::ranges::any_of(weakest(Reach::precision), [&](const Degrees& degrees) {
-           return !checker_.judge(*declared_.op, under(degrees), c, execution).failure;
-         });
+         (std::ranges::any_of(weakest(Reach::precision), accepts) ||
+          ((has("cancellation") || has("matmul_inputs")) && accepts(weakest(Reach::last_bits)[0])));
 }
 
 Diagnosis::Result Diagnosis::explain(const Evidence& original, const Evidence& shrunk) {
@@ -73,11 +83,12 @@ Diagnosis::Result Diagnosis::fit_to(const Evidence& original, const Evidence& sh
     return {};
   const auto earlier = std::ssize(failed_runs_);
   failed_runs_.push_back({shrunk, true, true});
-  Presentation seen{.terms = longest_sum(shrunk.c.calls.back())};
-  Result result{.counterexample = redraw(shrunk.c, true, seen.shrunk)};
+  Presentation seen{.evidence = shrunk, .terms = longest_sum(shrunk.c.calls.back())};
+  seen.needs_long_sums = seen.terms > kShortSum && !has_short_failures();
+  Result result{.counterexample = redraw(shrunk.c, true, seen)};
   if (!result.counterexample && original.c != shrunk.c) {
     failed_runs_.push_back({original, false, false});
-    result.counterexample = redraw(original.c, false, seen.original);
+    result.counterexample = redraw(original.c, false, seen);
   }
   // What becomes of special values stands apart from whatever else is wrong at these shapes.
   if (const Degrees special = weakest(Reach::special_values)[0]; passes(special, shrunk)) {
@@ -86,24 +97,73 @@ Diagnosis::Result Diagnosis::fit_to(const Evidence& original, const Evidence& sh
                        [&](const FailedRun& e) { return !passes(special, e.evidence); }),
         failed_runs_.end());
   }
-  const std::optional<Degrees> fit = result.counterexample ? std::nullopt : find_fit(seen);
-  if (fit && under(*fit).accumulate != declared_.numerics.accumulate) {
-    result.counterexample = try_exact_sums(shrunk.c, under(*fit));
-    if (!result.counterexample) result.counterexample = try_exact_sums(original.c, under(*fit));
+  std::optional<Degrees> fit = result.counterexample ? std::nullopt : find_fit(seen);
+  const bool has_tight_rows = seen.terms > 0 && !passes(weakest(Reach::special_values)[0], shrunk);
+  for (int refits = seen.needs_long_sums ? 0 : 3; fit && has_tight_rows; --refits) {
+    std::optional<Evidence> failed = try_tight_rows(shrunk.c, under(*fit));
+    const bool is_small = failed.has_value();
+    if (!failed && original.c != shrunk.c) failed = try_tight_rows(original.c, under(*fit));
+    if (!failed) break;
+    if (refits > 0 && is_plausible(failed->c, failed->execution)) {
+      failed_runs_.push_back({*failed, is_small, false});
+      fit = find_fit(seen);
+    } else {
+      fit.reset();
+    }
+    if (!fit) result.counterexample = std::move(failed->c);
   }
-  if (!fit || result.counterexample) {
+  if (!fit) {
     failed_runs_.resize(earlier);
     return result;
   }
   is_imprecise_ |= seen.shrunk.is_imprecise() || seen.original.is_imprecise();
-  fit_ = *fit;
+  adopt(std::move(*fit));
+  return {.is_explained = true};
+}
+
+bool Diagnosis::explain_inaccuracy(const Evidence& evidence) {
+  if (!relaxations_) relaxations_ = relaxations_for(declared_, evidence.c.calls[0]);
+  const auto rounding = std::ranges::find(*relaxations_, "rounding", &Relaxation::key);
+  if (rounding == relaxations_->end()) return false;
+  Degrees fit = fit_;
+  fit.resize(relaxations_->size());
+  fit[rounding - relaxations_->begin()] = 1;
+  if (!passes(fit, evidence) || !survey(2, kShortSum).leans()) return false;
+  failed_runs_.push_back({evidence, false, true});
+  adopt(std::move(fit));
+  return true;
+}
+
+bool Diagnosis::needs_convention(const Case& c) const {
+  return !assumed_.conventions.empty() && !std::ranges::all_of(c.calls, [&](const Call& call) {
+    return declared_.op->gives_shapes_of(call, assumed_);
+  });
+}
+
+bool Diagnosis::explain_by_convention(const Case& c) {
+  for (const std::string& convention : declared_.op->conventions) {
+    Target other = declared_;
+    other.numerics = relaxed();
+    other.numerics.follow(convention);
+    Case refitted = c;
+    for (Call& call : refitted.calls) refit_outputs(other, call);
+    if (refitted == c || !other.takes(refitted)) continue;
+    const Outcome outcome = checker_.check(other, refitted);
+    if (outcome.failure || outcome.refusal) continue;
+    assumed_.follow(convention);
+    return true;
+  }
+  return false;
+}
+
+void Diagnosis::adopt(Degrees fit) {
+  fit_ = std::move(fit);
   in_use_.assign(fit_.size(), 0);
   for (const FailedRun& failed_run : failed_runs_) {
     if (!failed_run.is_reported) continue;
     std::ranges::transform(in_use_, needed_by(failed_run.evidence), in_use_.begin(),
                            std::ranges::max);
   }
-  return {.is_explained = true};
 }
 
 Diagnosis::Degrees Diagnosis::needed_by(const Evidence& evidence) {
@@ -120,11 +180,13 @@ Diagnosis::Degrees Diagnosis::needed_by(const Evidence& evidence) {
 }
 
 std::vector<NumericsLine> Diagnosis::explanation_of(const Evidence& evidence) {
-  return changed_lines(under(needed_by(evidence)), declared_.numerics);
+  if (needs_convention(evidence.c)) return changed_lines(assumed_, declared_.numerics);
+  return changed_lines(under(needed_by(evidence)), assumed_);
 }
 
 bool Diagnosis::rests_on_last_bits(const Evidence& evidence) {
-  return !is_imprecise_ && !passes(weakest(Reach::special_values)[0], evidence);
+  return !needs_convention(evidence.c) && !is_imprecise_ &&
+         !passes(weakest(Reach::special_values)[0], evidence);
 }
 
 std::string explanation_in_words(const std::vector<NumericsLine>& lines) {
@@ -135,6 +197,13 @@ std::string explanation_in_words(const std::vector<NumericsLine>& lines) {
       {"rounding", "results may round to either neighbour"},
       {"matmul_inputs", "the operands of products are cut to {}"},
       {"accumulate", "sums accumulate in {}"},
+      {"infinity", "infinities need not propagate"},
+      {"means", "means are running ones, or scale each term first"},
+      {"integer_sums", "integer sums saturate"},
+      {"intermediates", "intermediates are stored in the tensors' type"},
+      {"cancellation",
+       "its algorithm cancels, and so errs by {} roundings of the magnitudes that it reads"},
+      {"conventions", "it follows the convention {}"},
       {"compute", "intermediates round to {}"}};
   std::vector<std::string> phrases;
   for (const auto& [key, value] : lines) {
@@ -142,6 +211,11 @@ std::string explanation_in_words(const std::vector<NumericsLine>& lines) {
     std::erase_if(bare, [](char letter) {
       return std::string_view("\"[]").find(letter) != std::string_view::npos;
     });
+    if (key == "matmul_inputs" && bare.ends_with("x3")) {
+      phrases.push_back(
+          fmt::format("products are split into three in {}", bare.substr(0, bare.size() - 2)));
+      continue;
+    }
     const auto phrase = kPhrases.find(key);
     phrases.push_back(phrase == kPhrases.end()
                           ? fmt::format("{} is approximate", key.substr(key.find('.') + 1))

@@ -37,6 +37,12 @@ class Diagnosis {
   /// throws, nothing has changed.
   Result explain(const Evidence& original, const Evidence& shrunk);
 
+  /// For a failure of any kind: whether the kernel passes the case once its outputs have the shapes
+  /// of another convention.
+  bool explain_by_convention(const Case& c);
+  /// For an RMS error that is too large. Only roundings that lean one way excuse that.
+  bool explain_inaccuracy(const Evidence& evidence);
+
   /// Has only the keys that explained cases need. Any other quirk must show in a case of its own.
   Numerics relaxed() const { return under(in_use_); }
   /// The part of `relaxed` that this evidence needs.
@@ -57,31 +63,50 @@ class Diagnosis {
   struct Presentation {
     Symptoms shrunk;
     Symptoms original;
-    int64_t terms = 0;  ///< Of the shrunk case's longest sum.
+    const Evidence& evidence;  ///< The shrunk case.
+    int64_t terms = 0;         ///< Of its longest sum.
+    bool needs_long_sums = false;
+    /// Whether other values fail too, beside the rows that are made to be exact.
+    bool has_failed_again = false;
+
+    bool shows(bool (Symptoms::*symptom)() const) const {
+      return (shrunk.*symptom)() || (original.*symptom)();
+    }
   };
 
   Result fit_to(const Evidence& original, const Evidence& shrunk);
+  /// Takes up a profile that accepts every failed run.
+  void adopt(Degrees fit);
+  bool needs_convention(const Case& c) const;
   Numerics under(const Degrees& degrees) const;
   bool passes(const Degrees& degrees, const Evidence& evidence);
   bool all_pass(const Degrees& degrees);
   std::vector<Degrees> weakest(Relaxation::Reach reach) const;
   Degrees needed_by(const Evidence& evidence);
 
-  // Gathering evidence, in diagnosis_evidence.cpp. Two of these may find a counterexample.
-  std::optional<Case> redraw(const Case& c, bool is_small, Symptoms& symptoms);
-  std::optional<Case> try_exact_sums(const Case& c, const Numerics& numerics);
+  // Gathering evidence, in diagnosis_evidence.cpp. `redraw` may find a counterexample.
+  std::optional<Case> redraw(const Case& c, bool is_small, Presentation& seen);
+  /// A run that fails even under `numerics`, on rows that leave rounding no room.
+  std::optional<Evidence> try_tight_rows(const Case& c, const Numerics& numerics);
+  bool has_short_failures();
+  bool loses_every_nan(const Presentation& seen);
   int64_t longest_sum(const Call& call) const;
   /// On moderate values, at shapes whose longest sum has from `terms` to `most_terms`.
   Symptoms survey(int64_t terms, int64_t most_terms = INT64_MAX);
 
   // Choosing among profiles, in diagnosis_fit.cpp.
   std::optional<Degrees> find_fit(const Presentation& seen);
-  std::vector<Degrees> starting_points(Relaxation::Reach reach) const;
+  std::vector<Degrees> starting_points(Relaxation::Reach reach, bool leans) const;
   /// The same, with `compute` in place of `accumulate`, if it has that.
   std::optional<Degrees> with_wide_sums(Degrees degrees) const;
   Degrees tightened(Degrees degrees);
-  bool needs_long_sums(const Presentation& seen);
-  bool leaves_bounded(const Numerics& numerics, bool needs_looser);
+
+  // Whether the kernel's symptoms bear a profile out, in diagnosis_signs.cpp.
+  bool is_convincing(const Numerics& numerics, const Presentation& seen, bool needs_looser);
+  bool shows_signs_of(const std::string& key, const Numerics& numerics, const Presentation& seen);
+  bool errs_far_beyond_bounds(double factor);
+  const Symptoms& long_sums();
+  bool leaves_bounded(const Numerics& numerics, bool needs_looser, bool is_strict);
 
   const Target& declared_;
   Checker& checker_;
@@ -90,10 +115,12 @@ class Diagnosis {
   std::vector<FailedRun> failed_runs_;  ///< All fail under the declared profile.
   std::optional<Symptoms> other_shapes_;
   std::optional<Symptoms> long_sums_;
-  std::optional<Symptoms> short_sums_;
+  Numerics assumed_{declared_.numerics};  ///< With the conventions that have been found.
   bool is_imprecise_ = false;  ///< An earlier failure has shown that some type is narrow.
   Degrees fit_;                ///< Accepts every failed run.
   Degrees in_use_;
+
+  static constexpr int64_t kShortSum = 255;
 };
 
 /// "f16 subnormals flush to zero and intermediates round to f16"

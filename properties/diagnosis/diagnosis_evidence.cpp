@@ -1,9 +1,11 @@
 // Further runs of the kernel, which an explanation must survive.
 
 #include <algorithm>
+#include <cmath>
 
 #include "generators/case.h"
 #include "generators/distributions.h"
+#include "model/row_tracing.h"
 #include "properties/diagnosis/diagnosis.h"
 
 namespace opfuzz {
@@ -27,8 +29,9 @@ bool hangs(const Outcome& outcome) {
 
 }  // namespace
 
-std::optional<Case> Diagnosis::redraw(const Case& c, bool is_small, Symptoms& symptoms) {
+std::optional<Case> Diagnosis::redraw(const Case& c, bool is_small, Presentation& seen) {
   using enum ValueClass;
+  Symptoms& symptoms = is_small ? seen.shrunk : seen.original;
   // A large mean shows an unstable algorithm up, beyond what an inaccurate function could do.
   constexpr std::array<std::optional<ValueClass>, 6> kClasses{exact_sums, moderate,   {},
                                                               moderate,   large_mean, {}};
@@ -44,7 +47,8 @@ std::optional<Case> Diagnosis::redraw(const Case& c, bool is_small, Symptoms& sy
     Choices choices(seed + draw);
     const std::optional<ValueClass> only = kClasses[draw % kClasses.size()];
     const bool is_ordinary = only == exact_sums || only == moderate;
-    (is_ordinary ? for_narrowest : for_declared).redraw_values(choices, redrawn, only);
+    CaseGenerator& generator = is_ordinary ? for_narrowest : for_declared;
+    generator.redraw_values(choices, redrawn, only);
     const Outcome outcome = checker_.check(declared_, redrawn);
     if (hangs(outcome)) break;
     Evidence evidence{redrawn, checker_.execution()};
@@ -53,6 +57,8 @@ std::optional<Case> Diagnosis::redraw(const Case& c, bool is_small, Symptoms& sy
     if (!outcome.failure) continue;
     if (is_plausible(evidence.c, evidence.execution)) {
       failed_runs_.push_back({std::move(evidence), is_small, false});
+      seen.has_failed_again |=
+          generator.drawn_values().classes < 1U << static_cast<unsigned>(exact_rows);
     } else if (is_ordinary) {
       return redrawn;
     }
@@ -61,28 +67,105 @@ std::optional<Case> Diagnosis::redraw(const Case& c, bool is_small, Symptoms& sy
   return std::nullopt;
 }
 
-std::optional<Case> Diagnosis::try_exact_sums(const Case& c, const Numerics& numerics) {
+std::optional<Evidence> Diagnosis::try_tight_rows(const Case& c, const Numerics& numerics) {
+  constexpr std::array kClasses{ValueClass::exact_sums, ValueClass::exact_rows,
+                                ValueClass::few_terms};
   // A long sum is exact in a narrow type only if it is sparse, so one wrong term needs many draws.
   Target relaxed = declared_;
   relaxed.numerics = numerics;
   CaseGenerator generator(relaxed);
   Case redrawn = run_once(c);
   const int64_t draws = affordable_draws(c, 4'000'000, 400);
-  for (int64_t draw = draws; draw > 0; --draw) {
-    if (draws - draw >= kLeastDraws && time_.is_reached()) break;
+  for (int64_t draw = 0; draw < draws; ++draw) {
+    if (draw >= kLeastDraws && time_.is_reached()) break;
     Choices choices(draw);
-    generator.redraw_values(choices, redrawn, ValueClass::exact_sums);
+    generator.redraw_values(choices, redrawn, kClasses[draw % kClasses.size()]);
     const Outcome outcome = checker_.check(relaxed, redrawn);
     if (hangs(outcome)) break;
-    if (outcome.failure && !is_plausible(redrawn, checker_.execution())) return redrawn;
+    if (!outcome.failure || outcome.failure->kind != FailureKind::mismatch) continue;
+    Evidence evidence{redrawn, checker_.execution()};
+    // What becomes of a mask's infinities, say, is another matter, and is left to the search.
+    Numerics lenient = numerics;
+    for (const Relaxation& relaxation : *relaxations_) {
+      if (relaxation.reach == Relaxation::Reach::special_values) relaxation.degrees.back()(lenient);
+    }
+    const Failure& failure = *outcome.failure;
+    const bool is_finite = std::isfinite(
+        evidence.execution.outputs[failure.call][failure.output].value(failure.position));
+    if (is_finite && checker_.judge(*declared_.op, lenient, redrawn, evidence.execution).failure)
+      return evidence;
   }
   return std::nullopt;
 }
 
+bool Diagnosis::has_short_failures() {
+  constexpr int64_t kCases = 96;
+  Target current = declared_;
+  current.numerics = relaxed();
+  CaseGenerator generator(current, {.max = kShortSum});
+  try {
+    for (int64_t index = 0; index < kCases && !time_.is_reached(); ++index) {
+      Case c = run_once(generator.generate(0, index));
+      Choices choices(index);
+      generator.redraw_values(choices, c,
+                              index % 2 == 0 ? ValueClass::moderate : ValueClass::few_terms);
+      if (const Outcome outcome = checker_.check(current, c); outcome.failure)
+        return outcome.failure->kind == FailureKind::mismatch;
+    }
+  } catch (const NoCase&) {
+    return true;  // It takes nothing that small, so its one path is the one for long sums.
+  }
+  return false;
+}
+
+/// A comparison may drop a NaN, and so may the clamp in a fast function or at the end of a kernel.
+/// One that is lost from one input and kept from another, or for a few arguments alone, is a bug.
+bool Diagnosis::loses_every_nan(const Presentation& seen) {
+  const Call& call = seen.evidence.c.calls.back();
+  Formula formula;
+  declared_.op->build(formula, call, assumed_);
+  if (!formula.computes()) return true;
+  const bool only_clamps = formula.find({Step::function, Step::pow, Step::minimum, Step::maximum,
+                                         Step::select}) == nullptr;
+  CaseGenerator generator(declared_);
+  bool has_lost = false;
+  bool has_kept = false;
+  const auto probe = [&](std::optional<size_t> input, uint64_t seed) {
+    Case c{seen.evidence.c.op, {call}};
+    Choices choices(seed);
+    generator.redraw_values(choices, c, ValueClass::moderate);
+    if (input) c.calls[0].inputs[*input].values.fill_bits(encode(call.inputs[*input].dtype, NAN));
+    settle_shared_memory(c.calls[0]);
+    if (!declared_.takes(c)) return;
+    const Outcome outcome = checker_.check(declared_, c);
+    if (checker_.execution().outputs.empty()) return;
+    const Elements& actual = checker_.execution().outputs[0][0];
+    Oracle oracle(*declared_.op, c.calls[0], assumed_);
+    const int64_t position = outcome.failure && outcome.failure->output == 0
+                                 ? std::max<int64_t>(outcome.failure->position, 0)
+                                 : 0;
+    if (actual.size() == 0 || !std::isnan(oracle.reference(0, position))) return;
+    const long double value = actual.value(position);
+    // Sums and products keep a NaN, so only a clamp to the ends of the range can have lost it.
+    const bool is_lost =
+        only_clamps ? std::fabs(value) >= format_of(actual.dtype()).max : !std::isnan(value);
+    (is_lost ? has_lost : has_kept) = true;
+  };
+  // A fast function may give no NaN for any argument outside its domain.
+  for (uint64_t seed = 0; seed < 64 && formula.rows.empty() && !has_lost && !has_kept; ++seed)
+    probe(std::nullopt, seed);
+  if (has_lost) return true;
+  has_kept = false;
+  for (size_t input = 0; input < call.inputs.size(); ++input) {
+    if (call.inputs[input].size() > 0 && is_float(call.inputs[input].dtype)) probe(input, input);
+  }
+  return !has_kept;
+}
+
 int64_t Diagnosis::longest_sum(const Call& call) const {
   Formula formula;
-  declared_.op->build(formula, call);
-  return ValueUse(declared_, formula).length;
+  declared_.op->build(formula, call, assumed_);
+  return opfuzz::longest_sum(formula);
 }
 
 Symptoms Diagnosis::survey(int64_t terms, int64_t most_terms) {

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "generators/distributions.h"
+
 namespace opfuzz {
 namespace {
 
 using Reach = Relaxation::Reach;
+using Kind = Relaxation::Kind;
 
 /// The types that a kernel on these operands might compute in, below what `ieee` asks.
 std::vector<DType> narrow_types(const Target& target, const Formula& formula) {
@@ -34,27 +37,52 @@ Accuracy& accuracy_in(Numerics& numerics, const std::string& name) {
   return numerics.functions.try_emplace(name, usual_accuracy(name)).first->second;
 }
 
-void add_function(const std::string& name, bool has_f64, std::vector<Relaxation>& all) {
-  Relaxation relative{
-      .key = "functions." + name, .reach = Reach::last_bits, .is_relative_error = true};
+/// The most ULP that a function is excused.
+double most_ulps(const Numerics& numerics, bool has_f64) {
+  return std::ldexp(1,
+                    format_of(numerics.compute_dtype(has_f64)).precision - 1 + kWorstErrorExponent);
+}
+
+void add_function(const std::string& name, const Target& target, std::vector<Relaxation>& all) {
+  const bool has_f64 = target.has(DType::f64);
+  const std::string key = "functions." + name;
+  Relaxation slope{.key = key, .reach = Reach::last_bits, .kind = Kind::local_error};
+  Relaxation on_subnormals = slope;
+  Relaxation relative{.key = key, .reach = Reach::last_bits, .kind = Kind::relative_error};
+  // As when the argument is multiplied by a rounded log2(e).
+  for (const double per_x : {0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0}) {
+    slope.degrees.emplace_back([=](Numerics& n) {
+      double& declared = accuracy_in(n, name).ulp_per_x;
+      declared = std::max(declared, per_x);
+    });
+  }
+  const double min_normal = format_of(target.dtype).min_normal;
   const int precision = format_of(has_f64 ? DType::f64 : DType::f32).precision;
   for (int half_steps = 2; half_steps <= 2 * (precision - 1 + kWorstErrorExponent); ++half_steps) {
     const double ulp = std::ldexp(half_steps % 2 == 0 ? 1 : 1.5, half_steps / 2);
     relative.degrees.emplace_back([=](Numerics& n) {
-      const double most =
-          std::ldexp(1, format_of(n.compute_dtype(has_f64)).precision - 1 + kWorstErrorExponent);
+      double& declared = accuracy_in(n, name).ulp;
+      declared = std::max(declared, std::min(ulp, most_ulps(n, has_f64)));
+    });
+    on_subnormals.degrees.emplace_back([=](Numerics& n) {
       Accuracy& accuracy = accuracy_in(n, name);
-      accuracy.ulp = std::max(accuracy.ulp, std::min(ulp, most));
+      if (accuracy.local_ulp == 0) accuracy.local_range = {-min_normal, min_normal};
+      accuracy.local_ulp = std::max(accuracy.local_ulp, std::min(ulp, most_ulps(n, has_f64)));
     });
   }
-  Relaxation absolute{"functions." + name, Reach::last_bits};
+  // These are not flat near zero, so a subnormal needs scaling that a fast path may leave out.
+  if (name == "log" || name == "sqrt" || name == "rsqrt" || name == "div")
+    all.push_back(std::move(on_subnormals));
+  if (name == "exp" || name == "expm1") all.push_back(std::move(slope));
+  Relaxation absolute{.key = key, .reach = Reach::last_bits, .kind = Kind::absolute_error};
   for (int tenth = -38; std::pow(10.0, tenth) < std::ldexp(1, kWorstErrorExponent); ++tenth) {
     for (const int digit : {1, 2, 3, 5}) {
       const double abs = std::stod(std::to_string(digit) + "e" + std::to_string(tenth));
       if (abs > std::ldexp(1, kWorstErrorExponent)) break;
       absolute.degrees.emplace_back([=](Numerics& n) {
         Accuracy& accuracy = accuracy_in(n, name);
-        accuracy = {accuracy.ulp, std::max(accuracy.abs, abs), accuracy.ulp_per_x};
+        accuracy.abs = std::max(accuracy.abs, abs);
+        accuracy.abs_range = Accuracy::kEverywhere;
       });
     }
   }
@@ -62,18 +90,51 @@ void add_function(const std::string& name, bool has_f64, std::vector<Relaxation>
   all.push_back(std::move(absolute));
 }
 
+/// Whether the formula has other steps under these numerics.
+bool changes_formula(const Target& target, const Formula& formula, const Numerics& numerics) {
+  Formula other;
+  target.op->build(other, *formula.call, numerics);
+  return other.nodes.size() != formula.nodes.size();
+}
+
+void add_cancellation(const Target& target, const Formula& formula, std::vector<Relaxation>& all) {
+  Numerics cancelling = target.numerics;
+  cancelling.cancellation = 1;
+  Formula other;
+  target.op->build(other, *formula.call, cancelling);
+  // A plain sum is bounded by its terms' magnitudes already, and a function of one argument has
+  // keys of its own.
+  const bool has_differences = formula.find({Step::add, Step::subtract}) != nullptr &&
+                               (formula.call->inputs.size() > 1 || !formula.rows.empty());
+  if (!has_differences && other.magnitudes.empty()) return;
+  const double roundoff =
+      format_of(cancelling.compute_dtype(target.has(DType::f64))).unit_roundoff();
+  Relaxation cancels{.key = "cancellation", .reach = Reach::last_bits, .kind = Kind::cancellation};
+  for (const double roundings : {2, 4, 8, 16, 32, 64, 128}) {
+    if (roundings * roundoff > std::ldexp(1, kWorstErrorExponent)) break;
+    cancels.degrees.emplace_back(
+        [=](Numerics& n) { n.cancellation = std::max(n.cancellation, roundings); });
+  }
+  all.push_back(std::move(cancels));
+}
+
 }  // namespace
 
 std::vector<Relaxation> relaxations_for(const Target& target, const Call& call) {
   const Numerics& declared = target.numerics;
   Formula formula;
-  target.op->build(formula, call);
-  if (formula.is_integer() || declared.has_fixed_tolerance()) return {};
+  target.op->build(formula, call, declared);
+  const bool sums = std::ranges::any_of(formula.nodes, is_sum, &Node::step);
+  if (declared.has_fixed_tolerance()) return {};
   std::vector<Relaxation> all;
   const auto add = [&](const char* key, Reach reach, std::optional<DType> narrow,
-                       std::function<void(Numerics&)> change) {
-    all.push_back({key, reach, narrow, {std::move(change)}});
+                       std::function<void(Numerics&)> change, Kind kind = Kind::fact) {
+    all.push_back({key, reach, narrow, {std::move(change)}, kind});
   };
+  if (sums && formula.has_integer_operands() && !declared.saturating_sums)
+    add("integer_sums", Reach::special_values, {}, [](Numerics& n) { n.saturating_sums = true; });
+  if (formula.is_integer() || (declared.saturating_sums && formula.has_integer_operands()))
+    return all;
   const auto flush = [](DType dtype) {
     return [dtype](Numerics& n) { n.flush_subnormals.insert(dtype); };
   };
@@ -87,10 +148,18 @@ std::vector<Relaxation> relaxations_for(const Target& target, const Call& call) 
       [](Numerics& n) { n.zero_sign_unspecified = true; });
   if (formula.is_movement(formula.outputs[0].node, target.output_dtype(0))) return all;
 
+  if (formula.find({Step::mean}) != nullptr)
+    add("means", Reach::last_bits, {}, [](Numerics& n) { n.running_means = true; });
+  if (formula.find({Step::contract}) != nullptr && target.dtype == DType::f32 &&
+      !declared.matmul_format()) {
+    for (const MatmulInputs split : {MatmulInputs::tf32x3, MatmulInputs::bf16x3})
+      add("matmul_inputs", Reach::last_bits, {}, [split](Numerics& n) { n.matmul_inputs = split; });
+  }
+  add_cancellation(target, formula, all);
   add("rounding", Reach::last_bits, {}, [](Numerics& n) { n.any_rounding = true; });
   if (formula.find({Step::contract}) != nullptr && !has_f64 &&
       declared.matmul_inputs != MatmulInputs::bf16) {
-    if (!declared.matmul_format() && target.dtype == DType::f32)
+    if ((!declared.matmul_format() || declared.splits_products()) && target.dtype == DType::f32)
       add("matmul_inputs", Reach::precision, {},
           [](Numerics& n) { n.matmul_inputs = MatmulInputs::tf32; });
     // In a 16-bit kernel this cuts only computed operands, such as attention's weights.
@@ -103,10 +172,17 @@ std::vector<Relaxation> relaxations_for(const Target& target, const Call& call) 
   const auto is_narrower = [](DType dtype, DType than) {
     return format_of(than).contains(format_of(dtype));
   };
-  const bool sums = formula.find({Step::sum, Step::mean, Step::cumsum, Step::contract}) != nullptr;
+  Numerics storing = declared;
+  storing.stored_intermediates = true;
+  if (target.has(narrows[0]) && narrows[0] != DType::f32 &&
+      changes_formula(target, formula, storing))
+    add("intermediates", Reach::precision, narrows[0],
+        [](Numerics& n) { n.stored_intermediates = true; });
   for (const DType narrow : narrows) {
     if (sums && is_narrower(narrow, declared.accumulate_dtype(has_f64))) {
-      add("accumulate", Reach::precision, narrow, [narrow](Numerics& n) { n.accumulate = narrow; });
+      add(
+          "accumulate", Reach::precision, narrow, [narrow](Numerics& n) { n.accumulate = narrow; },
+          Kind::type);
     }
   }
   for (const DType narrow : narrows) {
@@ -114,9 +190,12 @@ std::vector<Relaxation> relaxations_for(const Target& target, const Call& call) 
     const Reach reach =
         is_narrower(narrow, target.result_dtype) ? Reach::precision : Reach::last_bits;
     if (is_narrower(narrow, declared.compute_dtype(has_f64)))
-      add("compute", reach, narrow, [narrow](Numerics& n) { n.compute = narrow; });
+      add("compute", reach, narrow, [narrow](Numerics& n) { n.compute = narrow; }, Kind::type);
   }
-  for (const std::string& name : function_names(formula)) add_function(name, has_f64, all);
+  for (const std::string& name : function_names(formula)) add_function(name, target, all);
+  // Where infinities are exponentiated they are masks, which every kernel has to handle.
+  if (sums && !ValueUse(target, formula).exponentiates)
+    add("infinity", Reach::last_bits, {}, [](Numerics& n) { n.infinity_unspecified = true; });
   return all;
 }
 

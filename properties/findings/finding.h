@@ -28,7 +28,8 @@ struct Finding {
   std::optional<Mismatch> mismatch;
   Discovery discovery;
   Traits traits;
-  bool is_diagnosed = true;  ///< Or else it is not known whether any arithmetic explains it.
+  bool is_diagnosed = true;    ///< Or else it is not known whether any arithmetic explains it.
+  bool is_of_one_case = true;  ///< Or else `c` is only an example, and is not saved.
   /// What to declare to make it pass. Empty when no arithmetic explains it.
   std::vector<NumericsLine> explanation;
   std::vector<std::string> remarks;  ///< That it is flaky, say.

@@ -64,6 +64,28 @@ std::optional<std::string> lack_of_spread(const Tally& tally) {
                      fmt::join(weak, ", "));
 }
 
+/// Easy short rows must not hide long ones that were never judged.
+std::optional<std::string> lack_of_long_rows(const TargetSummary& target) {
+  // Long rows take several kinds of values in turn, and not each of them is meant to be bounded.
+  constexpr int64_t kLeastCases = 8;
+  const Tally& tally = target.tally;
+  std::vector<size_t> weak;
+  size_t drawn = 0;
+  for (size_t i = 0; i < tally.long_rows.size(); ++i) {
+    const Tally::SizeClass& rows = tally.long_rows[i];
+    if (rows.cases < kLeastCases || rows.drawn == 0) continue;
+    ++drawn;
+    if (!is_a_tenth(rows.bounded, rows.drawn)) weak.push_back(i);
+  }
+  if (2 * weak.size() <= drawn) return std::nullopt;
+  return fmt::format(
+      "under a tenth was judged and bounded in sums of {} terms or more. {}",
+      grouped(Tally::kRowLengths[weak[0]]),
+      tally.declined() > 0
+          ? "If it does not take them, declare `dims`"
+          : "Declare `numerics.sum_order`, or the `dims` that the kernel is meant for");
+}
+
 std::optional<std::string> lack_of_evidence(const TargetSummary& target) {
   const Tally& tally = target.tally;
   if (tally.cases == 0) return "no case was run";
@@ -82,6 +104,7 @@ std::optional<std::string> lack_of_evidence(const TargetSummary& target) {
   if (tally.bounded == 0) return "no case had an element to judge. Run more cases";
   if (const std::optional<std::string> lack = lack_of_spread(tally))
     return *lack + ". " + advice_on(target);
+  if (std::optional<std::string> lack = lack_of_long_rows(target)) return lack;
   if (target.is_ended_by_time && tally.cases < kCasesPerRound) {
     return fmt::format(
         "there was time for only {}, and it takes {} to meet each size. Give a "

@@ -1,5 +1,9 @@
 #include "properties/judging/checker.h"
 
+#include <fmt/format.h>
+
+#include "properties/judging/invariance.h"
+
 namespace opfuzz {
 namespace {
 
@@ -32,7 +36,7 @@ Outcome Checker::check(const Target& target, const Case& c, const Formula* recor
     if (outcome.failure && outcome.failure->kind == FailureKind::mismatch) {
       Failure& failure = *outcome.failure;
       const Call& call = c.calls[failure.call];
-      if (oracle_.is_checked())
+      if (!is_flaw_of_element_)
         point_at_poison(execution_.outputs[failure.call], poison_of(call, run), failure);
       const Elements& actual = execution_.outputs[failure.call][failure.output];
       if (actual.bits(failure.position) ==
@@ -43,6 +47,9 @@ Outcome Checker::check(const Target& target, const Case& c, const Formula* recor
     if (outcome.failure || outcome.refusal) break;
     if (run + 1 < c.runs && outcome.elements <= kMostRemembered) accepted = execution_.outputs;
   }
+  const bool has_outputs = !outcome.failure && execution_.outputs.size() == c.calls.size();
+  if (has_outputs && target.numerics.invariant != Invariances{})
+    outcome.failure = find_variation(executor_, target, c, execution_.outputs.back());
   return outcome;
 }
 
@@ -56,33 +63,27 @@ Outcome Checker::judge(const Operator& op, const Numerics& numerics, const Case&
   Outcome outcome;
   for (size_t call = 0; call < execution.outputs.size(); ++call) {
     oracle_.reset(op, c.calls[call], numerics, recorded);
-    if (oracle_.is_checked()) {
-      const InspectionResult result = oracle_.inspect(execution.outputs[call]);
-      if (!result.violations.empty()) {
-        const Violation& first = result.violations[0];
-        outcome.failure = Failure{.call = call, .output = first.output, .position = first.position};
-        return outcome;
-      }
-      outcome.elements += c.calls[call].output_elements();
-      outcome.bounded += result.bounded_share_of(c.calls[call].output_elements());
-      continue;
+    const CallJudgement judgement = oracle_.judge_call(execution.outputs[call]);
+    if (const auto& flaw = judgement.flaw) {
+      outcome.failure = Failure{.call = call, .output = flaw->output, .position = flaw->position};
+      is_flaw_of_element_ = flaw->is_of_element;
+      return outcome;
     }
-    for (size_t output = 0; output < execution.outputs[call].size(); ++output) {
-      const Judgement judgement = oracle_.judge(output, execution.outputs[call][output], 1);
-      if (!judgement.rejected.empty()) {
-        outcome.failure =
-            Failure{.call = call, .output = output, .position = judgement.rejected[0]};
-        return outcome;
-      }
-      outcome.elements += judgement.elements;
-      outcome.bounded += judgement.bounded;
-    }
+    outcome.elements += c.calls[call].output_elements();
+    outcome.bounded += judgement.bounded;
+    if (c.judges_accuracy) outcome.error += oracle_.measure(execution.outputs[call]);
   }
   outcome.failure = execution.failure;
-  if (op.inspect && outcome.failure && outcome.failure->kind == FailureKind::error) {
-    // A kernel may report a singular matrix, say.
+  if (outcome.failure && outcome.failure->kind == FailureKind::error) {
     oracle_.reset(op, c.calls[outcome.failure->call], numerics);
-    if (oracle_.is_checked() && oracle_.inspect({}).has_undefined_item) outcome.failure.reset();
+    if (oracle_.admits_error()) outcome.failure.reset();
+  }
+  if (!outcome.failure && outcome.error.excess() > 1) {
+    outcome.failure =
+        Failure{.kind = FailureKind::inaccurate,
+                .message = fmt::format("inaccurate: on random values, its error is {:.3g} times "
+                                       "the most that its arithmetic typically gives",
+                                       outcome.error.excess())};
   }
   outcome.refusal = execution.refusal;
   return outcome;

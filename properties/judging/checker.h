@@ -12,6 +12,7 @@ struct Outcome {
   std::optional<Refusal> refusal;
   int64_t elements = 0;
   int64_t bounded = 0;
+  MeasuredError error{};  ///< Only for a case that `judges_accuracy`.
 };
 
 /// Runs cases and judges what they did.
@@ -39,6 +40,7 @@ class Checker {
   Executor& executor_;
   Execution execution_;
   Oracle oracle_;
+  bool is_flaw_of_element_ = true;  ///< In the last case that failed.
 };
 
 }  // namespace opfuzz

@@ -40,15 +40,32 @@ void Tally::record(SizeClass& size, const Case& c, const Outcome& outcome,
   }
 }
 
+void Tally::record_rows(int64_t row_length, const Case& c, const Outcome& outcome) {
+  if (row_length < kRowLengths[0] || outcome.failure) return;
+  long_rows[std::ranges::upper_bound(kRowLengths, row_length) - kRowLengths.begin() - 1] +=
+      {1, c.output_elements(), outcome.bounded};
+}
+
+Tally::SizeClass& Tally::SizeClass::operator+=(const SizeClass& other) {
+  cases += other.cases;
+  drawn += other.drawn;
+  bounded += other.bounded;
+  return *this;
+}
+
+Tally::SizeClass Tally::all_long_rows() const {
+  SizeClass all;
+  for (const SizeClass& rows : long_rows) all += rows;
+  return all;
+}
+
 Tally& Tally::operator+=(const Tally& other) {
   cases += other.cases;
   elements += other.elements;
   bounded += other.bounded;
-  for (size_t i = 0; i < sizes.size(); ++i) {
-    sizes[i].cases += other.sizes[i].cases;
-    sizes[i].drawn += other.sizes[i].drawn;
-    sizes[i].bounded += other.sizes[i].bounded;
-  }
+  for (size_t i = 0; i < sizes.size(); ++i) sizes[i] += other.sizes[i];
+  for (size_t i = 0; i < long_rows.size(); ++i) long_rows[i] += other.long_rows[i];
+  error += other.error;
   for (size_t kind = 0; kind < refusals.size(); ++kind) {
     const Refusals& more = other.refusals[kind];
     refusals[kind].add(more.cases, more.elements, more.first_reason.data());

@@ -5,18 +5,12 @@
 #include <utility>
 
 #include "core/document.h"
+#include "properties/findings/causes.h"
 
 namespace opfuzz {
 namespace {
 
 constexpr int kMostRounds = 6;
-
-std::string table_name(const Target& target) {
-  const std::string owner = target.kernel == target.op->name
-                                ? "ops." + target.kernel
-                                : "kernels." + json_text(target.kernel);
-  return fmt::format("[{}.numerics.{}]", owner, target.type_label());
-}
 
 std::string profile_text(const Manifest& manifest) {
   std::string text = fmt::format(
@@ -26,7 +20,9 @@ std::string profile_text(const Manifest& manifest) {
   for (const Target& target : manifest.targets) {
     const std::vector<NumericsLine> lines = changed_lines(
         target.numerics, Target(target.op->name, target.dtype, target.result_dtype).numerics);
-    if (!lines.empty()) text += "\n" + table_name(target) + "\n";
+    if (!lines.empty())
+      text +=
+          "\n" + numerics_table_name(target.op->name, target.kernel, target.type_label()) + "\n";
     for (const NumericsLine& line : lines) text += line.text() + "\n";
   }
   return text;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <mutex>
 
+#include "properties/runs/accuracy.h"
 #include "properties/runs/target_search.h"
 #include "properties/runs/task_pool.h"
 
@@ -68,7 +69,7 @@ void search_target(TargetRun& run, SearchRequest request, const Corpus& corpus, 
   });
   if (!has_begun) return;
   worker.progress().tally = run.summary.tally;
-  run.attempt([&] {
+  const bool has_searched = run.attempt([&] {
     search.run(request);
     time.give_back(request.seconds - search.seconds());
     const std::optional<SweepCases> sweep = SweepCases::make(target, kSweptBits);
@@ -78,6 +79,8 @@ void search_target(TargetRun& run, SearchRequest request, const Corpus& corpus, 
   run.summary.tally = worker.progress().tally;
   run.summary.seconds = search.seconds();
   if (search.cap_note()) report.notes.push_back(*search.cap_note());
+  if (has_searched && request.shard.index == 0)
+    run.attempt([&] { measure_accuracy(run, options, report); });
 }
 
 }  // namespace

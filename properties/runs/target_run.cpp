@@ -43,7 +43,7 @@ std::optional<Observation> TargetRun::run(const Case& c, const std::string& name
 
 void TargetRun::run_saved(const std::vector<LoadedCase>& cases) {
   for (const LoadedCase& saved : cases) {
-    if (!target_.takes(saved.c)) continue;
+    if (!triage.current().takes(saved.c)) continue;
     // A corpus serves many kernels, and one need not take a case on which another has failed.
     const bool may_be_declined = !saved.is_named && saved.is_from_another_kernel(target_.kernel);
     const std::optional<Observation> seen = run(saved.c, saved.path.string(), may_be_declined);

@@ -25,6 +25,7 @@ std::optional<Failure> search(Checker& checker, const Target& target, const Sear
     Tally::SizeClass& size = progress.tally.count(c);
     Outcome outcome = checker.check(target, c, source.formula());
     progress.tally.record(size, c, outcome, classify(*target.op, c, source.drawn_values()));
+    progress.tally.record_rows(source.drawn_values().row_length, c, outcome);
     failure = std::move(outcome.failure);
     if (failure) return false;
     progress.index = request.shard.next(progress.index + 1);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "properties/shrinking/reshaping.h"
+#include "generators/reshaping.h"
 
 namespace opfuzz::shrink {
 namespace {

@@ -31,8 +31,4 @@ std::function<Case(Choices&, int)> case_drawer(const Target& target, ElementRang
   };
 }
 
-std::function<std::optional<Case>()> simpler_cases(const Target& target, const Case& c) {
-  return shrink_candidates(target, c);
-}
-
 }  // namespace opfuzz::detail

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "generators/reshaping.h"
 #include "properties/shrinking/passes.h"
-#include "properties/shrinking/reshaping.h"
 
 namespace opfuzz::shrink {
 namespace {

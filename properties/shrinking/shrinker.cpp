@@ -1,13 +1,15 @@
 #include "properties/shrinking/shrinker.h"
 
+#include <opfuzz/properties/rapidcheck.h>
+
 #include <algorithm>
 #include <memory>
 #include <unordered_set>
 
+#include "generators/reshaping.h"
 #include "model/validation.h"
 #include "properties/shrinking/complexity.h"
 #include "properties/shrinking/fresh_calls.h"
-#include "properties/shrinking/reshaping.h"
 #include "properties/shrinking/traits.h"
 
 namespace opfuzz {
@@ -102,6 +104,7 @@ class Shrinker {
       : target_(target), best_(std::move(start)), fails_(fails), budget_(std::move(budget)) {}
 
   Shrunk run() && {
+    if (best_.c.judges_accuracy) return std::move(*this).crop_only();
     try_without_empty_axes();
     if (budget_.are_failures_slow) run_pass(try_small_sizes);
     do {
@@ -116,6 +119,14 @@ class Shrinker {
   }
 
  private:
+  /// Other values would no longer be random ones. Each attempt is a large case, so there are few.
+  Shrunk crop_only() && {
+    budget_.attempts = std::min<int64_t>(budget_.attempts, 60);
+    for (const Pass pass : {drop_inputs, remove_axes, crop_axes}) run_pass(pass);
+    best_.ran_out = false;
+    return std::move(best_);
+  }
+
   /// An empty case cannot shrink, and would pass for a bug of its own where any size fails.
   void try_without_empty_axes() {
     const auto fill = [&](Case& c) {
@@ -217,7 +228,7 @@ std::vector<Case> with_shorter_axis(const Target& target, const Case& c, int64_t
   return cases;
 }
 
-std::function<std::optional<Case>()> shrink_candidates(const Target& target, const Case& c) {
+std::function<std::optional<Case>()> detail::simpler_cases(const Target& target, const Case& c) {
   struct Listing {
     Listing(Target for_target, Case of) : target(std::move(for_target)), c(std::move(of)) {
       for (const Pass pass : kPasses) pass(edits);

@@ -35,8 +35,4 @@ Shrunk shrink_case(const Target& target, Case c, Failure failure, const FailureT
 /// same remainder by each usual vector or tile width. Empty if there is no room for that.
 std::vector<Case> with_shorter_axis(const Target& target, const Case& c, int64_t least);
 
-/// The simpler cases that the shrinker would try next, made one at a time on demand. Each call of
-/// the result gives the next, until there is none.
-std::function<std::optional<Case>()> shrink_candidates(const Target& target, const Case& c);
-
 }  // namespace opfuzz

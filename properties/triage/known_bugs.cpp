@@ -31,13 +31,12 @@ Finding* KnownBugs::match(const Observation& shrunk, const std::vector<NumericsL
   return found == bugs_.end() ? nullptr : &*found;
 }
 
-bool KnownBugs::may_have_caused(const Finding& bug, const Observation& seen) {
-  return bug.explanation.empty() && is_same_kind(bug.failure.kind, seen.failure.kind) &&
-         !bug.traits.as_first_seen().adds_to(traits_of(seen));
+bool KnownBugs::may_have_caused(const Finding& bug, FailureKind kind, const Traits& traits) {
+  return bug.explanation.empty() && is_same_kind(bug.failure.kind, kind) &&
+         !bug.traits.as_first_seen().adds_to(traits);
 }
 
-KnownBugs::FailureClass KnownBugs::class_of(const Observation& seen) {
-  const Traits traits = traits_of(seen);
+KnownBugs::FailureClass KnownBugs::class_of(const Observation& seen, const Traits& traits) {
   // Examining a crash takes many restarts, so only values that a known bug needs tell crashes
   // apart.
   const uint64_t values = is_wrong_value(seen.failure.kind) ? traits.value_class() : 0;
@@ -45,12 +44,15 @@ KnownBugs::FailureClass KnownBugs::class_of(const Observation& seen) {
 }
 
 KnownBugs::Attribution KnownBugs::attribute(const Target& target, const Observation& seen) {
-  if (std::ranges::none_of(bugs_, [&](const Finding& bug) { return may_have_caused(bug, seen); }))
-    return {};
-  const FailureClass its_class = class_of(seen);
+  if (bugs_.empty()) return {};
+  const Traits traits = traits_of(seen);
+  const auto is_suspect = [&](const Finding& bug) {
+    return may_have_caused(bug, seen.failure.kind, traits);
+  };
+  if (std::ranges::none_of(bugs_, is_suspect)) return {};
+  const FailureClass its_class = class_of(seen, traits);
   const auto earlier = by_class_.find(its_class);
-  if (earlier != by_class_.end() &&
-      (earlier->second == nullptr || may_have_caused(*earlier->second, seen)))
+  if (earlier != by_class_.end() && (earlier->second == nullptr || is_suspect(*earlier->second)))
     return {earlier->second};
   Attribution attribution = examine(target, seen);
   by_class_[its_class] = attribution.bug;
@@ -58,8 +60,9 @@ KnownBugs::Attribution KnownBugs::attribute(const Target& target, const Observat
 }
 
 KnownBugs::Attribution KnownBugs::examine(const Target& target, const Observation& seen) {
+  const Traits traits = traits_of(seen);
   for (const Finding& bug : bugs_) {
-    if (!may_have_caused(bug, seen)) continue;
+    if (!may_have_caused(bug, seen.failure.kind, traits)) continue;
     std::optional<Observation> apart = reducer_.shrink_apart(target, seen, bug.c);
     if (!apart) continue;
     // It is not this bug, but it may be a larger one that is known too.
@@ -69,7 +72,7 @@ KnownBugs::Attribution KnownBugs::examine(const Target& target, const Observatio
   }
   const auto cause_of = [&](const Observation& smaller) {
     Finding* bug = match(smaller);
-    return bug != nullptr && may_have_caused(*bug, seen) ? bug : nullptr;
+    return bug != nullptr && may_have_caused(*bug, seen.failure.kind, traits) ? bug : nullptr;
   };
   Observation small = reducer_.shrink_until(target, seen, cause_of);
   if (Finding* bug = cause_of(small)) return {bug};

@@ -23,7 +23,7 @@ class KnownBugs {
   /// The bug whose own failure is like this shrunk one, or null.
   Finding* match(const Observation& shrunk, const std::vector<NumericsLine>& explanation = {});
   /// Whether a failure, as it was first seen, has all that the bug needs.
-  static bool may_have_caused(const Finding& bug, const Observation& seen);
+  static bool may_have_caused(const Finding& bug, FailureKind kind, const Traits& traits);
 
   struct Attribution {
     Finding* bug = nullptr;
@@ -36,11 +36,13 @@ class KnownBugs {
   /// The same, for the very element that the failure names.
   Attribution examine(const Target& target, const Observation& seen);
   /// Gives the failure's class to a bug that only a full shrink has shown it to be.
-  void remember(const Observation& seen, Finding& bug) { by_class_[class_of(seen)] = &bug; }
+  void remember(const Observation& seen, const Traits& traits, Finding& bug) {
+    by_class_[class_of(seen, traits)] = &bug;
+  }
 
  private:
   using FailureClass = std::tuple<std::string, uint64_t, uint64_t, bool>;
-  static FailureClass class_of(const Observation& seen);
+  static FailureClass class_of(const Observation& seen, const Traits& traits);
 
   Reducer& reducer_;
   std::deque<Finding> bugs_;

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <opfuzz/oracles/measured_error.h>
+
 #include <atomic>
+#include <map>
 
 #include "properties/triage/expectations.h"
 #include "properties/workers/worker.h"
@@ -44,6 +47,8 @@ struct RunOptions {
   std::function<std::string(const Target&, const std::filesystem::path&)> replay_command;
   std::vector<Expectation> expectations{};
   RunProgress* progress = nullptr;
+  /// By kernel and type: the errors that an earlier run measured.
+  std::optional<std::map<std::pair<std::string, std::string>, MeasuredError>> accuracy_baseline{};
 
   bool has_default_budget() const { return !cases && !seconds; }
   bool is_stopped() const { return progress != nullptr && progress->stop; }

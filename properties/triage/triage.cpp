@@ -45,6 +45,16 @@ bool Triage::has_seen_enough() const {
          excused_hangs_ >= kMostExcusedHangs;
 }
 
+bool Triage::has_unexplained_findings() const {
+  return std::ranges::any_of(entries_, [](const Entry& entry) { return !entry.explained; });
+}
+
+void Triage::add_regression(const Case& example, std::string message) {
+  const Observation seen{{example, {}},
+                         {.kind = FailureKind::inaccurate, .message = std::move(message)}};
+  record({.observation = seen}, {.source = "the accuracy baseline"}).is_of_one_case = false;
+}
+
 std::optional<std::filesystem::path> Triage::try_saving(
     const std::function<std::filesystem::path()>& save) {
   try {
@@ -167,8 +177,9 @@ Triage::Handled Triage::report(const Observation& seen, KnownBugs::Attribution s
   const Observation& shrunk = reduction.observation;
 
   Finding* bug = is_apart || reduction.is_explained ? nullptr : known_.match(shrunk);
-  if (bug != nullptr && KnownBugs::may_have_caused(*bug, seen)) {
-    known_.remember(seen, *bug);
+  const Traits traits = bug != nullptr ? Traits(*declared_.op, seen.evidence.c) : Traits();
+  if (bug != nullptr && KnownBugs::may_have_caused(*bug, kind, traits)) {
+    known_.remember(seen, traits, *bug);
     drop_unshrunk();
     conclude(reduction, false);
     return excuse(*bug);

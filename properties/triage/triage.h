@@ -37,6 +37,10 @@ class Triage {
   /// A saved case is reported as it is. Without `group`, each file is a finding.
   Handled add_saved(const Observation& seen, const std::filesystem::path& path, bool group);
 
+  /// For a kernel that has grown less accurate over many cases, of which `example` is one.
+  void add_regression(const Case& example, std::string message);
+
+  bool has_unexplained_findings() const;
   /// Whether more searching would only show the same failures again.
   bool has_seen_enough() const;
   /// The time spent on failures that were not excused.
@@ -73,6 +77,8 @@ class Triage {
   /// Explains a case that is not to be shrunk.
   Reduction diagnosed(const Observation& seen);
   Reducer::Condition clear_of_other_bugs(const Observation& start);
+  /// That, and for a near miss a finite result: a NaN would be another failure.
+  Reducer::Condition stays_the_same_failure(const Observation& start);
 
   // Expected findings, in triage_expected.cpp.
   void learn_expected_findings();

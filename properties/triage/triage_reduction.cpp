@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "properties/diagnosis/filler.h"
 #include "properties/triage/triage.h"
@@ -59,9 +60,27 @@ void Triage::within_time(Reduction& reduction, const std::function<void()>& work
 }
 
 Reducer::Condition Triage::clear_of_other_bugs(const Observation& start) {
-  return [this, start](const Observation& smaller) {
+  return [this, kind = start.failure.kind,
+          traits = Traits(*declared_.op, start.evidence.c)](const Observation& smaller) {
     const Finding* bug = known_.match(smaller);
-    return bug == nullptr || KnownBugs::may_have_caused(*bug, start);
+    return bug == nullptr || KnownBugs::may_have_caused(*bug, kind, traits);
+  };
+}
+
+Reducer::Condition Triage::stays_the_same_failure(const Observation& start) {
+  const auto value_of = [](const Observation& seen) {
+    const Failure& failure = seen.failure;
+    return seen.evidence.execution.outputs[failure.call][failure.output].value(failure.position);
+  };
+  Reducer::Condition is_clear = clear_of_other_bugs(start);
+  if (start.failure.kind != FailureKind::mismatch) return is_clear;
+  const long double reference =
+      Oracle(*declared_.op, start.evidence.c.calls[start.failure.call], current_.numerics)
+          .reference(start.failure.output, start.failure.position);
+  if (!(4 * std::fabs(value_of(start) - reference) < std::fabs(reference))) return is_clear;
+  return [=](const Observation& smaller) {
+    return (smaller.failure.kind == FailureKind::unwritten || std::isfinite(value_of(smaller))) &&
+           is_clear(smaller);
   };
 }
 
@@ -108,8 +127,13 @@ std::optional<Case> Triage::diagnose(Reduction& reduction, const Observation& or
   Observation& shrunk = reduction.observation;
   Diagnosis::Result result;
   step_cap_.restart(kDiagnosingShare * options_.shrink_seconds);
-  if (original.failure.kind == FailureKind::mismatch && shrunk.evidence.c.runs <= 3)
+  if (diagnosis_.explain_by_convention(shrunk.evidence.c)) {
+    result.is_explained = true;
+  } else if (original.failure.kind == FailureKind::inaccurate) {
+    result.is_explained = diagnosis_.explain_inaccuracy(shrunk.evidence);
+  } else if (original.failure.kind == FailureKind::mismatch && shrunk.evidence.c.runs <= 3) {
     result = diagnosis_.explain(original.evidence, shrunk.evidence);
+  }
   reduction.is_explained = result.is_explained;
   reduction.is_diagnosed = true;
   if (result.is_explained && step_cap_.has_applied())
@@ -143,7 +167,7 @@ void Triage::reduce(Reduction& reduction, const EarlierCases& earlier, double us
   step_cap_.restart(kConfirmingShare * options_.shrink_seconds);
   if (reduction.observation.failure.kind == FailureKind::hang)
     return reduce_hang(reduction, earlier, usual_seconds);
-  const Reducer::Condition must_hold = clear_of_other_bugs(reduction.observation);
+  const Reducer::Condition must_hold = stays_the_same_failure(reduction.observation);
   const std::optional<Observation> confirmed =
       reducer_.confirm(current_, reduction.observation, earlier);
   if (!confirmed) return mark_as_flaky(reduction.observation);
@@ -153,7 +177,7 @@ void Triage::reduce(Reduction& reduction, const EarlierCases& earlier, double us
       counterexample && options_.shrinks) {
     if (const std::optional<Observation> plain = reducer_.run(current_, *counterexample)) {
       step_cap_.restart(kDiagnosingShare * options_.shrink_seconds);
-      reduction.observation = shrink_unexplained(*plain, clear_of_other_bugs(*plain));
+      reduction.observation = shrink_unexplained(*plain, stays_the_same_failure(*plain));
     }
   }
   note_filler_reads(reduction);

@@ -43,6 +43,7 @@ void serve_fuzzing(FuzzEngine engine, std::vector<std::string> flags, const Targ
       Outcome outcome = checker.check(target, c, generator.formula());
       const Coverage classes = classify(*target.op, c, generator.drawn_values());
       tally.record(size, c, outcome, classes);
+      tally.record_rows(generator.drawn_values().row_length, c, outcome);
       // A costly case is kept only for the kernel's own coverage.
       is_cheap = generator.work() < kCostlyWork || request.elements.min > 1;
       const bool is_new_ground = is_cheap && !outcome.refusal && !outcome.failure;

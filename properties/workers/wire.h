@@ -73,7 +73,7 @@ class Message {
     transfer(o.dtype, o.present, o.alias, o.shape, o.strides, o.placement, o.values);
   }
   void one(Call& c) { transfer(c.attributes, c.inputs, c.outputs, c.poison); }
-  void one(Case& c) { transfer(c.op, c.calls, c.runs); }
+  void one(Case& c) { transfer(c.op, c.calls, c.runs, c.judges_accuracy); }
   void one(Failure& f) { transfer(f.kind, f.call, f.output, f.position, f.message, f.printed); }
   void one(Refusal& r) { transfer(r.kind, r.reason); }
   void one(Execution& e) { transfer(e.outputs, e.failure, e.refusal); }

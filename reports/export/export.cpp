@@ -74,6 +74,8 @@ std::vector<ExportedCase> cases_for(const std::vector<Target>& targets, const Ca
 std::optional<std::string> why_not_exportable(const ExportedCase& exported) {
   constexpr int64_t kMostBytes = int64_t{64} << 20;
   const Target& target = *exported.target;
+  if (exported.c.judges_accuracy)
+    return "it is judged by its RMS error, and not by intervals alone";
   for (const Call& call : exported.c.calls) {
     if (Oracle(*target.op, call, target.numerics).is_checked())
       return target.op->name + " is judged by properties, and has no intervals";

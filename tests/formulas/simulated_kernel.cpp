@@ -204,7 +204,7 @@ class Simulator {
       case Step::input: return formula_.values(node).value(i);
       case Step::constant: return is_integer_ ? integer_constant(node.number) : node.number;
       case Step::unspecified: return choices_.between(-1000, 1000);
-      case Step::largest_term: return 0;
+      case Step::term_summary: return 0;
       case Step::reshape: return operands[0][i];
       case Step::broadcast: {
         const Shape& from = formula_.nodes[node.operands[0]].shape;
@@ -313,7 +313,7 @@ class Simulator {
     const auto count = static_cast<Number>(terms.size());
     if (terms.empty() || choices_.percent(40)) return computed(total(terms) / count);
     const Number share = computed(1 / count);
-    if (choices_.percent(50)) return times(total(terms), share);
+    if (!numerics_.running_means || choices_.percent(50)) return times(total(terms), share);
     for (Number& term : terms) term = times(term, share);
     return total(terms);
   }

@@ -39,6 +39,8 @@ class Value {
   /// The type of the operator's results.
   DType result_dtype() const { return formula().result_dtype; }
 
+  /// What the kernel declares, for a formula whose steps depend on that.
+  const Numerics& numerics() const { return *formula().numerics; }
   Formula& formula() const;
   bool is_constant() const { return formula_ == nullptr; }
   long double number() const { return number_; }
@@ -105,6 +107,10 @@ Value saturate(DType dtype, const Value& x);
 Value sqrt(const Value& x);
 Value rsqrt(const Value& x);
 Value exp(const Value& x);
+/// exp(shifted), where `shifted` is `x` less the largest of its row. Unless the profile says
+/// otherwise it is exactly 1 where both are 0, and exactly 0 where it is too small to show in any
+/// result. A softmax over zeros and masked elements so has an exact sum.
+Value shifted_exp(const Value& shifted, const Value& x);
 Value expm1(const Value& x);
 Value log(const Value& x);
 Value log1p(const Value& x);
@@ -128,6 +134,11 @@ Value select(const Value& condition, const Value& if_true, const Value& if_false
 /// Either form's result. The first is the reference.
 Value any_of(const Value& first, const Value& second);
 Value allow(const Value& x, const Allowance& allowance);
+/// The same, `times` over.
+Value allow(const Value& x, const Allowance& allowance, const Value& times);
+/// Says which magnitudes an algorithm that cancels reads in place of `x`'s own, such as those of a
+/// whole tile. It matters only where the kernel declares `cancellation`.
+Value with_magnitude(const Value& x, const Value& magnitude);
 /// Adds the error that a profile states under `functions.<name>`. The name must outlive the run.
 /// `abs_range` and `ulp_per_x` go by the function's argument, or else by its result.
 Value declared(std::string_view name, const Value& result, const Value& argument);

@@ -8,7 +8,14 @@ namespace opfuzz {
 
 /// In any order, and exact where every order is.
 Value sum(const Value& x, const Dims& axes);
-/// Admits scaling each term first, and a running mean.
+struct CountedSum {
+  Value total;
+  /// The most additions that may round a term on its way. It is 0 where the sum is exact.
+  Value roundings;
+};
+/// For a sum that a kernel may rescale at each term: see the `times` of `allow`.
+CountedSum counted_sum(const Value& x, const Dims& axes);
+/// A sum and one division. Under `means = "running"`, also a running mean, or terms scaled first.
 Value mean(const Value& x, const Dims& axes);
 /// NaN wins. No elements give the type's far end.
 Value max(const Value& x, const Dims& axes);

@@ -94,6 +94,8 @@ struct Case {
   /// How often to run the calls, each time on a new instance and with the other poison. More than
   /// one run exposes races.
   int64_t runs = 1;
+  /// Its values are plain random ones, on which the RMS error is judged too.
+  bool judges_accuracy = false;
 
   int64_t input_elements() const;
   int64_t output_elements() const;

@@ -30,7 +30,9 @@ struct Node {
   Function function = Function::div;
   DType dtype = DType::f32;  ///< Of an input, or the one that a conversion gives.
   bool keeps_exact = false;  ///< A result that the compute type holds gets no error.
-  bool saturates = false;    ///< Of `to_integer`: a value out of range gives the nearest end.
+  /// Of `to_integer`, or of a sum of integers: what `dtype` cannot hold gives its nearest end.
+  bool saturates = false;
+  bool counts_terms = false;  ///< Of a sum: see `counted_sum`.
   /// Set by `Formula::add`: an integer with one right value, since nothing before it may vary.
   bool is_exact = false;
   /// A contraction multiplies [batch..., m, length] by the transpose of [batch..., n, length].
@@ -97,6 +99,7 @@ struct Formula {
   };
 
   const Call* call = nullptr;
+  const Numerics* numerics = &Numerics::ieee();  ///< Of the kernel that it is recorded for.
   DType result_dtype = DType::f32;
   std::vector<Node> nodes;
   std::vector<IndexMap> maps;
@@ -105,13 +108,15 @@ struct Formula {
   std::vector<Elements> known;
   std::vector<Output> outputs;
   std::vector<Rows> rows;
+  /// Pairs of a node and its magnitude: see `with_magnitude`.
+  std::vector<std::pair<int, int>> magnitudes;
   /// The graph gives only the outputs' shapes, and the operator's check judges their values.
   bool is_checked = false;
   /// Recording it looked at the inputs' values, so it holds for no others.
   bool reads_values = false;
 
   /// Forgets the graph and keeps its memory.
-  void reset(const Call& for_call, DType result);
+  void reset(const Call& for_call, DType result, const Numerics& declared = Numerics::ieee());
   /// Works out the node's type, and returns its number.
   int add(const Node& node);
   const Elements& values(const Node& input) const {

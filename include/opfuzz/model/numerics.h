@@ -5,6 +5,7 @@
 #include <limits>
 #include <map>
 #include <string>
+#include <vector>
 
 namespace opfuzz {
 
@@ -34,11 +35,18 @@ constexpr std::string_view name_of(Function function) {
 /// A function's error is at most `ulp + ulp_per_x * |x|` ULP of the compute type, plus `abs`
 /// where the argument x lies within `abs_range`.
 struct Accuracy {
+  using Range = std::array<double, 2>;
+  static constexpr Range kEverywhere{-std::numeric_limits<double>::infinity(),
+                                     std::numeric_limits<double>::infinity()};
+
   double ulp = 0;
   double abs = 0;
   double ulp_per_x = 0;
-  std::array<double, 2> abs_range{-std::numeric_limits<double>::infinity(),
-                                  std::numeric_limits<double>::infinity()};
+  Range abs_range = kEverywhere;
+  double local_ulp = 0;  ///< Stands in for `ulp` where x lies within `local_range`.
+  Range local_range = kEverywhere;
+  /// Outside this, any result passes. It bounds a divisor's magnitude, and a power's base.
+  Range domain = kEverywhere;
   bool operator==(const Accuracy&) const = default;
 };
 
@@ -51,8 +59,29 @@ constexpr Accuracy usual_accuracy(std::string_view name) {
   return {};
 }
 
-/// The type to which a contraction's operands may be rounded or truncated.
-enum class MatmulInputs : uint8_t { exact, tf32, bf16, f16 };
+/// The type to which a contraction's operands may be rounded or truncated. The last two split each
+/// operand into a high and a low part of that type, and add three of the four products.
+enum class MatmulInputs : uint8_t { exact, tf32, bf16, f16, tf32x3, bf16x3 };
+
+/// The order in which a kernel adds the terms of a sum. The default admits any.
+struct SumOrder {
+  int64_t lanes = 1;  ///< The terms are dealt to this many accumulators, in turn.
+  /// Each takes at most this many, and such partial sums are joined pairwise. 0 for no limit.
+  int64_t block = 0;
+
+  /// The most additions that any one of `length` terms goes through.
+  int64_t depth(int64_t length) const;
+  bool operator==(const SumOrder&) const = default;
+};
+
+/// What must leave every bit of a result as it is.
+struct Invariances {
+  bool runs = false;    ///< Running the call again.
+  bool batch = false;   ///< Running one of its rows alone.
+  bool layout = false;  ///< Other strides, addresses and aliasing.
+
+  bool operator==(const Invariances&) const = default;
+};
 
 /// Facts about the arithmetic of one kernel on one type. The default is the `ieee` profile.
 struct Numerics {
@@ -72,6 +101,19 @@ struct Numerics {
   std::optional<double> qtol;
   /// Only for comparing two tensors. Unset: NaN is equal to NaN.
   std::optional<bool> equal_nan;
+  SumOrder sum_order{};
+  bool running_means = false;         ///< Or else a mean is a sum, divided once.
+  bool saturating_sums = false;       ///< Of integers, which otherwise wrap.
+  bool stored_intermediates = false;  ///< See `intermediate` in operators/building_blocks.h.
+  /// The kernel may err by this many roundings of the magnitudes that it reads.
+  double cancellation = 0;
+  /// The conventions that the kernel follows where libraries differ, in order of name.
+  std::vector<std::string> conventions{};
+  Invariances invariant{};
+
+  static const Numerics& ieee();
+  bool follows(std::string_view convention) const;
+  void follow(const std::string& convention);
 
   /// The types of intermediates and of sums, for a call with or without an f64 operand.
   DType compute_dtype(bool has_f64) const {
@@ -84,8 +126,11 @@ struct Numerics {
   std::optional<Format> matmul_format() const {
     constexpr Format kTf32{11, 0x1p-136, 0x1p-126, 0x1.ffcp127, true};
     if (matmul_inputs == MatmulInputs::exact) return std::nullopt;
-    if (matmul_inputs == MatmulInputs::tf32) return kTf32;
+    if (matmul_inputs == MatmulInputs::tf32 || matmul_inputs == MatmulInputs::tf32x3) return kTf32;
     return format_of(matmul_inputs == MatmulInputs::f16 ? DType::f16 : DType::bf16);
+  }
+  bool splits_products() const {
+    return matmul_inputs == MatmulInputs::tf32x3 || matmul_inputs == MatmulInputs::bf16x3;
   }
   bool has_fixed_tolerance() const { return atol || rtol || qtol; }
   bool operator==(const Numerics&) const = default;

@@ -43,14 +43,23 @@ struct Operator {
   std::function<void(Choices&, Binding&)> adjust_shapes;
   /// Optional: has the last word on generated values, to meet a precondition or to poison.
   std::function<void(Choices&, Call&)> adjust_values;
+  /// Optional: stands in for `adjust_values` where accuracy is measured, and leaves the values
+  /// as random as it can. An operator with a check has no such cases without it.
+  std::function<void(Call&)> adjust_plain_values;
+  /// The names that its formula asks `Numerics::follows` about.
+  std::vector<std::string> conventions;
 
   Operator(std::string_view operator_name, std::string_view signature_text)
       : name(operator_name), signature(signature_text), hints(signature.inputs.size()) {}
 
   /// Throws InvalidCase if the formula is not defined for the call. Values may still be missing.
-  void build(Formula& formula, const Call& call, DType result_dtype) const;
+  /// The call and the numerics must outlive the formula's use.
+  void build(Formula& formula, const Call& call, DType result_dtype,
+             const Numerics& numerics = Numerics::ieee()) const;
   /// For a call whose outputs are set.
-  void build(Formula& formula, const Call& call) const;
+  void build(Formula& formula, const Call& call, const Numerics& numerics = Numerics::ieee()) const;
+  /// Whether the call's outputs have the shapes that a kernel with these conventions gives.
+  bool gives_shapes_of(const Call& call, const Numerics& numerics) const;
 };
 
 /// `define` runs when the operator is first asked for, so start-up stays quick and its errors can

@@ -17,7 +17,7 @@ enum class Step : uint8_t {
   input,
   constant,
   unspecified,
-  largest_term,  ///< Of its operand, a sum. It only sets the scale of "bounded".
+  term_summary,  ///< Of its operand, a sum: the largest term, or with `counts_terms` their count.
   reshape,
   broadcast,
   view,  ///< Reads its first operand through an index map, and its second in the map's holes.
@@ -113,7 +113,7 @@ constexpr StepTraits step_row(Step step) {
     case Step::input:           return {"input",           source,      promotes};
     case Step::constant:        return {"constant",        source,      promotes};
     case Step::unspecified:     return {"unspecified",     source,      promotes, always};
-    case Step::largest_term:    return {"largest_term",    source,      real};
+    case Step::term_summary:    return {"term_summary",    source,      real};
     case Step::reshape:         return {"reshape",         movement,    picks,    as_operands, 0b001};
     case Step::broadcast:       return {"broadcast",       movement,    picks,    as_operands, 0b001};
     case Step::view:            return {"view",            movement,    picks,    as_operands, 0b011};
@@ -182,6 +182,8 @@ constexpr bool is_reduction(Step step) { return traits_of(step).access == Access
 constexpr bool rounds(Step step) { return traits_of(step).effect == Effect::rounds; }
 /// A reduction that finds an element, and adds nothing up.
 constexpr bool is_extreme(Step step) { return is_reduction(step) && !rounds(step); }
+/// A sum, a mean, a running sum or a contraction.
+constexpr bool is_sum(Step step) { return is_reduction(step) && rounds(step); }
 /// Whether this operand only says which of the others is taken.
 constexpr bool is_condition(Step step, size_t slot) { return step == Step::select && slot == 0; }
 

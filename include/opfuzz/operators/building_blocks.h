@@ -6,6 +6,13 @@
 
 namespace opfuzz {
 
+/// A value that an unfused kernel hands from one pass to the next. Under `intermediates = "stored"`
+/// it may go through memory of the tensors' own type.
+Value intermediate(const Value& x);
+
+/// `contract` with an addend, which an unfused kernel adds to the stored products.
+Value contract_then_add(const Value& a, const Value& b, const Value& addend);
+
 /// As 1 / (1 + e^-x), or as e^x / (1 + e^x) where that cannot overflow.
 Value sigmoid(const Value& x);
 
@@ -15,15 +22,24 @@ Value gelu_gate(const Value& x, bool uses_tanh);
 /// The terms of a softmax over `axes`, in the stable form.
 struct SoftmaxParts {
   SoftmaxParts(const Value& x, const Dims& axes);
-  Value peak;     ///< max(x)
-  Value shifted;  ///< x - max(x)
-  Value terms;    ///< exp(shifted)
-  Value total;    ///< Their sum, which an online softmax may rescale once per term.
+  Value peak;        ///< max(x)
+  Value shifted;     ///< x - max(x)
+  Value terms;       ///< exp(shifted)
+  Value rescalings;  ///< How often an online softmax may rescale what it has summed.
+  Value total;       ///< The terms' sum, with the error of those rescalings.
 };
 
 /// The steps of dividing rows over `axes` by their root mean square.
 struct RmsParts {
-  RmsParts(const Value& x, const Value& scale, const Dims& axes, double epsilon);
+  /// An operator that uses this lists it in `op.conventions`: x * inverse must be rounded to the
+  /// result's type before it is scaled, as in Llama's reference code.
+  static constexpr const char* kRoundedNorm = "rounded_norm";
+
+  RmsParts(const Value& x, const Value& scale, const Dims& axes, double epsilon)
+      : RmsParts(x, x, scale, axes, epsilon) {}
+  /// Divides `numerator`, which is `x` with some further error.
+  RmsParts(const Value& numerator, const Value& x, const Value& scale, const Dims& axes,
+           double epsilon);
   Value mean_square;
   Value inverse;  ///< 1 / sqrt(mean_square + epsilon)
   Value result;   ///< x * inverse * scale

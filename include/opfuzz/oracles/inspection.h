@@ -16,6 +16,7 @@ struct Precision {
   long double underflow = 0;   ///< Absolute, of a step whose result is subnormal.
   long double min_normal = 0;  ///< These two are those of the narrowest type in use.
   long double max = std::numeric_limits<long double>::max();
+  bool is_directed = false;  ///< Roundings need not be to nearest.
 };
 
 /// A property that one item of a batch lacks.
@@ -33,6 +34,8 @@ struct InspectionResult {
   std::vector<bool> bounded;  ///< For each item that was inspected.
   int64_t failed_items = 0;
   bool has_undefined_item = false;
+  /// The largest error, as a multiple of what is typical: see `Inspection::expect_typically`.
+  long double typical_excess = 0;
 
   /// How many of an output's elements belong to bounded items.
   int64_t bounded_share_of(int64_t elements) const;
@@ -59,6 +62,8 @@ class Inspection {
   /// bounded while each limit is within a quarter of its `scale`.
   void expect(std::string_view property, std::initializer_list<size_t> outputs, long double error,
               long double limit, long double scale);
+  /// On plain random values, the errors that follow stay within this share of their limits.
+  void expect_typically(long double share) { typical_share_ = share; }
   /// For structure, which no rounding excuses.
   void expect_zero(std::string_view property, size_t output, long double error);
   /// The operator promises nothing for these inputs: any result passes, and so does an error.
@@ -77,6 +82,7 @@ class Inspection {
   const std::span<const Elements* const> outputs_;
   const Shape batch_;
   int64_t item_ = 0;
+  long double typical_share_ = 1;
   bool is_defined_ = true;
   bool is_bounded_ = true;
   InspectionResult result_;

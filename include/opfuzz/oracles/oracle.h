@@ -1,13 +1,11 @@
 #pragma once
 
 #include <opfuzz/oracles/inspection.h>
+#include <opfuzz/oracles/measured_error.h>
 
 #include <memory>
 
 namespace opfuzz {
-namespace oracle {
-struct FlatFormula;
-}
 
 /// Every result that a correct kernel could store in one element.
 struct Acceptance {
@@ -36,6 +34,17 @@ struct Judgement {
   std::vector<int64_t> rejected;  ///< Row-major positions, in order.
 };
 
+struct CallJudgement {
+  struct Flaw {
+    size_t output;
+    int64_t position;
+    bool is_of_element;  ///< Or else a whole item lacks a property, and starts at that position.
+  };
+
+  std::optional<Flaw> flaw;  ///< The first.
+  int64_t bounded = 0;       ///< Of all the outputs' elements, if there is no flaw.
+};
+
 /// Judges the outputs of one call. The operator, the call and the numerics must outlive it.
 class Oracle {
  public:
@@ -52,10 +61,16 @@ class Oracle {
 
   /// Whether the outputs are judged together, by the operator's check. They then have no reference
   /// and no intervals, and `judge` sees only the properties that one output has on its own.
-  bool is_checked() const { return formula_->is_checked; }
+  bool is_checked() const;
   /// For checked outputs. Those beyond the end of the list are not at hand.
   InspectionResult inspect(std::span<const Elements> outputs) const;
   InspectionResult inspect(size_t output, const Elements& actual) const;
+
+  CallJudgement judge_call(std::span<const Elements> outputs);
+  /// For a call on plain random values. Exact outputs are left out.
+  MeasuredError measure(std::span<const Elements> outputs);
+  /// Whether a kernel may report an error in place of a result, as for a singular matrix.
+  bool admits_error() const;
 
   /// Stops after `most_rejected` elements. The verdict is the same on every processor.
   Judgement judge(size_t output, const Elements& actual, size_t most_rejected = SIZE_MAX);
@@ -72,17 +87,8 @@ class Oracle {
   std::vector<Source> sources(size_t output, int64_t position, size_t most) const;
 
  private:
-  class Verdict;
-  Verdict& verdict(size_t output);
-  /// The item of the batch that an element of a checked output belongs to.
-  int64_t item_of(size_t output, int64_t position) const;
-
-  const Operator* op_ = nullptr;
-  const Numerics* numerics_ = nullptr;
-  Formula own_formula_;
-  const Formula* formula_ = &own_formula_;
-  std::unique_ptr<oracle::FlatFormula> flat_;
-  std::unique_ptr<Verdict> verdict_;
+  struct Judges;
+  std::unique_ptr<Judges> judges_;
 };
 
 }  // namespace opfuzz

@@ -11,7 +11,8 @@ namespace detail {
 ElementRange range_at_size(int size);
 /// The result draws a case from its choices, at a RapidCheck size.
 std::function<Case(Choices&, int size)> case_drawer(const Target& target, ElementRange elements);
-/// Each call of the result gives the next simpler case, until there is none.
+/// The simpler cases that the shrinker would try next, made one at a time on demand. Each call of
+/// the result gives the next, until there is none.
 std::function<std::optional<Case>()> simpler_cases(const Target& target, const Case& c);
 
 }  // namespace detail

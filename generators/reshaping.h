@@ -6,7 +6,7 @@
 #include <opfuzz/model/binding.h>
 #include <opfuzz/model/target.h>
 
-namespace opfuzz::shrink {
+namespace opfuzz {
 
 /// Coordinates from `begin` up to `end`.
 struct Range {
@@ -32,4 +32,4 @@ void refit_outputs(const Target& target, Call& call);
 std::optional<int64_t> coordinate_of(const Binding& binding, size_t input, int64_t position,
                                      Variable variable);
 
-}  // namespace opfuzz::shrink
+}  // namespace opfuzz

@@ -1,4 +1,4 @@
-#include "properties/shrinking/reshaping.h"
+#include "generators/reshaping.h"
 
 #include <algorithm>
 #include <utility>
@@ -6,7 +6,7 @@
 #include "generators/case.h"
 #include "model/validation.h"
 
-namespace opfuzz::shrink {
+namespace opfuzz {
 namespace {
 
 /// An input's shape with each product split into its factors, and which of those are `variable`.
@@ -168,7 +168,7 @@ void rebind(const Target& target, Call& call, const Binding& binding,
 void refit_outputs(const Target& target, Call& call) {
   validate_inputs(*target.op, call);
   Formula formula;
-  target.op->build(formula, call);
+  target.op->build(formula, call, target.numerics);
   call.outputs.resize(formula.outputs.size(), dense_operand(call.outputs.back().dtype, {}));
   for (size_t i = 0; i < call.outputs.size(); ++i) {
     const Shape old_shape = std::exchange(call.outputs[i].shape, formula.outputs[i].shape);
@@ -183,4 +183,4 @@ std::optional<int64_t> coordinate_of(const Binding& binding, size_t input, int64
   return unravel(position, factored.shape)[factored.axes[0]];
 }
 
-}  // namespace opfuzz::shrink
+}  // namespace opfuzz

@@ -1,0 +1,81 @@
+// The cases on which accuracy is measured.
+
+#include <opfuzz/model/layout.h>
+
+#include <algorithm>
+
+#include "generators/case.h"
+#include "model/row_tracing.h"
+
+namespace opfuzz {
+namespace {
+
+/// Separate sums in each case: see MeasuredError::kLeastSums.
+constexpr int64_t kRows = 32;
+
+/// Lengths and the values that they get. Terms of one sign show a wrong factor, and terms that
+/// cancel show a missing one.
+struct PlainRows {
+  int64_t length;
+  ValueClass values;
+};
+constexpr std::array<PlainRows, CaseGenerator::kAccuracyCases> kPlainRows{
+    {{200, ValueClass::moderate},
+     {1280 + 5, ValueClass::one_sign},
+     {4096, ValueClass::moderate},
+     {4096 + 37, ValueClass::one_sign},
+     {8192 + 259, ValueClass::moderate},
+     {32768 + 3, ValueClass::one_sign}}};
+
+/// Those of the first step that has the longest.
+int64_t separate_sums(const Formula& formula) {
+  const int64_t length = longest_sum(formula);
+  const Node& node = *std::ranges::find_if(
+      formula.nodes, [&](const Node& each) { return is_sum(each.step) && each.length == length; });
+  return node.step == Step::cumsum ? node.size / length : node.size;
+}
+
+}  // namespace
+
+const Case* CaseGenerator::generate_plain(int64_t index) {
+  constexpr int kAttempts = 400;
+  const auto [length, values] = kPlainRows.at(index);
+  const bool sums = has_sums();
+  const bool is_checked = static_cast<bool>(target_.op->inspect);
+  // Other operators need no length, and the oracle for f64 is slow.
+  const int64_t cases = !sums ? 2 : (target_.has(DType::f64) ? 3 : kAccuracyCases);
+  if (index >= cases || !is_float(target_.result_dtype) ||
+      (is_checked && !target_.op->adjust_plain_values))
+    return nullptr;
+
+  Plan plan{
+      {.elements = index == 0 ? 1600 : 16384, .is_floor = true, .products = int64_t{1} << 22}};
+  if (sums)
+    plan.goal = {.elements = 2 * length * kRows,
+                 .is_floor = true,
+                 .spread = AxisStyle::long_rows,
+                 .row_length = length,
+                 .rows = kRows};
+  case_ = {.op = case_.op, .calls = {{}}, .judges_accuracy = true};
+  Call& call = case_.calls[0];
+  Choices choices(Choices::mix(stream_ + static_cast<uint64_t>(index)));
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    if (!draw_structure(choices, plan, nullptr, call) || call.output_elements() == 0) continue;
+    const Shape& shape = call.inputs[0].shape;
+    if (sums && separate_sums(formula_) < kRows) continue;
+    // The errors of a decomposition grow with its order, so one square matrix takes the whole size.
+    if (is_checked && shape.rank() >= 2 &&
+        8 * std::min(shape[-1], shape[-2]) * std::min(shape[-1], shape[-2]) <
+            3 * plan.goal.elements)
+      continue;
+    if (!formula_.computes()) return nullptr;
+    for (size_t slot = 0; slot < call.slots(); ++slot) {
+      if (call.at(slot).present) call.at(slot).strides = dense_strides(call.at(slot).shape);
+    }
+    draw_plain_values(choices, target_, formula_, call, values);
+    return &case_;
+  }
+  return nullptr;
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,96 @@
+#include "model/cancellation.h"
+
+#include <opfuzz/core/value.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace opfuzz {
+namespace {
+
+/// Records the magnitude of each node that is asked for, once.
+class Magnitudes {
+ public:
+  explicit Magnitudes(Formula& formula) : formula_(formula), known_(formula.nodes.size(), -1) {
+    const Numerics& numerics = *formula.numerics;
+    const bool has_f64 = formula.result_dtype == DType::f64;
+    const Format& compute = format_of(numerics.compute_dtype(has_f64));
+    const Format& accumulate = format_of(numerics.accumulate_dtype(has_f64));
+    const double roundoff = std::max(compute.unit_roundoff(), accumulate.unit_roundoff());
+    error_ = numerics.cancellation * roundoff * (numerics.any_rounding ? 2 : 1);
+    largest_ = std::min(compute.max, accumulate.max);
+    // Underflow loses as much as a rounding of this does.
+    smallest_ = std::max(compute.min_normal, accumulate.min_normal) /
+                (numerics.flush_subnormals.empty() ? 1 : roundoff);
+    for (const auto& [node, magnitude] : formula.magnitudes)
+      known_[node] = (value(magnitude) + smallest_).node();
+  }
+
+  Value value(int id) const { return {formula_, id, formula_.nodes[id].shape}; }
+
+  /// Every value within the error of the node's own. Infinities that cancel can give anything.
+  Value around(int id) {
+    const Value size = of(id);
+    const Value error = size * error_;
+    const Value y = value(id);
+    const double most = largest_ / formula_.numerics->cancellation;
+    return any_of(y, select(size < most, any_of(y - error, y + error), unspecified(y)));
+  }
+
+ private:
+  Value of(int id) {
+    if (known_[id] < 0) known_[id] = record(id).node();
+    return value(known_[id]);
+  }
+
+  /// The same step, on its operands' magnitudes.
+  Value repeated(Node node) {
+    const Node given = node;
+    for_each_operand(given, [&](size_t slot, int operand) {
+      if (!is_condition(node.step, slot)) node.operands[slot] = of(operand).node();
+    });
+    return value(formula_.add(node));
+  }
+
+  Value record(int id) {
+    const Node node = formula_.nodes[id];
+    const auto own = [&] { return abs(value(id)) + smallest_; };
+    if (node.type == NumberType::integer) return own();
+    const auto a = [&] { return of(node.operands[0]); };
+    const auto b = [&] { return of(node.operands[1]); };
+    const StepTraits& traits = traits_of(node.step);
+    if (traits.effect == Effect::widens || node.step == Step::negate) return a();
+    if (node.step == Step::add || node.step == Step::subtract) return a() + b();
+    if (node.step == Step::function && node.function == Function::exp) {
+      // An argument's absolute error is a relative one of the result.
+      const Value moved = exp(value(node.operands[0]) + minimum(a(), largest_) * error_);
+      return own() + abs(moved - value(id)) * (1 / error_);
+    }
+    if (node.step == Step::contract)
+      return repeated(node) + smallest_ * static_cast<double>(node.length);
+    const bool is_linear = traits.access == Access::movement || node.step == Step::select ||
+                           node.step == Step::multiply || node.step == Step::product ||
+                           is_sum(node.step);
+    // Other steps are not distributed. Were a square, a one-pass variance would pass.
+    return is_linear ? repeated(node) : own();
+  }
+
+  Formula& formula_;
+  std::vector<int> known_;
+  double error_ = 0;
+  double largest_ = 0;
+  double smallest_ = 0;
+};
+
+}  // namespace
+
+void admit_cancellation(Formula& formula) {
+  if (formula.is_checked || !formula.computes() || !is_float(formula.result_dtype)) return;
+  Magnitudes magnitudes(formula);
+  for (Formula::Output& output : formula.outputs) {
+    if (formula.nodes[output.node].type == NumberType::real)
+      output.node = magnitudes.around(output.node).node();
+  }
+}
+
+}  // namespace opfuzz
