@@ -299,8 +299,10 @@ std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Pla
       !target_.limits.last.admits(1);
   if (largest < elements_.min || largest > (is_forced ? elements_.max : most)) return std::nullopt;
   if (plan.goal.row_length > 0) {
-    // What the declaration forces on the other axes may call for shorter rows.
-    const bool is_affordable = largest <= std::max(4 * plan.goal.elements, kAffordableElements);
+    // Overlapping windows, or what the declaration forces on the other axes, may call for shorter
+    // rows.
+    const int64_t steps = std::ranges::max_element(formula_.nodes, {}, &Node::size)->size;
+    const bool is_affordable = steps <= std::max(4 * plan.goal.elements, kAffordableElements);
     return is_affordable && has_rows_of(choices, plan.goal) ? std::optional(binding) : std::nullopt;
   }
   if (elements_.min <= 1 && is_too_long_to_bound(target_, formula_) &&

@@ -10,6 +10,8 @@ namespace opfuzz {
 namespace {
 
 constexpr int64_t kFewTerms = 16;
+/// One missing term among this many equal ones is still more than f16 loses in adding them.
+constexpr int64_t kMostWeights = 40;
 
 /// Where kernels go wrong most: at the ends of a row, and at the seams between its chunks.
 int64_t draw_live_place(Choices& choices, int64_t extent) {
@@ -55,6 +57,10 @@ class RowFiller {
     const size_t gate = gates.empty() ? SIZE_MAX : choices_.pick_from(gates);
     is_exact_ |= std::ranges::any_of(feeds, &InputFeed::is_centred);
     live_ = draw_live_count(!gates.empty());
+    // Every key that counts can then have a value, which finds a missing one the soonest.
+    if (has_exact_terms(true) && is_narrow_ &&
+        std::ranges::count(feeds, Feed::weighted, &InputFeed::feed) > 0 && choices_.percent(50))
+      live_ = std::min(use_.length, choices_.between(kMostWeights / 2, kMostWeights));
     for (size_t i = 0; i < call.inputs.size(); ++i) {
       Operand& input = call.inputs[i];
       input.values.reset(input.dtype, input.size());
@@ -67,10 +73,13 @@ class RowFiller {
  private:
   double length() const { return static_cast<double>(use_.length); }
 
+  /// Only an exp that is exact at zero gives equal terms that are whole numbers.
+  bool has_exact_terms(bool has_scores) const {
+    return is_exact_ && !(has_scores && target_.numerics.functions.contains("exp"));
+  }
+
   int64_t draw_live_count(bool has_scores) {
-    // Only an exp that is exact at zero gives equal terms that are whole numbers.
-    const bool can_be_exact =
-        is_exact_ && !(has_scores && target_.numerics.functions.contains("exp"));
+    const bool can_be_exact = has_exact_terms(has_scores);
     int64_t most = is_narrow_ && has_scores ? kFewTerms / 2 : kFewTerms;
     if (can_be_exact) most = int64_t{1} << std::min(use_.accumulate.precision - 1, 40);
     most = std::clamp<int64_t>(use_.length, 1, most);
@@ -89,8 +98,8 @@ class RowFiller {
       case Feed::term: return fill_terms(values, writer, input);
       case Feed::weighted:
         writer.fill(choices_, sizes_near(choices_.pick({1.0, 16.0})));
-        if (live_ > kFewTerms)
-          leave_out(values, writer, input.line, choices_.log_between(1, kFewTerms), 0);
+        if (live_ > kMostWeights)
+          leave_out(values, writer, input.line, choices_.log_between(1, kMostWeights), 0);
         return;
       case Feed::query: return writer.fill(choices_, {.low = 0.5, .high = 1});
       case Feed::key: {

@@ -19,8 +19,9 @@ class Magnitudes {
     const double roundoff = std::max(compute.unit_roundoff(), accumulate.unit_roundoff());
     error_ = numerics.cancellation * roundoff * (numerics.any_rounding ? 2 : 1);
     largest_ = std::min(compute.max, accumulate.max);
-    // Underflow loses as much as a rounding of this does.
-    smallest_ = std::max(compute.min_normal, accumulate.min_normal) /
+    // Underflow loses as much as a rounding of the smallest normal number does, and a transform may
+    // scale that up: by 24^2 in Winograd's F(4, 3).
+    smallest_ = 576 * std::max(compute.min_normal, accumulate.min_normal) /
                 (numerics.flush_subnormals.empty() ? 1 : roundoff);
     for (const auto& [node, magnitude] : formula.magnitudes)
       known_[node] = (value(magnitude) + smallest_).node();
@@ -43,6 +44,17 @@ class Magnitudes {
     return value(known_[id]);
   }
 
+  /// A small constant factor may itself be a difference, as 1 - t is.
+  Value of_term(int id) {
+    const Node node = formula_.nodes[id];
+    for (size_t slot = 0; slot < 2 && node.step == Step::multiply; ++slot) {
+      const Node& factor = formula_.nodes[node.operands[slot]];
+      if (factor.step == Step::constant && std::fabs(factor.number) < 1)
+        return of(node.operands[1 - slot]);
+    }
+    return of(id);
+  }
+
   /// The same step, on its operands' magnitudes.
   Value repeated(Node node) {
     const Node given = node;
@@ -57,17 +69,21 @@ class Magnitudes {
     const auto own = [&] { return abs(value(id)) + smallest_; };
     if (node.type == NumberType::integer) return own();
     const auto a = [&] { return of(node.operands[0]); };
-    const auto b = [&] { return of(node.operands[1]); };
     const StepTraits& traits = traits_of(node.step);
     if (traits.effect == Effect::widens || node.step == Step::negate) return a();
-    if (node.step == Step::add || node.step == Step::subtract) return a() + b();
+    if (node.step == Step::add || node.step == Step::subtract)
+      return of_term(node.operands[0]) + of_term(node.operands[1]);
     if (node.step == Step::function && node.function == Function::exp) {
       // An argument's absolute error is a relative one of the result.
       const Value moved = exp(value(node.operands[0]) + minimum(a(), largest_) * error_);
       return own() + abs(moved - value(id)) * (1 / error_);
     }
-    if (node.step == Step::contract)
-      return repeated(node) + smallest_ * static_cast<double>(node.length);
+    if (node.step == Step::contract) {
+      // The large terms are summed before they cancel, which rounds them once for each channel. A
+      // transform has about four roundings of its own, and a channel has nine taps.
+      const auto length = static_cast<double>(node.length);
+      return repeated(node) * (1 + length / 36) + smallest_ * length;
+    }
     const bool is_linear = traits.access == Access::movement || node.step == Step::select ||
                            node.step == Step::multiply || node.step == Step::product ||
                            is_sum(node.step);

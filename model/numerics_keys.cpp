@@ -103,8 +103,8 @@ Key sum_order_key() {
 }
 
 Key cancellation_key() {
-  // Far above what any algorithm needs. More would only be a tolerance.
-  static constexpr double kMost = 1024;
+  // Above the worst case of Winograd's F(4, 3). More would only be a tolerance.
+  static constexpr double kMost = 4096;
   return {"cancellation",
           [](const Field& field) -> Apply {
             const double roundings = field.size();

@@ -108,7 +108,8 @@ void Profile::add(const Field& numerics, const std::string& op, const std::strin
   };
   for (const auto& [key, value] : numerics.members()) {
     const std::string type = folded(key);
-    if (!value.json().is_object() || type.starts_with("func")) {
+    // Two keys take tables of their own. Their misspellings should be told so too.
+    if (!value.json().is_object() || type.starts_with("func") || type.starts_with("sum")) {
       add_table("", key, value);
       continue;
     }

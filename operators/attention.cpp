@@ -36,7 +36,7 @@ Value masked(const Value& scores, const Value& visible) {
 
 Value weighted_values(const SoftmaxParts& parts, const Value& values) {
   // A tiled kernel rescales its running sums once per key at most, and divides last.
-  const Value terms = allow(parts.terms, {.roundings = 1, .calls = 1}, parts.rescalings);
+  const Value terms = allow(parts.weights, {.roundings = 1, .calls = 1}, parts.rescalings);
   const Value normalised_first = contract(intermediate(terms / parts.total), values);
   // One that splits the keys divides each part, and then blends the parts.
   const Value y =

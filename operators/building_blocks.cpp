@@ -32,12 +32,13 @@ Value gelu_gate(const Value& x, bool uses_tanh) {
 }
 
 SoftmaxParts::SoftmaxParts(const Value& x, const Dims& axes)
-    : peak(max(x, axes)),
-      shifted(x - peak),
-      // Kernels that use exp2 scale the argument by a rounded log2(e).
-      terms(intermediate(shifted_exp(allow(shifted, {.roundings = 2}), x))) {
+    : peak(max(x, axes)), shifted(x - peak) {
+  // Kernels that use exp2 scale the argument by a rounded log2(e).
+  const Value argument = allow(shifted, {.roundings = 2});
+  terms = intermediate(exp(argument));
+  weights = intermediate(shifted_exp(argument, x));
   // The maximum changes at most once for each term that counts, and never in a row of equals.
-  const CountedSum sum = counted_sum(terms, axes);
+  const CountedSum sum = counted_sum(weights, axes);
   rescalings = sum.roundings;
   total = intermediate(allow(sum.total, {.roundings = 1, .calls = 1}, rescalings));
 }

@@ -9,7 +9,7 @@ OPFUZZ_OPERATOR(softmax, "x[dims...] -> y", (Int, axis, axis())) {
     const SoftmaxParts parts(x, {attrs.axis});
     // A tiled kernel rescales each term once more, from its tile's maximum to the row's. That
     // factor may hold the division, and so be rounded as a subnormal of the result's own size.
-    return allow(allow(parts.terms, {.calls = 1}) / parts.total, {.roundings = 1});
+    return allow(allow(parts.weights, {.calls = 1}) / parts.total, {.roundings = 1});
   });
 }
 

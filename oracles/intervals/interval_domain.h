@@ -379,9 +379,14 @@ class IntervalDomain {
       each(count, to, [=](int64_t i) { return reciprocal(interval_at<V>(x, i)); });
     } else if (node.step == Step::pow) {
       for (int64_t i = 0; i < count; ++i) {
-        put_interval(to, i,
-                     power_range(interval_at<Number>(x, i), interval_at<Number>(operands[1], i),
-                                 stays_finite));
+        const Interval<Number> base = interval_at<Number>(x, i);
+        const Interval<Number> exponent = interval_at<Number>(operands[1], i);
+        Interval<Number> power = power_range(base, exponent, stays_finite);
+        // 1 to the power NaN is 1 only where NaN is specified.
+        if (arithmetic_.numerics.nan_unspecified && !arithmetic_.exact &&
+            is_nan(base.lo + exponent.lo))
+          power.nan = 1;
+        put_interval(to, i, power);
       }
     } else {
       const size_t upper = x.lanes[1] == nullptr ? 0 : 1;
@@ -408,8 +413,10 @@ class IntervalDomain {
   void keep_easy_points(const Lanes& shifted, const Lanes& unshifted, int64_t count,
                         const Lanes& to) const {
     const bool is_one_at_zero = !arithmetic_.declared_accuracy(name_of(Function::exp));
+    // A maximum that flushes is a subnormal off, which rounding to nearest loses.
+    const Number near = arithmetic_.compute.directed ? 0 : 0x1p-100;
     each(count, to, [=, cutoff = static_cast<Number>(arithmetic_.exp_cutoff())](int64_t i) {
-      const auto is_zero = [](Set x) { return x.lo == 0 && x.hi == 0 && x.nan == 0; };
+      const auto is_zero = [=](Set x) { return x.lo >= -near && x.hi <= near && x.nan == 0; };
       const Set x = interval_at<V>(shifted, i);
       const Set y = choose(x.hi < -cutoff && x.nan == 0, point(V{}), interval_at<V>(to, i));
       if (!is_one_at_zero) return y;

@@ -81,14 +81,19 @@ Diagnosis::Result Diagnosis::explain(const Evidence& original, const Evidence& s
 Diagnosis::Result Diagnosis::fit_to(const Evidence& original, const Evidence& shrunk) {
   if (!is_plausible(original.c, original.execution) || !is_plausible(shrunk.c, shrunk.execution))
     return {};
+  // Runs at a large shape are slow, and the search judges that case again under any explanation.
+  constexpr int64_t kMostElements = 1 << 13;
+  const bool uses_original =
+      original.c != shrunk.c &&
+      std::max(original.c.input_elements(), original.c.output_elements()) <= kMostElements;
   const auto earlier = std::ssize(failed_runs_);
   failed_runs_.push_back({shrunk, true, true});
   Presentation seen{.evidence = shrunk, .terms = longest_sum(shrunk.c.calls.back())};
   seen.needs_long_sums = seen.terms > kShortSum && !has_short_failures();
-  Result result{.counterexample = redraw(shrunk.c, true, seen)};
-  if (!result.counterexample && original.c != shrunk.c) {
+  Result result{.counterexample = redraw(shrunk.c, true, seen.shrunk)};
+  if (!result.counterexample && uses_original) {
     failed_runs_.push_back({original, false, false});
-    result.counterexample = redraw(original.c, false, seen);
+    result.counterexample = redraw(original.c, false, seen.original);
   }
   // What becomes of special values stands apart from whatever else is wrong at these shapes.
   if (const Degrees special = weakest(Reach::special_values)[0]; passes(special, shrunk)) {
@@ -102,7 +107,7 @@ Diagnosis::Result Diagnosis::fit_to(const Evidence& original, const Evidence& sh
   for (int refits = seen.needs_long_sums ? 0 : 3; fit && has_tight_rows; --refits) {
     std::optional<Evidence> failed = try_tight_rows(shrunk.c, under(*fit));
     const bool is_small = failed.has_value();
-    if (!failed && original.c != shrunk.c) failed = try_tight_rows(original.c, under(*fit));
+    if (!failed && uses_original) failed = try_tight_rows(original.c, under(*fit));
     if (!failed) break;
     if (refits > 0 && is_plausible(failed->c, failed->execution)) {
       failed_runs_.push_back({*failed, is_small, false});
@@ -184,9 +189,12 @@ std::vector<NumericsLine> Diagnosis::explanation_of(const Evidence& evidence) {
   return changed_lines(under(needed_by(evidence)), assumed_);
 }
 
+bool Diagnosis::needs_wider_bounds(const Evidence& evidence) {
+  return !needs_convention(evidence.c) && !passes(weakest(Reach::special_values)[0], evidence);
+}
+
 bool Diagnosis::rests_on_last_bits(const Evidence& evidence) {
-  return !needs_convention(evidence.c) && !is_imprecise_ &&
-         !passes(weakest(Reach::special_values)[0], evidence);
+  return !is_imprecise_ && needs_wider_bounds(evidence);
 }
 
 std::string explanation_in_words(const std::vector<NumericsLine>& lines) {

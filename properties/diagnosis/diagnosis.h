@@ -1,5 +1,6 @@
 #pragma once
 
+#include <opfuzz/generators/values.h>
 #include <opfuzz/model/numerics_keys.h>
 
 #include "core/time_cap.h"
@@ -47,6 +48,8 @@ class Diagnosis {
   Numerics relaxed() const { return under(in_use_); }
   /// The part of `relaxed` that this evidence needs.
   std::vector<NumericsLine> explanation_of(const Evidence& evidence);
+  /// Whether it needs more than a key for subnormals, NaN or zeros.
+  bool needs_wider_bounds(const Evidence& evidence);
   /// Whether it needs wider bounds, though the kernel is as precise as its types on ordinary
   /// values.
   bool rests_on_last_bits(const Evidence& evidence);
@@ -66,8 +69,6 @@ class Diagnosis {
     const Evidence& evidence;  ///< The shrunk case.
     int64_t terms = 0;         ///< Of its longest sum.
     bool needs_long_sums = false;
-    /// Whether other values fail too, beside the rows that are made to be exact.
-    bool has_failed_again = false;
 
     bool shows(bool (Symptoms::*symptom)() const) const {
       return (shrunk.*symptom)() || (original.*symptom)();
@@ -85,14 +86,16 @@ class Diagnosis {
   Degrees needed_by(const Evidence& evidence);
 
   // Gathering evidence, in diagnosis_evidence.cpp. `redraw` may find a counterexample.
-  std::optional<Case> redraw(const Case& c, bool is_small, Presentation& seen);
+  std::optional<Case> redraw(const Case& c, bool is_small, Symptoms& symptoms);
   /// A run that fails even under `numerics`, on rows that leave rounding no room.
   std::optional<Evidence> try_tight_rows(const Case& c, const Numerics& numerics);
   bool has_short_failures();
+  bool fails_without_scores(const Case& c);
   bool loses_every_nan(const Presentation& seen);
   int64_t longest_sum(const Call& call) const;
-  /// On moderate values, at shapes whose longest sum has from `terms` to `most_terms`.
-  Symptoms survey(int64_t terms, int64_t most_terms = INT64_MAX);
+  /// At shapes whose longest sum has from `terms` to `most_terms`.
+  Symptoms survey(int64_t terms, int64_t most_terms = INT64_MAX,
+                  ValueClass values = ValueClass::moderate);
 
   // Choosing among profiles, in diagnosis_fit.cpp.
   std::optional<Degrees> find_fit(const Presentation& seen);
@@ -106,6 +109,8 @@ class Diagnosis {
   bool shows_signs_of(const std::string& key, const Numerics& numerics, const Presentation& seen);
   bool errs_far_beyond_bounds(double factor);
   const Symptoms& long_sums();
+  bool leans(const Presentation& seen) const;
+  bool shows_approximation(const Accuracy& accuracy, const Presentation& seen) const;
   bool leaves_bounded(const Numerics& numerics, bool needs_looser, bool is_strict);
 
   const Target& declared_;

@@ -29,9 +29,8 @@ bool hangs(const Outcome& outcome) {
 
 }  // namespace
 
-std::optional<Case> Diagnosis::redraw(const Case& c, bool is_small, Presentation& seen) {
+std::optional<Case> Diagnosis::redraw(const Case& c, bool is_small, Symptoms& symptoms) {
   using enum ValueClass;
-  Symptoms& symptoms = is_small ? seen.shrunk : seen.original;
   // A large mean shows an unstable algorithm up, beyond what an inaccurate function could do.
   constexpr std::array<std::optional<ValueClass>, 6> kClasses{exact_sums, moderate,   {},
                                                               moderate,   large_mean, {}};
@@ -47,8 +46,7 @@ std::optional<Case> Diagnosis::redraw(const Case& c, bool is_small, Presentation
     Choices choices(seed + draw);
     const std::optional<ValueClass> only = kClasses[draw % kClasses.size()];
     const bool is_ordinary = only == exact_sums || only == moderate;
-    CaseGenerator& generator = is_ordinary ? for_narrowest : for_declared;
-    generator.redraw_values(choices, redrawn, only);
+    (is_ordinary ? for_narrowest : for_declared).redraw_values(choices, redrawn, only);
     const Outcome outcome = checker_.check(declared_, redrawn);
     if (hangs(outcome)) break;
     Evidence evidence{redrawn, checker_.execution()};
@@ -57,8 +55,7 @@ std::optional<Case> Diagnosis::redraw(const Case& c, bool is_small, Presentation
     if (!outcome.failure) continue;
     if (is_plausible(evidence.c, evidence.execution)) {
       failed_runs_.push_back({std::move(evidence), is_small, false});
-      seen.has_failed_again |=
-          generator.drawn_values().classes < 1U << static_cast<unsigned>(exact_rows);
+
     } else if (is_ordinary) {
       return redrawn;
     }
@@ -96,6 +93,21 @@ std::optional<Evidence> Diagnosis::try_tight_rows(const Case& c, const Numerics&
       return evidence;
   }
   return std::nullopt;
+}
+
+/// A narrow type shows in what the scores weight too, and a wrong scale of the scores does not.
+bool Diagnosis::fails_without_scores(const Case& c) {
+  Formula formula;
+  declared_.op->build(formula, c.calls.back(), assumed_);
+  if (!ValueUse(declared_, formula).has_scores()) return true;
+  CaseGenerator generator(declared_);
+  Case redrawn = run_once(c);
+  for (int64_t draw = 0; draw < 2 * kLeastDraws; ++draw) {
+    Choices choices(draw);
+    generator.redraw_values(choices, redrawn, ValueClass::exact_rows);
+    if (checker_.check(declared_, redrawn).failure) return true;
+  }
+  return false;
 }
 
 bool Diagnosis::has_short_failures() {
@@ -168,20 +180,21 @@ int64_t Diagnosis::longest_sum(const Call& call) const {
   return opfuzz::longest_sum(formula);
 }
 
-Symptoms Diagnosis::survey(int64_t terms, int64_t most_terms) {
-  constexpr int64_t kAttempts = 300;
+Symptoms Diagnosis::survey(int64_t terms, int64_t most_terms, ValueClass values) {
+  constexpr int64_t kAttempts = 600;
   Symptoms symptoms;
   CaseGenerator generator(declared_);
-  for (int64_t index = 0, wanted = terms > 0 ? 8 : 24; index < kAttempts && wanted > 0; ++index) {
+  for (int64_t index = 0, wanted = terms > 0 ? 16 : 24; index < kAttempts && wanted > 0; ++index) {
     const Case& drawn = generator.generate(0, index);
     const int64_t length = longest_sum(drawn.calls[0]);
     if (length < terms || length > most_terms) continue;
     --wanted;
     Case c = run_once(drawn);
     Choices choices(index);
-    generator.redraw_values(choices, c, ValueClass::moderate);
-    const Outcome outcome = checker_.check(declared_, c);
-    // The search reports these itself, and here each would cost a worker or a timeout.
+    generator.redraw_values(choices, c, values);
+    const Outcome outcome = checker_.check(
+        declared_,
+        c);  // The search reports these itself, and here each would cost a worker or a timeout.
     if (outcome.failure && !is_wrong_value(outcome.failure->kind)) break;
     symptoms.add(declared_, c, checker_.execution(), outcome.failure.has_value());
   }

@@ -92,8 +92,8 @@ std::optional<Diagnosis::Degrees> Diagnosis::find_fit(const Presentation& seen) 
   }
   const Reach reach =
       is_imprecise_ || seen.shows(&Symptoms::is_imprecise) ? Reach::precision : Reach::last_bits;
-  const bool leans = seen.shows(&Symptoms::leans) || (other_shapes_ && other_shapes_->leans());
-  for (const Degrees& start : starting_points(reach, leans)) {
+
+  for (const Degrees& start : starting_points(reach, leans(seen))) {
     if (!all_pass(start)) continue;
     Degrees degrees = tightened(start);
     // On short rows a narrow accumulator and narrow steps look alike, but not on long ones.
@@ -101,7 +101,14 @@ std::optional<Diagnosis::Degrees> Diagnosis::find_fit(const Presentation& seen) 
       if (long_sums().is_accurate() && is_convincing(under(*other), seen, needs_looser))
         return tightened(*other);
     }
-    if (is_convincing(under(degrees), seen, needs_looser)) return degrees;
+    if (!is_convincing(under(degrees), seen, needs_looser)) continue;
+    // A few runs do not show an algorithm's worst, and the line should hold on the next run too.
+    for (size_t i = 0; i < degrees.size(); ++i) {
+      const Relaxation& relaxation = (*relaxations_)[i];
+      if (relaxation.kind == Kind::cancellation && degrees[i] > 0)
+        degrees[i] = std::min(degrees[i] + 1, relaxation.degrees.size());
+    }
+    return degrees;
   }
   return std::nullopt;
 }

@@ -27,7 +27,8 @@ bool may_be_for_long_sums(const std::string& key) {
 
 const Symptoms& Diagnosis::long_sums() {
   constexpr int64_t kLongSum = 1000;
-  if (!long_sums_) long_sums_ = survey(kLongSum);
+  // Terms that cancel would make any sum look inaccurate.
+  if (!long_sums_) long_sums_ = survey(kLongSum, INT64_MAX, ValueClass::one_sign);
   return *long_sums_;
 }
 
@@ -95,12 +96,33 @@ bool Diagnosis::shows_signs_of(const std::string& key, const Numerics& numerics,
   if (key == "infinity") return numerics.matmul_format() || long_sums().is_accurate();
   // Its errors follow the magnitudes that it reads, and so dwarf the bounds of a small result.
   if (key == "cancellation") return errs_far_beyond_bounds(4 * numerics.cancellation);
-  if (!key.starts_with("functions.")) return true;
+  // Beside other allowances, it only doubles them.
+  if (key == "rounding") return leans(seen) || (seen.terms == 0 && numerics.cancellation == 0);
+  if (key.starts_with("functions."))
+    return shows_approximation(numerics.functions.at(key.substr(key.find('.') + 1)), seen);
+  const bool narrows = key == "compute" || key == "accumulate" ||
+                       (key == "matmul_inputs" && !numerics.splits_products());
+  return !narrows || declared_.dtype != DType::f32 || fails_without_scores(seen.evidence.c);
+}
+
+bool Diagnosis::leans(const Presentation& seen) const {
+  return seen.shows(&Symptoms::leans) || (other_shapes_ && other_shapes_->leans());
+}
+
+bool Diagnosis::shows_approximation(const Accuracy& accuracy, const Presentation& seen) const {
   // Each of several calls may be within the cap, but so must the result be.
   const double cap = std::ldexp(1, kWorstErrorExponent);
   if (seen.shrunk.typical_excess() > cap || seen.original.typical_excess() > cap) return false;
-  // In a row of one term, a function's error cancels or shows on other values too.
-  return seen.terms != 1 || seen.has_failed_again;
+  if (seen.terms == 0) return true;
+  // In a row of one term, a function's error cancels, or else shows on ordinary values too.
+  const bool shows =
+      seen.shows(&Symptoms::has_rejections) || (other_shapes_ && other_shapes_->has_rejections());
+  if (seen.terms == 1 && !shows) return false;
+  // A coarse approximation is coarse on ordinary rows too, as a branch that is seldom taken is not.
+  const bool is_coarse = accuracy.ulp > 256 || accuracy.abs > 1e-5;
+  return !is_coarse ||
+         format_of(declared_.result_dtype).precision < format_of(DType::f32).precision ||
+         seen.shrunk.rejected_share() > 0.125;
 }
 
 bool Diagnosis::is_convincing(const Numerics& numerics, const Presentation& seen,

@@ -75,10 +75,12 @@ void add_function(const std::string& name, const Target& target, std::vector<Rel
     all.push_back(std::move(on_subnormals));
   if (name == "exp" || name == "expm1") all.push_back(std::move(slope));
   Relaxation absolute{.key = key, .reach = Reach::last_bits, .kind = Kind::absolute_error};
-  for (int tenth = -38; std::pow(10.0, tenth) < std::ldexp(1, kWorstErrorExponent); ++tenth) {
+  // An approximation of exp has a relative error. Only its tail may be cut off.
+  const double most = name == "exp" ? 1e-6 : std::ldexp(1, kWorstErrorExponent);
+  for (int tenth = -38; std::pow(10.0, tenth) < most; ++tenth) {
     for (const int digit : {1, 2, 3, 5}) {
       const double abs = std::stod(std::to_string(digit) + "e" + std::to_string(tenth));
-      if (abs > std::ldexp(1, kWorstErrorExponent)) break;
+      if (abs > most) break;
       absolute.degrees.emplace_back([=](Numerics& n) {
         Accuracy& accuracy = accuracy_in(n, name);
         accuracy.abs = std::max(accuracy.abs, abs);
@@ -105,12 +107,16 @@ void add_cancellation(const Target& target, const Formula& formula, std::vector<
   // A plain sum is bounded by its terms' magnitudes already, and a function of one argument has
   // keys of its own.
   const bool has_differences = formula.find({Step::add, Step::subtract}) != nullptr &&
-                               (formula.call->inputs.size() > 1 || !formula.rows.empty());
+                               (formula.call->inputs.size() > 1 || !formula.rows.empty() ||
+                                formula.find({Step::view}) != nullptr);
   if (!has_differences && other.magnitudes.empty()) return;
   const double roundoff =
       format_of(cancelling.compute_dtype(target.has(DType::f64))).unit_roundoff();
   Relaxation cancels{.key = "cancellation", .reach = Reach::last_bits, .kind = Kind::cancellation};
-  for (const double roundings : {2, 4, 8, 16, 32, 64, 128}) {
+  // Only a transform over a whole tile scales its terms up.
+  const int64_t most = other.magnitudes.empty() ? 128 : 2048;
+  for (int64_t count = 2; count <= most; count *= 2) {
+    const auto roundings = static_cast<double>(count);
     if (roundings * roundoff > std::ldexp(1, kWorstErrorExponent)) break;
     cancels.degrees.emplace_back(
         [=](Numerics& n) { n.cancellation = std::max(n.cancellation, roundings); });
@@ -172,12 +178,17 @@ std::vector<Relaxation> relaxations_for(const Target& target, const Call& call) 
   const auto is_narrower = [](DType dtype, DType than) {
     return format_of(than).contains(format_of(dtype));
   };
+  // Rounding twice shows only beside a tie, and not on ordinary values.
+  const auto reach_of = [&](DType narrow) {
+    return is_narrower(narrow, target.result_dtype) ? Reach::precision : Reach::last_bits;
+  };
   Numerics storing = declared;
   storing.stored_intermediates = true;
   if (target.has(narrows[0]) && narrows[0] != DType::f32 &&
       changes_formula(target, formula, storing))
-    add("intermediates", Reach::precision, narrows[0],
-        [](Numerics& n) { n.stored_intermediates = true; });
+    add(
+        "intermediates", reach_of(narrows[0]), narrows[0],
+        [](Numerics& n) { n.stored_intermediates = true; }, Kind::type);
   for (const DType narrow : narrows) {
     if (sums && is_narrower(narrow, declared.accumulate_dtype(has_f64))) {
       add(
@@ -186,13 +197,15 @@ std::vector<Relaxation> relaxations_for(const Target& target, const Call& call) 
     }
   }
   for (const DType narrow : narrows) {
-    // Rounding twice shows only beside a tie, and not on ordinary values.
-    const Reach reach =
-        is_narrower(narrow, target.result_dtype) ? Reach::precision : Reach::last_bits;
     if (is_narrower(narrow, declared.compute_dtype(has_f64)))
-      add("compute", reach, narrow, [narrow](Numerics& n) { n.compute = narrow; }, Kind::type);
+      add(
+          "compute", reach_of(narrow), narrow, [narrow](Numerics& n) { n.compute = narrow; },
+          Kind::type);
   }
-  for (const std::string& name : function_names(formula)) add_function(name, target, all);
+  // An integer shows a function's error only at ties, where a wrong way of rounding looks the same.
+  for (const std::string& name : function_names(formula)) {
+    if (is_float(target.result_dtype)) add_function(name, target, all);
+  }
   // Where infinities are exponentiated they are masks, which every kernel has to handle.
   if (sums && !ValueUse(target, formula).exponentiates)
     add("infinity", Reach::last_bits, {}, [](Numerics& n) { n.infinity_unspecified = true; });

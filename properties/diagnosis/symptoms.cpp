@@ -36,6 +36,7 @@ void Symptoms::add(const Target& target, const Case& c, const Execution& executi
                          static_cast<double>(beyond / std::fabs(range.reference))});
     };
     ulp_ = 2 * format_of(actual.dtype()).unit_roundoff();
+    min_normal_ = is_float(actual.dtype()) ? format_of(actual.dtype()).min_normal : 0;
     if (oracle.is_checked()) {
       // There is no reference, so each result is a sample that is either right or wholly wrong.
       const InspectionResult result = oracle.inspect(execution.outputs[call]);
@@ -60,6 +61,8 @@ bool Symptoms::is_imprecise() const {
   constexpr double kManyUlps = 256;
   const bool is_narrow = ulp_ > 2 * format_of(DType::f32).unit_roundoff();
   const int64_t coarse = std::ranges::count_if(evenly_spread_, [&](const Sample& sample) {
+    // A subnormal result shows a function's absolute error just as well.
+    if (std::fabs(sample.reference) < min_normal_) return false;
     return is_narrow ? sample.excess > 0 : std::fabs(sample.error) > kManyUlps * ulp_;
   });
   return coarse >= 2 && coarse * (is_narrow ? 32 : 3) >= std::ssize(evenly_spread_);
@@ -104,6 +107,13 @@ bool Symptoms::is_accurate() const {
   const int64_t close = std::ranges::count_if(
       evenly_spread_, [&](const Sample& sample) { return std::fabs(sample.error) <= 1.5 * ulp_; });
   return close >= kEnoughSamples && 4 * close >= 3 * std::ssize(evenly_spread_);
+}
+
+double Symptoms::rejected_share() const {
+  const auto rejected =
+      std::ranges::count_if(evenly_spread_, [](const Sample& sample) { return sample.excess > 0; });
+  return static_cast<double>(rejected) /
+         static_cast<double>(std::max<size_t>(evenly_spread_.size(), 1));
 }
 
 double Symptoms::typical_excess() const { return median_of(evenly_spread_, &Sample::excess); }

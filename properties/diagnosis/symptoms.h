@@ -25,6 +25,8 @@ class Symptoms {
   bool leans() const;
   /// Whether most results are within a ULP or so.
   bool is_accurate() const;
+  /// Of the results that were sampled evenly.
+  double rejected_share() const;
   /// The median distance from a result to its interval, relative to the reference.
   double typical_excess() const;
 
@@ -37,7 +39,8 @@ class Symptoms {
 
   std::vector<Sample> evenly_spread_;
   std::vector<Sample> rejected_;
-  double ulp_ = 0;  ///< Of the output's type, relatively and at most.
+  double min_normal_ = 0;  ///< Of the output's type.
+  double ulp_ = 0;         ///< Of the output's type, relatively and at most.
 };
 
 }  // namespace opfuzz

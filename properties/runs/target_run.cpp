@@ -79,9 +79,9 @@ bool TargetRun::run_and_shrink(const Case& c, std::string source) {
 }
 
 void TargetRun::finish(Report& report) {
-  if (triage.current().numerics != target_.numerics) summary.fitted = triage.current().numerics;
   const size_t earlier_findings = report.findings.size();
   triage.finish(report);
+  if (triage.current().numerics != target_.numerics) summary.fitted = triage.current().numerics;
   if (cases_not_run_ > 0) {
     summary.shortfalls.push_back(with_others(first_not_run_, cases_not_run_) +
                                  ". Declare the limit that it is outside of");

@@ -28,8 +28,15 @@ constexpr size_t kStructurePasses = kPasses.size() - 2;
 /// Fewer inputs can make a far larger output, as two vectors do in a product.
 bool is_affordable(const Case& c, const Case& current) {
   constexpr int64_t kCheapElements = 1 << 16;
+  constexpr int64_t kCheapProducts = 1 << 24;
+  // With more padding, each further output may read all of the inputs.
+  const auto products = [](const Case& each) {
+    return each.input_elements() * each.output_elements();
+  };
   return c.output_elements() <=
-         std::max({current.output_elements(), current.input_elements(), kCheapElements});
+             std::max({current.output_elements(), current.input_elements(), kCheapElements}) &&
+         (c.output_elements() <= std::max(current.output_elements(), c.input_elements()) ||
+          products(c) <= std::max(products(current) / 4, kCheapProducts));
 }
 
 /// The edited case, if it is valid, admitted and, unless that is waived, simpler.

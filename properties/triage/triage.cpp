@@ -242,31 +242,54 @@ Triage::Handled Triage::add_saved(const Observation& seen, const std::filesystem
   return conclude(reduction, group && (twin == nullptr || twin->explained));
 }
 
+void Triage::withdraw_doubtful_explanations() {
+  const auto is_wrong = [](const Entry& entry) {
+    return !entry.explained && entry.finding.failure.kind == FailureKind::mismatch;
+  };
+  std::vector<Entry*> bugs;
+  for (Entry& entry : entries_) {
+    if (is_wrong(entry)) bugs.push_back(&entry);
+  }
+  for (Entry& entry : entries_) {
+    if (!entry.explained || bugs.empty()) continue;
+    Finding& finding = entry.finding;
+    const auto alike = std::ranges::find_if(bugs, [&](const Entry* bug) {
+      return same_cause(bug->finding.traits, FailureKind::mismatch, finding.traits,
+                        FailureKind::mismatch);
+    });
+    // A bug that is just past its bounds on some values is just inside weaker ones on others.
+    const bool is_doubtful = alike != bugs.end() ? diagnosis_.needs_wider_bounds(*entry.explained)
+                                                 : diagnosis_.rests_on_last_bits(*entry.explained);
+    if (!is_doubtful && alike == bugs.end()) continue;
+    finding.remarks.emplace_back(
+        "It may be a mild form of this kernel's unexplained wrong values, so fix those first.");
+    if (!is_doubtful) continue;
+    entry.explained.reset();
+    entry.is_withdrawn = true;
+    finding.is_diagnosed = false;
+  }
+}
+
 void Triage::finish(Report& report) {
+  withdraw_doubtful_explanations();
   // A later finding can change what best explains an earlier one, and make the two one.
   std::vector<NumericsLine> reported;
-  std::vector<Traits> unexplained;
-  for (const Entry& entry : entries_) {
-    if (!entry.explained && entry.finding.failure.kind == FailureKind::mismatch)
-      unexplained.push_back(entry.finding.traits);
-  }
+  int64_t withdrawn = 0;
   for (Entry& entry : entries_) {
     Finding& finding = entry.finding;
     if (entry.explained) finding.explanation = diagnosis_.explanation_of(*entry.explained);
-    const auto is_alike = [&](const Traits& other) {
-      return same_cause(other, FailureKind::mismatch, finding.traits, FailureKind::mismatch);
-    };
-    if (entry.explained && !unexplained.empty() &&
-        (std::ranges::any_of(unexplained, is_alike) ||
-         diagnosis_.rests_on_last_bits(*entry.explained))) {
-      finding.remarks.emplace_back(
-          "It may be a mild form of this kernel's unexplained wrong values, so fix those first.");
-    }
+    // One example of the mild failures is enough.
+    if (entry.is_withdrawn && finding.discovery.cases > 0 && ++withdrawn > 1) continue;
     if (entry.explained && finding.discovery.cases > 0 &&
         has_keys_of(reported, finding.explanation))
       continue;
     reported.insert(reported.end(), finding.explanation.begin(), finding.explanation.end());
     (finding.reason.empty() ? report.findings : report.expected).push_back(std::move(finding));
+  }
+  if (std::ranges::any_of(entries_, &Entry::is_withdrawn)) {
+    current_.numerics = declared_.numerics;
+    for (const NumericsLine& line : reported)
+      current_.numerics = parse_numerics(line.text(), "a diagnosis", current_.numerics);
   }
   if (lists_known_bugs_) std::ranges::move(known_.all(), std::back_inserter(report.expected));
   report.errors.insert(report.errors.end(), errors_.begin(), errors_.end());

@@ -53,6 +53,7 @@ class Triage {
   struct Entry {
     Finding finding;
     std::optional<Evidence> explained;
+    bool is_withdrawn = false;  ///< Its explanation may only have hidden a bug.
   };
   /// A failure, as far as the work on it has come.
   struct Reduction {
@@ -86,6 +87,7 @@ class Triage {
   Handled excuse(Finding& bug);
 
   bool is_covered(const Observation& seen);
+  void withdraw_doubtful_explanations();
   Handled report(const Observation& seen, KnownBugs::Attribution start, Discovery discovery,
                  const EarlierCases& earlier);
   std::vector<NumericsLine> explanation_of(const Reduction& reduction);

@@ -39,6 +39,8 @@ std::string draw_profile(Choices& choices) {
   maybe(3, {"nan = 'unspecified'", "infinity = 'unspecified'"});
   maybe(10, {"functions = { exp = { ulp = 99, abs = 1e-6 }, div.ulp = 2.5, sigmoid.ulp = 9 }",
              "functions = { sqrt.ulp = 3, log.abs = 1e-5, exp = { ulp = 3, ulp_per_x = 2 } }"});
+  maybe(15, {"means = 'running'"});
+  maybe(3, {"cancellation = 8"});
   return profile;
 }
 

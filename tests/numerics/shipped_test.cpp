@@ -32,8 +32,8 @@ TEST(Shipped, PassUnderTheirTrueProfiles) {
 }
 
 TEST(FaultyWinograd, FailsThoughCancellationIsDeclared) {
-  expect_failure_under("cancellation = 4", "causes", "winograd_lost_tap.conv2d");
-  expect_failure_under("cancellation = 40", "causes", "winograd_short_constant.conv2d");
+  expect_failure_under("cancellation = 32", "causes", "winograd_lost_tap.conv2d");
+  expect_failure_under("cancellation = 1024", "causes", "winograd_short_constant.conv2d");
 }
 
 TEST(SplitProductThatLosesAPart, FailsUnderTf32x3) {

@@ -33,13 +33,19 @@ TEST_P(Screen, AgreesWithTheVerdictAtTheEndsOfEachInterval) {
     for (const char* profile :
          {"", "compute = 'f16'", "flush_subnormals = ['f32', 'f16']", "rounding = 'any'",
           "matmul_inputs = 'tf32'", "accumulate = 'f16'", "compute = 'f64'",
+          "means = 'running'\nmatmul_inputs = 'bf16x3'",
+          "sum_order = 'pairwise'\nintermediates = 'stored'", "cancellation = 16",
+          "functions = { div.domain = [0.01, 99], log = { local_ulp = 99, local_range = [0, 1] } }",
           "functions = { exp = { ulp = 99, abs = 1e-6 }, div.ulp = 2.5, sigmoid.ulp = 9 }"}) {
       Target target(GetParam(), dtype);
       target.numerics = parse_numerics(profile);
       CaseGenerator generator(target, {.max = 600});
       Choices choices(++seed);
       for (int64_t index = 0; index < 16; ++index) {
-        const Case& c = generator.generate(seed, index);
+        Case c = generator.generate(seed, index);
+        if (index % 4 == 3)
+          generator.redraw_values(choices, c,
+                                  choices.pick({ValueClass::exact_rows, ValueClass::few_terms}));
         const Call& call = c.calls[0];
         Oracle oracle(*target.op, call, target.numerics);
         Elements actual(call.outputs[0].dtype, call.outputs[0].size());

@@ -22,9 +22,12 @@ Value gelu_gate(const Value& x, bool uses_tanh);
 /// The terms of a softmax over `axes`, in the stable form.
 struct SoftmaxParts {
   SoftmaxParts(const Value& x, const Dims& axes);
-  Value peak;        ///< max(x)
-  Value shifted;     ///< x - max(x)
-  Value terms;       ///< exp(shifted)
+  Value peak;     ///< max(x)
+  Value shifted;  ///< x - max(x)
+  Value terms;    ///< exp(shifted)
+  /// The same by `shifted_exp`, which bounds long rows tightly. Use it only where nothing scales a
+  /// vanishing term back up, as a logarithm would.
+  Value weights;
   Value rescalings;  ///< How often an online softmax may rescale what it has summed.
   Value total;       ///< The terms' sum, with the error of those rescalings.
 };

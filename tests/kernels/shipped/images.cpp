@@ -19,12 +19,12 @@ SHIPPED_CONV2D(late_bias, f16, im2col<>, as_f16);
 
 // MIOpen's and cuDNN's Winograd convolutions.
 OPFUZZ_DECLARE(winograd_2, conv2d, kWinogradLimits);
-OPFUZZ_DECLARE(winograd_2, conv2d, "numerics.cancellation = 4");
+OPFUZZ_DECLARE(winograd_2, conv2d, "numerics.cancellation = 32");
 SHIPPED_CONV2D(winograd_2, f32, winograd_2);
 
 // ncnn and Arm's Compute Library have the larger tile too.
 OPFUZZ_DECLARE(winograd_4, conv2d, kWinogradLimits);
-OPFUZZ_DECLARE(winograd_4, conv2d, "numerics.cancellation = 40");
+OPFUZZ_DECLARE(winograd_4, conv2d, "numerics.cancellation = 1024");
 SHIPPED_CONV2D(winograd_4, f32, winograd_4);
 
 // SciPy's uniform_filter and OpenCV's box filter slide a sum, though in a wider type.
