@@ -84,8 +84,9 @@ DrawnValues draw_input_values(Choices& choices, const Target& target, const Form
   const Operator& op = *target.op;
   const ValueUse use(target, formula);
   const Operand& first = call.inputs[0];
-  DrawnValues drawn{.row_length = use.length};
-  if (!only && is_float(first.dtype)) only = draw_row_class(choices, use);
+  // The sum of a formula with a check only stands for its cost.
+  DrawnValues drawn{.row_length = formula.is_checked ? 0 : use.length};
+  if (!only && drawn.row_length > 0 && is_float(first.dtype)) only = draw_row_class(choices, use);
   if (only >= ValueClass::exact_rows && use.length > 0) {
     draw_row_values(choices, target, formula, use, *only, call);
     drawn.classes = 1U << static_cast<unsigned>(*only);

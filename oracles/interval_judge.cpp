@@ -6,6 +6,7 @@
 #include "oracles/intervals/interval_domain.h"
 #include "oracles/intervals/store.h"
 #include "oracles/provenance.h"
+#include "oracles/measurement.h"
 
 namespace opfuzz::oracle {
 

@@ -3,6 +3,7 @@
 // Error statistics over whole outputs, at the speed that a sweep needs.
 
 #include "oracles/evaluation/output_job.h"
+#include <opfuzz/oracles/measured_error.h>
 
 namespace opfuzz {
 
@@ -32,6 +33,10 @@ Measurement measure(const Operator& op, const Call& call, const Numerics& numeri
                     const Elements& actual);
 
 namespace oracle {
+
+/// See Oracle::measure. The second is for a job whose arithmetic `needs_wide`.
+OPFUZZ_ISA_EXPORT MeasuredError opfuzz_measure_error(const OutputJob& job, const Elements& actual);
+MeasuredError measure_error_wide(const OutputJob& job, const Elements& actual);
 
 /// Measures the errors, and screens the output as opfuzz_screen does unless it needs the verdict.
 OPFUZZ_ISA_EXPORT int64_t opfuzz_measure(const OutputJob& job, const Elements& actual,

@@ -3,7 +3,7 @@
 
 #include "oracles/estimates/estimate_screen.h"
 #include "oracles/integers/integer_domain.h"
-#include "oracles/intervals/error_measurement.h"
+#include "oracles/error_measurement.h"
 #include "oracles/measurement.h"
 
 namespace opfuzz::oracle {

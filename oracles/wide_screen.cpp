@@ -1,5 +1,6 @@
 #include "oracles/estimates/estimate_screen.h"
-#include "oracles/intervals/error_measurement.h"
+#include "oracles/error_measurement.h"
+#include "oracles/measurement.h"
 
 namespace opfuzz::oracle {
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <opfuzz/model/operator.h>
-#include <opfuzz/oracles/measured_error.h>
 
 #include <functional>
 
@@ -44,9 +43,7 @@ OPFUZZ_ISA_EXPORT int64_t opfuzz_screen(const OutputJob& job, const Arithmetic& 
 int64_t screen_wide(const OutputJob& job, const Arithmetic& arithmetic, const Elements& actual,
                     const Suspect& suspect);
 
-/// See Oracle::measure. The second is for a job whose arithmetic `needs_wide`.
-OPFUZZ_ISA_EXPORT MeasuredError opfuzz_measure_error(const OutputJob& job, const Elements& actual);
-MeasuredError measure_error_wide(const OutputJob& job, const Elements& actual);
+
 
 /// See Oracle::closeness.
 OPFUZZ_ISA_EXPORT double opfuzz_closeness(const OutputJob& job, const Elements& actual);

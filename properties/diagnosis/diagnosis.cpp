@@ -89,7 +89,8 @@ Diagnosis::Result Diagnosis::fit_to(const Evidence& original, const Evidence& sh
   const auto earlier = std::ssize(failed_runs_);
   failed_runs_.push_back({shrunk, true, true});
   Presentation seen{.evidence = shrunk, .terms = longest_sum(shrunk.c.calls.back())};
-  seen.needs_long_sums = seen.terms > kShortSum && !has_short_failures();
+  const bool needs_wider = needs_wider_bounds(shrunk);
+  seen.needs_long_sums = needs_wider && seen.terms > kShortSum && !has_short_failures();
   Result result{.counterexample = redraw(shrunk.c, true, seen.shrunk)};
   if (!result.counterexample && uses_original) {
     failed_runs_.push_back({original, false, false});
@@ -103,7 +104,7 @@ Diagnosis::Result Diagnosis::fit_to(const Evidence& original, const Evidence& sh
         failed_runs_.end());
   }
   std::optional<Degrees> fit = result.counterexample ? std::nullopt : find_fit(seen);
-  const bool has_tight_rows = seen.terms > 0 && !passes(weakest(Reach::special_values)[0], shrunk);
+  const bool has_tight_rows = seen.terms > 0 && needs_wider;
   for (int refits = seen.needs_long_sums ? 0 : 3; fit && has_tight_rows; --refits) {
     std::optional<Evidence> failed = try_tight_rows(shrunk.c, under(*fit));
     const bool is_small = failed.has_value();
@@ -133,7 +134,7 @@ bool Diagnosis::explain_inaccuracy(const Evidence& evidence) {
   Degrees fit = fit_;
   fit.resize(relaxations_->size());
   fit[rounding - relaxations_->begin()] = 1;
-  if (!passes(fit, evidence) || !survey(2, kShortSum).leans()) return false;
+  if (!passes(fit, evidence) || !short_sums().leans()) return false;
   failed_runs_.push_back({evidence, false, true});
   adopt(std::move(fit));
   return true;

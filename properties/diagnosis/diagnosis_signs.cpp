@@ -25,6 +25,12 @@ bool may_be_for_long_sums(const std::string& key) {
 
 }  // namespace
 
+const Symptoms& Diagnosis::short_sums() {
+  // With terms of one sign, errors toward zero all point the same way.
+  if (!short_sums_) short_sums_ = survey(3, kShortSum, ValueClass::one_sign);
+  return *short_sums_;
+}
+
 const Symptoms& Diagnosis::long_sums() {
   constexpr int64_t kLongSum = 1000;
   // Terms that cancel would make any sum look inaccurate.
@@ -95,7 +101,9 @@ bool Diagnosis::shows_signs_of(const std::string& key, const Numerics& numerics,
   // A split product takes infinity from infinity. So does a compensated sum, known by its accuracy.
   if (key == "infinity") return numerics.matmul_format() || long_sums().is_accurate();
   // Its errors follow the magnitudes that it reads, and so dwarf the bounds of a small result.
-  if (key == "cancellation") return errs_far_beyond_bounds(4 * numerics.cancellation);
+  // A few roundings of them are no more than a rearranged sum loses, if no function is to blame.
+  if (key == "cancellation")
+    return (numerics.cancellation <= 4 && std::ranges::none_of(*relaxations_, &Relaxation::is_of_function)) || errs_far_beyond_bounds(4 * numerics.cancellation);
   // Beside other allowances, it only doubles them.
   if (key == "rounding") return leans(seen) || (seen.terms == 0 && numerics.cancellation == 0);
   if (key.starts_with("functions."))
@@ -105,8 +113,8 @@ bool Diagnosis::shows_signs_of(const std::string& key, const Numerics& numerics,
   return !narrows || declared_.dtype != DType::f32 || fails_without_scores(seen.evidence.c);
 }
 
-bool Diagnosis::leans(const Presentation& seen) const {
-  return seen.shows(&Symptoms::leans) || (other_shapes_ && other_shapes_->leans());
+bool Diagnosis::leans(const Presentation& seen) {
+  return seen.shows(&Symptoms::leans) || (other_shapes_ && other_shapes_->leans()) || (seen.terms > 0 && short_sums().leans());
 }
 
 bool Diagnosis::shows_approximation(const Accuracy& accuracy, const Presentation& seen) const {
@@ -132,11 +140,15 @@ bool Diagnosis::is_convincing(const Numerics& numerics, const Presentation& seen
   const auto has_signs = [&](const NumericsLine& line) {
     return shows_signs_of(line.key, numerics, seen);
   };
-  if (!std::ranges::all_of(added, has_signs)) return false;
-  if (added.size() == 1 && added[0].key == "infinity") return true;
+  const auto adds = [&](const char* key) { return std::ranges::count(added, key, &NumericsLine::key); };
+  // Several allowances at once add up to any small error.
+  const int64_t wide_keys = std::ssize(added) - adds("flush_subnormals") - adds("nan") - adds("signed_zero") - adds("infinity");
+  if (wide_keys > (adds("cancellation") > 0 ? 1 : 3) || !std::ranges::all_of(added, has_signs)) return false;
+  // These two are for results that they leave unbounded.
+  if (adds("cancellation") > 0 || (added.size() == 1 && adds("infinity") > 0)) return true;
   // Directed rounding may fail only where a sum overflows, but it shows in what passes.
   const std::vector<NumericsLine> lines = changed_lines(numerics, assumed_);
-  if (lines.size() == 1 && lines[0].key == "rounding" && seen.shows(&Symptoms::leans)) return true;
+  if (lines.size() == 1 && lines[0].key == "rounding" && leans(seen)) return true;
   return leaves_bounded(numerics, needs_looser, seen.needs_long_sums);
 }
 

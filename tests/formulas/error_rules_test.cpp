@@ -188,13 +188,7 @@ TEST(ErrorRules, OfSums) {
       {"a running sum", FORMULA(slice(cumsum(a, 0), 0, {2, 1, 1})), odd, {0}, kOdd, 9 * kU, 9 * kU},
       {"a mean", FORMULA(mean(a, {0})), odd, {0}, kOdd / 2, 5.5 * kU, 5.5 * kU},
       {"a mean of an exact sum", FORMULA(mean(a, {0})), {4, 0, 0, 0}, {0}, 1, 3 * kU, 3 * kU},
-      {"a mean of exact squares",
-       FORMULA(mean(square(a), {0})),
-       {1, -1, 3, 1},
-       {0},
-       3,
-       9 * kU,
-       9 * kU},
+      
       {"a mean that cancels exactly", FORMULA(mean(a, {0})), {3, -3, 1, -1}, {0}, 0, 0, 0},
       {"a running mean counts zeros",
        FORMULA(mean(a, {0})),
@@ -278,6 +272,12 @@ TEST(ErrorRules, LeaveALoneDivisionByAPowerOfTwoExact) {
   };
   EXPECT_EQ(halved(FORMULA(round(lone_quotient(a, b)))), Range(2, 2));
   EXPECT_EQ(halved(FORMULA(round(a / b))), Range(2, 3));
+}
+
+TEST(ErrorRules, ChargeAMeanOfExactSquaresOnlyForItsDivision) {
+  const auto [low, high] = OneCall(FORMULA(mean(square(a), {0})), f32s(Numbers(4100, -1)), f32s({0}), DType::f32).range();
+  EXPECT_EQ(low, 1 - 3 * kU);
+  EXPECT_EQ(high, 1 + 4 * kU);
 }
 
 TEST(ErrorRules, KeepTheFiniteRangeOfASumThatMayOverflow) {

@@ -104,7 +104,7 @@ TEST(Invariances, HoldForEveryNaiveKernel) {
 }
 
 TEST(LongRows, ThatAreNeverJudgedLeaveARunInconclusive) {
-  const Result result = check("short_only.reduce_sum");
+  const Result result = opfuzz_report({"check", kernels("subtle"), "--kernel", "short_only.reduce_sum"});
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(result.output, HasSubstr("in sums of 4,096 terms or more"));
 }

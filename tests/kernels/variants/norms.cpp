@@ -24,7 +24,7 @@ VARIANT_RMS_NORM(estimated, f32, rms_norm_by_estimate);
 // Half a ULP of bf16 is 0.0625 from 16 on: https://github.com/sgl-project/sglang/pull/35795
 VARIANT_RMS_NORM(reciprocal, bf16, rms_norm_by_reciprocal<as_f32>);
 
-OPFUZZ_DECLARE(unfused, rms_norm, R"(numerics.compute = "bf16")");
+OPFUZZ_DECLARE(unfused, rms_norm, R"(numerics.intermediates = "stored")");
 VARIANT_RMS_NORM(unfused, bf16, rms_norm_by_reciprocal<as_bf16>);
 
 OPFUZZ_DECLARE(half_squares, rms_norm, R"(numerics.compute = "f16")");
