@@ -43,8 +43,9 @@ MeasuredError measure_error(const OutputJob& job, const Elements& actual) {
         job.output.scale < 0 ? reference : references.read(job.output.scale, start, count).lanes[0];
     for (int64_t i = 0; i < count; ++i) {
       const Real size = std::max(std::fabs(reference[i]), std::fabs(scale[i]));
-      measured.add_ulps(
-          static_cast<double>(std::fabs(values[i] - reference[i]) / ulp_at(size, format)));
+      if (size > 0)
+        measured.add_ulps(
+            static_cast<double>(std::fabs(values[i] - reference[i]) / ulp_at(size, format)));
     }
     if (measured.sums == 0) continue;
     const Block<Real> block = ranges.read(job.output.node, start, count);

@@ -109,10 +109,10 @@ class Diagnosis {
   bool shows_signs_of(const std::string& key, const Numerics& numerics, const Presentation& seen);
   bool errs_far_beyond_bounds(double factor);
   const Symptoms& long_sums();
- const Symptoms& short_sums();
+  const Symptoms& short_sums();
   bool leans(const Presentation& seen);
   bool shows_approximation(const Accuracy& accuracy, const Presentation& seen) const;
-  bool leaves_bounded(const Numerics& numerics, bool needs_looser, bool is_strict);
+  bool leaves_bounded(const Numerics& numerics, bool needs_looser, const Presentation& seen);
 
   const Target& declared_;
   Checker& checker_;
@@ -121,7 +121,7 @@ class Diagnosis {
   std::vector<FailedRun> failed_runs_;  ///< All fail under the declared profile.
   std::optional<Symptoms> other_shapes_;
   std::optional<Symptoms> long_sums_;
- std::optional<Symptoms> short_sums_;
+  std::optional<Symptoms> short_sums_;
   Numerics assumed_{declared_.numerics};  ///< With the conventions that have been found.
   bool is_imprecise_ = false;  ///< An earlier failure has shown that some type is narrow.
   Degrees fit_;                ///< Accepts every failed run.

@@ -38,7 +38,8 @@ const Symptoms& Diagnosis::long_sums() {
   return *long_sums_;
 }
 
-bool Diagnosis::leaves_bounded(const Numerics& numerics, bool needs_looser, bool is_strict) {
+bool Diagnosis::leaves_bounded(const Numerics& numerics, bool needs_looser,
+                               const Presentation& seen) {
   constexpr size_t kSampled = 8;
   int64_t bounded = 0;
   int64_t sampled = 0;
@@ -65,13 +66,14 @@ bool Diagnosis::leaves_bounded(const Numerics& numerics, bool needs_looser, bool
       }
     }
   }
-  if (is_strict) return 10 * bounded >= 9 * sampled && bounded > 0;
+  if (seen.needs_long_sums) return 10 * bounded >= 9 * sampled && bounded > 0;
   // An absolute error bounds nothing in a function's tail, but it is capped.
 
   const bool narrows = numerics.functions == declared_.numerics.functions && needs_looser;
   // At a tiny shape a narrow type may show mostly as overflow, but at others it must be plain.
   return bounded > 0 &&
-         (!narrows || 3 * bounded >= sampled || other_shapes_->is_often_slightly_off());
+         (!narrows || 3 * bounded >= sampled || seen.original.is_often_slightly_off() ||
+          other_shapes_->is_often_slightly_off());
 }
 
 bool Diagnosis::errs_far_beyond_bounds(double factor) {
@@ -103,7 +105,9 @@ bool Diagnosis::shows_signs_of(const std::string& key, const Numerics& numerics,
   // Its errors follow the magnitudes that it reads, and so dwarf the bounds of a small result.
   // A few roundings of them are no more than a rearranged sum loses, if no function is to blame.
   if (key == "cancellation")
-    return (numerics.cancellation <= 4 && std::ranges::none_of(*relaxations_, &Relaxation::is_of_function)) || errs_far_beyond_bounds(4 * numerics.cancellation);
+    return (numerics.cancellation <= 4 &&
+            std::ranges::none_of(*relaxations_, &Relaxation::is_of_function)) ||
+           errs_far_beyond_bounds(4 * numerics.cancellation);
   // Beside other allowances, it only doubles them.
   if (key == "rounding") return leans(seen) || (seen.terms == 0 && numerics.cancellation == 0);
   if (key.starts_with("functions."))
@@ -114,7 +118,8 @@ bool Diagnosis::shows_signs_of(const std::string& key, const Numerics& numerics,
 }
 
 bool Diagnosis::leans(const Presentation& seen) {
-  return seen.shows(&Symptoms::leans) || (other_shapes_ && other_shapes_->leans()) || (seen.terms > 0 && short_sums().leans());
+  return seen.shows(&Symptoms::leans) || (other_shapes_ && other_shapes_->leans()) ||
+         (seen.terms > 0 && short_sums().leans());
 }
 
 bool Diagnosis::shows_approximation(const Accuracy& accuracy, const Presentation& seen) const {
@@ -128,9 +133,9 @@ bool Diagnosis::shows_approximation(const Accuracy& accuracy, const Presentation
   if (seen.terms == 1 && !shows) return false;
   // A coarse approximation is coarse on ordinary rows too, as a branch that is seldom taken is not.
   const bool is_coarse = accuracy.ulp > 256 || accuracy.abs > 1e-5;
-  return !is_coarse ||
-         format_of(declared_.result_dtype).precision < format_of(DType::f32).precision ||
-         seen.shrunk.rejected_share() > 0.125;
+  const bool is_narrow =
+      format_of(declared_.result_dtype).precision < format_of(DType::f32).precision;
+  return !is_coarse || (is_narrow ? shows : seen.shrunk.rejected_share() > 0.125);
 }
 
 bool Diagnosis::is_convincing(const Numerics& numerics, const Presentation& seen,
@@ -140,16 +145,20 @@ bool Diagnosis::is_convincing(const Numerics& numerics, const Presentation& seen
   const auto has_signs = [&](const NumericsLine& line) {
     return shows_signs_of(line.key, numerics, seen);
   };
-  const auto adds = [&](const char* key) { return std::ranges::count(added, key, &NumericsLine::key); };
+  const auto adds = [&](const char* key) {
+    return std::ranges::count(added, key, &NumericsLine::key);
+  };
   // Several allowances at once add up to any small error.
-  const int64_t wide_keys = std::ssize(added) - adds("flush_subnormals") - adds("nan") - adds("signed_zero") - adds("infinity");
-  if (wide_keys > (adds("cancellation") > 0 ? 1 : 3) || !std::ranges::all_of(added, has_signs)) return false;
+  const int64_t wide_keys = std::ssize(added) - adds("flush_subnormals") - adds("nan") -
+                            adds("signed_zero") - adds("infinity");
+  if (wide_keys > (adds("cancellation") > 0 ? 1 : 3) || !std::ranges::all_of(added, has_signs))
+    return false;
   // These two are for results that they leave unbounded.
   if (adds("cancellation") > 0 || (added.size() == 1 && adds("infinity") > 0)) return true;
   // Directed rounding may fail only where a sum overflows, but it shows in what passes.
   const std::vector<NumericsLine> lines = changed_lines(numerics, assumed_);
   if (lines.size() == 1 && lines[0].key == "rounding" && leans(seen)) return true;
-  return leaves_bounded(numerics, needs_looser, seen.needs_long_sums);
+  return leaves_bounded(numerics, needs_looser, seen);
 }
 
 }  // namespace opfuzz

@@ -41,7 +41,8 @@ void Tally::record(SizeClass& size, const Case& c, const Outcome& outcome,
 }
 
 void Tally::record_rows(int64_t row_length, const Case& c, const Outcome& outcome) {
-  if (row_length < kRowLengths[0] || outcome.failure) return;
+  // The short rows of another call would be counted too.
+  if (row_length < kRowLengths[0] || outcome.failure || c.calls.size() > 1) return;
   long_rows[std::ranges::upper_bound(kRowLengths, row_length) - kRowLengths.begin() - 1] +=
       {1, c.output_elements(), outcome.bounded};
 }

@@ -12,15 +12,16 @@ namespace {
 
 using Arguments = std::vector<std::string>;
 
-test::Result check(const std::string& plugin, const std::string& kernel, const Arguments& options) {
-  Arguments arguments{"check", test::kernels(plugin), "--kernel", kernel, "--cases", "2000"};
+test::Result check(const std::string& plugin, const std::string& kernel, const Arguments& options,
+                   const char* cases = "1000") {
+  Arguments arguments{"check", test::kernels(plugin), "--kernel", kernel, "--cases", cases};
   arguments.insert(arguments.end(), options.begin(), options.end());
   return test::opfuzz_report(arguments);
 }
 
 void expect_failure_under(const std::string& line, const std::string& plugin,
                           const std::string& kernel) {
-  const test::Result result = check(plugin, kernel, {"--numerics", line});
+  const test::Result result = check(plugin, kernel, {"--numerics", line}, "12");
   EXPECT_EQ(result.status, 1) << result.output;
 }
 

@@ -8,7 +8,11 @@ namespace shipped {
 
 using namespace variants;
 
-inline float truncated_to_bf16(float x) { return cut(x, 16, 0); }
+/// Not by `cut`: with that, g++ 12 at -O2 gives other results than at -O1, or than Clang does.
+inline float truncated_to_bf16(float x) {
+  const auto high = static_cast<uint16_t>(std::bit_cast<uint32_t>(x) >> 16);
+  return std::isnan(x) ? x : static_cast<float>(opfuzz::bf16::from_bits(high));
+}
 
 /// An operand as the sum of two narrow numbers.
 struct Split {
