@@ -38,10 +38,15 @@ bool reshapes_a_constant(const Target& target, const Binding& before, const Bind
 
 int64_t work_of(const Formula& formula, const Target& target) {
   constexpr int64_t kProductsPerElement = 16;
+  constexpr int64_t kCopiesPerElement = 4;
   constexpr int64_t kScalarSlowdown = 16;
-  int64_t work = formula.call->largest_operand();
+  const int64_t largest = formula.call->largest_operand();
+  int64_t work = largest;
   for (const Node& node : formula.nodes) {
     if (node.step == Step::contract) work += node.size * (1 + node.length / kProductsPerElement);
+    // The windows of a convolution hold each input element many times over.
+    if (node.step == Step::view && node.size > largest)
+      work += (node.size - largest) / kCopiesPerElement;
     if (is_reduction(node.step)) work += node.size;
   }
   const bool is_scalar =

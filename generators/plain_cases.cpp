@@ -68,7 +68,10 @@ const Case* CaseGenerator::generate_plain(int64_t index) {
         8 * std::min(shape[-1], shape[-2]) * std::min(shape[-1], shape[-2]) <
             3 * plan.goal.elements)
       continue;
-    if (!formula_.computes()) return nullptr;
+    // Products of products, as in attention, would take as long as the whole search.
+    const bool is_costly = index == kAccuracyCases - 1 &&
+                           std::ranges::count(formula_.nodes, Step::contract, &Node::step) > 1;
+    if (!formula_.computes() || is_costly) return nullptr;
     for (size_t slot = 0; slot < call.slots(); ++slot) {
       if (call.at(slot).present) call.at(slot).strides = dense_strides(call.at(slot).shape);
     }

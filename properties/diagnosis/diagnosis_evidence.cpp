@@ -55,7 +55,6 @@ std::optional<Case> Diagnosis::redraw(const Case& c, bool is_small, Symptoms& sy
     if (!outcome.failure) continue;
     if (is_plausible(evidence.c, evidence.execution)) {
       failed_runs_.push_back({std::move(evidence), is_small, false});
-
     } else if (is_ordinary) {
       return redrawn;
     }
@@ -192,9 +191,8 @@ Symptoms Diagnosis::survey(int64_t terms, int64_t most_terms, ValueClass values)
     Case c = run_once(drawn);
     Choices choices(index);
     generator.redraw_values(choices, c, values);
-    const Outcome outcome = checker_.check(
-        declared_,
-        c);  // The search reports these itself, and here each would cost a worker or a timeout.
+    const Outcome outcome = checker_.check(declared_, c);
+    // The search reports these itself, and here each would cost a worker or a timeout.
     if (outcome.failure && !is_wrong_value(outcome.failure->kind)) break;
     symptoms.add(declared_, c, checker_.execution(), outcome.failure.has_value());
   }

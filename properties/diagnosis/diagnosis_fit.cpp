@@ -10,8 +10,6 @@ namespace opfuzz {
 using Reach = Relaxation::Reach;
 using Kind = Relaxation::Kind;
 
-namespace {}  // namespace
-
 Diagnosis::Degrees Diagnosis::tightened(Degrees degrees) {
   // The least preferred are given up first.
   for (size_t i = degrees.size(); i-- > 0;) {

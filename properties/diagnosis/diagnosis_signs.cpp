@@ -68,12 +68,12 @@ bool Diagnosis::leaves_bounded(const Numerics& numerics, bool needs_looser,
   }
   if (seen.needs_long_sums) return 10 * bounded >= 9 * sampled && bounded > 0;
   // An absolute error bounds nothing in a function's tail, but it is capped.
-
   const bool narrows = numerics.functions == declared_.numerics.functions && needs_looser;
   // At a tiny shape a narrow type may show mostly as overflow, but at others it must be plain.
   return bounded > 0 &&
          (!narrows || 3 * bounded >= sampled || seen.original.is_often_slightly_off() ||
-          other_shapes_->is_often_slightly_off());
+          other_shapes_->is_often_slightly_off() ||
+          (seen.shrunk.is_often_slightly_off() && other_shapes_->has_rejections()));
 }
 
 bool Diagnosis::errs_far_beyond_bounds(double factor) {
