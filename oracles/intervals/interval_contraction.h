@@ -61,11 +61,13 @@ class Contraction {
         Totals<V> totals =
             by_matrices ? mostly_from_matrices(row, column) : term_by_term(row, column);
         totals.count = lesser(splat<V>(a_.count[row]), load<V>(b_.count + column));
-        if (arithmetic_.numerics.splits_products()) totals.count *= 3;
+
         totals.granule =
             totals.count == 0 ? totals.granule : a_.granule[row] * load<V>(b_.granule + column);
         totals.largest = lesser(a_.largest[row] * load<V>(b_.largest + column),
                                 greater(totals.positive, totals.negative));
+        if (arithmetic_.matmul_operands && arithmetic_.numerics.splits_products())
+          count_parts(totals);
         if (has_addend) totals.add(interval_at<V>(addend, position));
         finish(totals, position, columns - column);
       }
@@ -73,6 +75,19 @@ class Contraction {
   }
 
  private:
+  /// Each term is three products. With e for a ULP of the parts, the high parts' product exceeds
+  /// the whole by about e of it, and the other two, of either sign, add up to no more than that
+  /// again. So a sum may overflow where the exact one does not. Operands with a granule have no low
+  /// part.
+  OPFUZZ_INLINE void count_parts(Totals<V>& totals) const {
+    const Real excess = 4 * arithmetic_.matmul_operands->unit_roundoff();
+    const V parts = totals.granule == 0 ? (totals.positive + totals.negative) * excess : V{};
+    totals.count *= 3;
+    totals.positive += parts;
+    totals.negative += parts;
+    totals.largest = totals.granule == 0 ? totals.largest * (1 + excess) : totals.largest;
+  }
+
   /// One operand's rows, as the kernel may have converted them.
   struct Side {
     Side(int64_t rows, int64_t length, Workspace& workspace) {

@@ -188,7 +188,7 @@ TEST(ErrorRules, OfSums) {
       {"a running sum", FORMULA(slice(cumsum(a, 0), 0, {2, 1, 1})), odd, {0}, kOdd, 9 * kU, 9 * kU},
       {"a mean", FORMULA(mean(a, {0})), odd, {0}, kOdd / 2, 5.5 * kU, 5.5 * kU},
       {"a mean of an exact sum", FORMULA(mean(a, {0})), {4, 0, 0, 0}, {0}, 1, 3 * kU, 3 * kU},
-      
+
       {"a mean that cancels exactly", FORMULA(mean(a, {0})), {3, -3, 1, -1}, {0}, 0, 0, 0},
       {"a running mean counts zeros",
        FORMULA(mean(a, {0})),
@@ -275,9 +275,22 @@ TEST(ErrorRules, LeaveALoneDivisionByAPowerOfTwoExact) {
 }
 
 TEST(ErrorRules, ChargeAMeanOfExactSquaresOnlyForItsDivision) {
-  const auto [low, high] = OneCall(FORMULA(mean(square(a), {0})), f32s(Numbers(4100, -1)), f32s({0}), DType::f32).range();
+  const auto [low, high] =
+      OneCall(FORMULA(mean(square(a), {0})), f32s(Numbers(4100, -1)), f32s({0}), DType::f32)
+          .range();
   EXPECT_EQ(low, 1 - 3 * kU);
   EXPECT_EQ(high, 1 + 4 * kU);
+}
+
+TEST(ErrorRules, LetTheHighPartsOfASplitProductOverflow) {
+  const auto may_overflow = [](long double x, const char* profile) {
+    return OneCall(FORMULA(matmul(a, b)), f32s({x}), f32s({7.0449084e+37F}), DType::f32, profile)
+        .acceptance()
+        .admits(kInfinity);
+  };
+  EXPECT_TRUE(may_overflow(4.8286133F, "matmul_inputs = 'bf16x3'"));
+  EXPECT_FALSE(may_overflow(4.7F, "matmul_inputs = 'bf16x3'"));
+  EXPECT_FALSE(may_overflow(4.8286133F, ""));
 }
 
 TEST(ErrorRules, KeepTheFiniteRangeOfASumThatMayOverflow) {
