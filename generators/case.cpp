@@ -113,11 +113,16 @@ const Case& CaseGenerator::generate(Choices& choices) {
 bool CaseGenerator::has_sums() {
   if (has_sums_) return *has_sums_;
   has_sums_ = false;
+  // Sums of integers are exact at any length.
+  if (elements_ != ElementRange{} || !is_float(target_.dtype)) return false;
+  // An attribute may decide whether there is a sum.
+  constexpr int kProbes = 8;
   Choices choices(stream_);
-  generate(choices, {}, std::nullopt, true);
-  // Sums of integers are exact at any length, and a decomposition's only stands for its cost.
-  has_sums_ = elements_ == ElementRange{} && is_float(target_.dtype) && !formula_.is_checked &&
-              std::ranges::any_of(formula_.nodes, is_sum, &Node::step);
+  for (int probe = 0; probe < kProbes && !*has_sums_; ++probe) {
+    generate(choices, {}, std::nullopt, true);
+    // A decomposition's sum only stands for its cost.
+    has_sums_ = !formula_.is_checked && std::ranges::any_of(formula_.nodes, is_sum, &Node::step);
+  }
   return *has_sums_;
 }
 

@@ -12,6 +12,7 @@ namespace {
 
 /// Separate sums in each case: see MeasuredError::kLeastSums.
 constexpr int64_t kRows = 32;
+constexpr int64_t kCasesOfAnyShape = 2;
 
 /// Lengths and the values that they get. Terms of one sign show a wrong factor, and terms that
 /// cancel show a missing one.
@@ -27,12 +28,13 @@ constexpr std::array<PlainRows, CaseGenerator::kAccuracyCases> kPlainRows{
      {8192 + 259, ValueClass::moderate},
      {32768 + 3, ValueClass::one_sign}}};
 
-/// Those of the first step that has the longest.
+/// How many sums the first step with the longest ones has.
 int64_t separate_sums(const Formula& formula) {
   const int64_t length = longest_sum(formula);
-  const Node& node = *std::ranges::find_if(
+  const auto node = std::ranges::find_if(
       formula.nodes, [&](const Node& each) { return is_sum(each.step) && each.length == length; });
-  return node.step == Step::cumsum ? node.size / length : node.size;
+  if (node == formula.nodes.end() || length == 0) return 0;
+  return node->step == Step::cumsum ? node->size / length : node->size;
 }
 
 }  // namespace
@@ -43,23 +45,25 @@ const Case* CaseGenerator::generate_plain(int64_t index) {
   const bool sums = has_sums();
   const bool is_checked = static_cast<bool>(target_.op->inspect);
   // Other operators need no length, and the oracle for f64 is slow.
-  const int64_t cases = !sums ? 2 : (target_.has(DType::f64) ? 3 : kAccuracyCases);
+  const int64_t cases = !sums ? kCasesOfAnyShape : (target_.has(DType::f64) ? 3 : kAccuracyCases);
   if (index >= cases || !is_float(target_.result_dtype) ||
       (is_checked && !target_.op->adjust_plain_values))
     return nullptr;
 
-  Plan plan{
-      {.elements = index == 0 ? 1600 : 16384, .is_floor = true, .products = int64_t{1} << 22}};
-  if (sums)
-    plan.goal = {.elements = 2 * length * kRows,
-                 .is_floor = true,
-                 .spread = AxisStyle::long_rows,
-                 .row_length = length,
-                 .rows = kRows};
+  const SizeGoal any_shape{
+      .elements = index == 0 ? 1600 : 16384, .is_floor = true, .products = int64_t{1} << 22};
+  const SizeGoal long_rows{.elements = 2 * length * kRows,
+                           .is_floor = true,
+                           .spread = AxisStyle::long_rows,
+                           .row_length = length,
+                           .rows = kRows};
+  // A kernel that takes only short rows is measured on those.
+  const int attempts = sums && index < kCasesOfAnyShape ? 2 * kAttempts : kAttempts;
   case_ = {.op = case_.op, .calls = {{}}, .judges_accuracy = true};
   Call& call = case_.calls[0];
   Choices choices(Choices::mix(stream_ + static_cast<uint64_t>(index)));
-  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    const Plan plan{sums && attempt < kAttempts ? long_rows : any_shape};
     if (!draw_structure(choices, plan, nullptr, call) || call.output_elements() == 0) continue;
     const Shape& shape = call.inputs[0].shape;
     if (sums && separate_sums(formula_) < kRows) continue;

@@ -213,7 +213,6 @@ class RowFiller {
 }  // namespace
 
 std::optional<ValueClass> draw_row_class(Choices& choices, const ValueUse& use) {
-  
   const bool is_long = use.length >= kLongRow;
   // Plain sums and products have exact values among their ordinary ones.
   const int share = use.can_be_exact ? (is_long ? 30 : 4) : (is_long ? 65 : 8);

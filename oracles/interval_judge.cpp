@@ -5,8 +5,8 @@
 #include "oracles/integers/integer_domain.h"
 #include "oracles/intervals/interval_domain.h"
 #include "oracles/intervals/store.h"
-#include "oracles/provenance.h"
 #include "oracles/measurement.h"
+#include "oracles/provenance.h"
 
 namespace opfuzz::oracle {
 

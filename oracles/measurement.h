@@ -2,8 +2,9 @@
 
 // Error statistics over whole outputs, at the speed that a sweep needs.
 
-#include "oracles/evaluation/output_job.h"
 #include <opfuzz/oracles/measured_error.h>
+
+#include "oracles/evaluation/output_job.h"
 
 namespace opfuzz {
 

@@ -1,9 +1,9 @@
 // The entry points of the vectorised oracle. They share one file so that the evaluators are
 // compiled once for each instruction set.
 
+#include "oracles/error_measurement.h"
 #include "oracles/estimates/estimate_screen.h"
 #include "oracles/integers/integer_domain.h"
-#include "oracles/error_measurement.h"
 #include "oracles/measurement.h"
 
 namespace opfuzz::oracle {

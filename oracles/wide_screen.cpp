@@ -1,5 +1,5 @@
-#include "oracles/estimates/estimate_screen.h"
 #include "oracles/error_measurement.h"
+#include "oracles/estimates/estimate_screen.h"
 #include "oracles/measurement.h"
 
 namespace opfuzz::oracle {

@@ -43,8 +43,6 @@ OPFUZZ_ISA_EXPORT int64_t opfuzz_screen(const OutputJob& job, const Arithmetic& 
 int64_t screen_wide(const OutputJob& job, const Arithmetic& arithmetic, const Elements& actual,
                     const Suspect& suspect);
 
-
-
 /// See Oracle::closeness.
 OPFUZZ_ISA_EXPORT double opfuzz_closeness(const OutputJob& job, const Elements& actual);
 

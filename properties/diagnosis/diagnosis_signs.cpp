@@ -101,7 +101,8 @@ bool Diagnosis::shows_signs_of(const std::string& key, const Numerics& numerics,
     return false;
   if (key == "nan") return loses_every_nan(seen);
   // A split product takes infinity from infinity. So does a compensated sum, known by its accuracy.
-  if (key == "infinity") return numerics.matmul_format() || long_sums().is_accurate();
+  // Both do so in short sums too, where a path for long ones that loses a term does not.
+ if (key == "infinity") return seen.terms <= kShortSum && (numerics.matmul_format() || long_sums().is_accurate());
   // Its errors follow the magnitudes that it reads, and so dwarf the bounds of a small result.
   // A few roundings of them are no more than a rearranged sum loses, if no function is to blame.
   if (key == "cancellation")
@@ -153,8 +154,14 @@ bool Diagnosis::is_convincing(const Numerics& numerics, const Presentation& seen
                             adds("signed_zero") - adds("infinity");
   if (wide_keys > (adds("cancellation") > 0 ? 1 : 3) || !std::ranges::all_of(added, has_signs))
     return false;
-  // These two are for results that they leave unbounded.
-  if (adds("cancellation") > 0 || (added.size() == 1 && adds("infinity") > 0)) return true;
+  // These two are for results that they leave unbounded. But in a long sum or a narrow type, a few
+  // roundings of all the magnitudes come to a whole term.
+  const bool may_hide_a_term =
+      seen.needs_long_sums ||
+      format_of(numerics.accumulate_dtype(declared_.has(DType::f64))).precision <
+          format_of(DType::f32).precision;
+  if ((adds("cancellation") > 0 && !may_hide_a_term) || (added.size() == 1 && adds("infinity") > 0))
+    return true;
   // Directed rounding may fail only where a sum overflows, but it shows in what passes.
   const std::vector<NumericsLine> lines = changed_lines(numerics, assumed_);
   if (lines.size() == 1 && lines[0].key == "rounding" && leans(seen)) return true;

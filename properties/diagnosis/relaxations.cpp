@@ -156,8 +156,9 @@ std::vector<Relaxation> relaxations_for(const Target& target, const Call& call) 
 
   if (formula.find({Step::mean}) != nullptr)
     add("means", Reach::last_bits, {}, [](Numerics& n) { n.running_means = true; });
- // A check's limits are too wide to tell a split product from a cut one.
-  if (formula.find({Step::contract}) != nullptr && target.dtype == DType::f32 && !declared.matmul_format() && !formula.is_checked) {
+  // A check's limits are too wide to tell a split product from a cut one.
+  if (formula.find({Step::contract}) != nullptr && target.dtype == DType::f32 &&
+      !declared.matmul_format() && !formula.is_checked) {
     for (const MatmulInputs split : {MatmulInputs::tf32x3, MatmulInputs::bf16x3})
       add("matmul_inputs", Reach::last_bits, {}, [split](Numerics& n) { n.matmul_inputs = split; });
   }

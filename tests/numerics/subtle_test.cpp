@@ -63,6 +63,12 @@ TEST(Accuracy, IsReportedAndHeldToABaseline) {
               HasSubstr("empty.json holds no accuracy figures"));
 }
 
+TEST(Accuracy, IsMeasuredOnShortRowsIfTheKernelTakesNoOthers) {
+  const Result result = check("one_width.reduce_sum");
+  EXPECT_EQ(result.status, 0) << result.output;
+  EXPECT_GT(result.report["targets"][0].at("accuracy")["rms_ulp"], 0.1);
+}
+
 struct Variation {
   const char* kernel;
   const char* broken;
@@ -104,7 +110,8 @@ TEST(Invariances, HoldForEveryNaiveKernel) {
 }
 
 TEST(LongRows, ThatAreNeverJudgedLeaveARunInconclusive) {
-  const Result result = opfuzz_report({"check", kernels("subtle"), "--kernel", "short_only.reduce_sum"});
+  const Result result =
+      opfuzz_report({"check", kernels("subtle"), "--kernel", "short_only.reduce_sum"});
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(result.output, HasSubstr("in sums of 4,096 terms or more"));
 }

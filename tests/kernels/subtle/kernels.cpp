@@ -84,3 +84,7 @@ OPFUZZ_TEST(jitter, cholesky, f32)(auto a, auto y) {
     }
   }
 };
+
+OPFUZZ_DECLARE(one_width, reduce_sum, kRows);
+OPFUZZ_DECLARE(one_width, reduce_sum, "dims.last.max = 160");
+OPFUZZ_TEST(one_width, reduce_sum, f32)(auto x, auto y) { add_rows(x, y, 8); };
