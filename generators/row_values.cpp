@@ -88,8 +88,6 @@ class RowFiller {
   }
 
   void fill_input(Elements& values, ValueWriter& writer, const InputFeed& input, bool is_gate) {
-    const Distribution zero{.high = 0};
-    const Distribution moderate{.low = -1, .high = 1};
     switch (input.feed) {
       case Feed::none:
         return writer.fill(choices_,
@@ -103,7 +101,7 @@ class RowFiller {
         return;
       case Feed::query: return writer.fill(choices_, {.low = 0.5, .high = 1});
       case Feed::key: {
-        writer.fill(choices_, is_exact_ ? zero : moderate);
+        writer.fill(choices_, scores());
         // Each such score is low enough to count for nothing, and does not overflow.
         const double lowest =
             (is_narrow_ ? -0x1p15 : -0x1p20) / static_cast<double>(input.line.stride);
@@ -111,7 +109,7 @@ class RowFiller {
         return;
       }
       case Feed::score: {
-        writer.fill(choices_, is_exact_ ? zero : moderate);
+        writer.fill(choices_, scores());
         const bool is_finite = target_.numerics.infinity_unspecified || choices_.percent(50);
         if (is_gate) leave_out(values, writer, input.line, live_, is_finite ? -1e4 : -HUGE_VAL);
         return;
@@ -120,6 +118,13 @@ class RowFiller {
         writer.fill(choices_, {.low = 1, .high = 1});
         if (is_gate) leave_out(values, writer, input.line, live_, 0);
     }
+  }
+
+  /// Close scores keep every weight in view, and far ones show a wrong rescaling between chunks.
+  Distribution scores() {
+    if (is_exact_) return {.high = 0};
+    const double radius = choices_.pick({1.0, 4.0});
+    return {.low = -radius, .high = radius};
   }
 
   Distribution whole_numbers(int64_t largest, double scale = 1) {
