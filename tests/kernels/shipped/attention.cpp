@@ -6,7 +6,7 @@ using namespace shipped;
 OPFUZZ_DECLARE(flash, attention, R"(numerics.matmul_inputs = "f16")");
 VARIANT_ATTENTION(flash, f16, flash_attention<as_f16>, Hidden::weighed);
 
-// The same tiles without tensor cores, as in llama.cpp's kernels for older GPUs.
+// Tiles whose weights stay in f32, as in llama.cpp's tile kernel on GPUs without fast f16.
 VARIANT_ATTENTION(flash_f32_weights, f16, flash_attention<as_f32>, Hidden::weighed);
 
 // Flash-Decoding, and vLLM's second paged attention kernel.

@@ -17,7 +17,7 @@ SHIPPED_CONV2D(indirect, f32, indirect_convolution);
 OPFUZZ_DECLARE(late_bias, conv2d, R"(numerics.intermediates = "stored")");
 SHIPPED_CONV2D(late_bias, f16, im2col<>, as_f16);
 
-// MIOpen's and cuDNN's Winograd convolutions.
+// Winograd's convolution with the small tile, F(2 x 2, 3 x 3).
 OPFUZZ_DECLARE(winograd_2, conv2d, kWinogradLimits);
 OPFUZZ_DECLARE(winograd_2, conv2d, "numerics.cancellation = 32");
 SHIPPED_CONV2D(winograd_2, f32, winograd_2);

@@ -37,6 +37,6 @@ VARIANT_MATMUL(split_k_in_f16, f16, split_k<as_f16>);
 OPFUZZ_DECLARE(stream_k, matmul, R"(numerics.invariant = ["runs"])");
 VARIANT_MATMUL(stream_k, bf16, stream_k<>);
 
-// NVIDIA's tensor cores truncate as they accumulate.
+// NVIDIA's tensor cores truncate as they accumulate in f32.
 OPFUZZ_DECLARE(tensor_core, matmul, R"(numerics.rounding = "any")");
 VARIANT_MATMUL(tensor_core, f16, tensor_core_product);

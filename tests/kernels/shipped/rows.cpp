@@ -15,14 +15,14 @@ void rms_norm_with_wide_sum(Row row, const Affine& affine) {
 
 }  // namespace
 
-// ggml sums the exponentials in f64, and multiplies by the reciprocal.
+// ggml on the CPU keeps the exponentials' running total in f64, and multiplies by its reciprocal.
 VARIANT_SOFTMAX(ggml, f32, [](Row row) {
   exponentiate(row, peak_of(row));
   const auto share = static_cast<float>(1 / wide_sum(row));
   for (float& value : row) value *= share;
 });
 
-// PyTorch's bf16 softmax on the CPU keeps its exponentials in bf16.
+// PyTorch's bf16 softmax on the CPU may keep its exponentials in bf16, if the axis is not the last.
 OPFUZZ_DECLARE(stored, softmax, R"(numerics.intermediates = "stored")");
 VARIANT_SOFTMAX(stored, bf16, softmax_of_stored_terms<as_bf16>);
 
@@ -39,14 +39,14 @@ VARIANT_SOFTMAX(scaled_peak, f32, softmax_by_scaled_peak);
 OPFUZZ_DECLARE(by_logsumexp, log_softmax, "numerics.cancellation = 2");
 VARIANT_ALONG_AXIS(by_logsumexp, log_softmax, f32, log_softmax_by_logsumexp);
 
-// ggml's norms on the CPU square in f32 and sum in f64.
+// ggml's norms on the CPU square in f32, and keep a contiguous row's running total in f64.
 VARIANT_RMS_NORM(ggml, f32, rms_norm_with_wide_sum);
 VARIANT_LAYER_NORM(ggml, f32, [](Row row, const Affine& affine) {
   centre(row, static_cast<float>(wide_sum(row) / static_cast<double>(row.size())));
   rms_norm_with_wide_sum(row, affine);
 });
 
-// llama.cpp's CUDA kernel gives a short row to one warp.
+// One warp takes a row: each lane sums its share of the squares, and shuffles join the lanes.
 OPFUZZ_DECLARE(warp, rms_norm, R"(
 numerics.sum_order = { lanes = 32 }
 numerics.invariant = ["runs", "batch"]
