@@ -87,10 +87,12 @@ Diagnosis::Result Diagnosis::fit_to(const Evidence& original, const Evidence& sh
       original.c != shrunk.c &&
       std::max(original.c.input_elements(), original.c.output_elements()) <= kMostElements;
   const auto earlier = std::ssize(failed_runs_);
-  failed_runs_.push_back({shrunk, true, true});
   Presentation seen{.evidence = shrunk, .terms = longest_sum(shrunk.c.calls.back())};
-  const bool needs_wider = needs_wider_bounds(shrunk);
-  seen.needs_long_sums = needs_wider && seen.terms > kShortSum && !has_short_failures();
+  const auto needs_long_sums = [&] { return seen.terms > kShortSum && !has_short_failures(); };
+  bool needs_wider = needs_wider_bounds(shrunk);
+  seen.needs_long_sums = needs_wider && needs_long_sums();
+  if (seen.needs_long_sums && has_steady_error(shrunk)) return {};
+  failed_runs_.push_back({shrunk, true, true});
   Result result{.counterexample = redraw(shrunk.c, true, seen.shrunk)};
   if (!result.counterexample && uses_original) {
     failed_runs_.push_back({original, false, false});
@@ -104,6 +106,12 @@ Diagnosis::Result Diagnosis::fit_to(const Evidence& original, const Evidence& sh
         failed_runs_.end());
   }
   std::optional<Degrees> fit = result.counterexample ? std::nullopt : find_fit(seen);
+  if (fit && !needs_wider && widens_further(*fit)) {
+    // Special values could have been the cause, but showed no signs of it.
+    needs_wider = true;
+    seen.needs_long_sums = needs_long_sums();
+    if (seen.needs_long_sums) fit = has_steady_error(shrunk) ? std::nullopt : find_fit(seen);
+  }
   const bool has_tight_rows = seen.terms > 0 && needs_wider;
   for (int refits = seen.needs_long_sums ? 0 : 3; fit && has_tight_rows; --refits) {
     std::optional<Evidence> failed = try_tight_rows(shrunk.c, under(*fit));
@@ -192,6 +200,14 @@ std::vector<NumericsLine> Diagnosis::explanation_of(const Evidence& evidence) {
 
 bool Diagnosis::needs_wider_bounds(const Evidence& evidence) {
   return !needs_convention(evidence.c) && !passes(weakest(Reach::special_values)[0], evidence);
+}
+
+bool Diagnosis::widens_further(const Degrees& degrees) const {
+  for (size_t i = 0; i < degrees.size(); ++i) {
+    const size_t before = i < fit_.size() ? fit_[i] : 0;
+    if ((*relaxations_)[i].reach != Reach::special_values && degrees[i] > before) return true;
+  }
+  return false;
 }
 
 bool Diagnosis::rests_on_last_bits(const Evidence& evidence) {

@@ -90,6 +90,11 @@ class Diagnosis {
   /// A run that fails even under `numerics`, on rows that leave rounding no room.
   std::optional<Evidence> try_tight_rows(const Case& c, const Numerics& numerics);
   bool has_short_failures();
+  /// Whether the failing element is off by one factor however the inputs are scaled, as a wrong
+  /// count leaves it and no rounding does.
+  bool has_steady_error(const Evidence& evidence);
+  /// Whether these add anything to the fit but the handling of special values.
+  bool widens_further(const Degrees& degrees) const;
   bool fails_without_scores(const Case& c);
   bool loses_every_nan(const Presentation& seen);
   int64_t longest_sum(const Call& call) const;

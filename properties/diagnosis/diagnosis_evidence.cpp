@@ -129,6 +129,32 @@ bool Diagnosis::has_short_failures() {
   return false;
 }
 
+bool Diagnosis::has_steady_error(const Evidence& evidence) {
+  const Failure failure =
+      checker_.judge(*declared_.op, assumed_, evidence.c, evidence.execution).failure.value();
+  std::vector<long double> errors;
+  for (int64_t draw = 0; draw < kLeastDraws; ++draw) {
+    Case scaled = run_once(evidence.c);
+    Call& call = scaled.calls[failure.call];
+    // One factor for all, so that inputs that share memory still agree.
+    const long double factor = 1 - static_cast<long double>(draw) / (2 * kLeastDraws + 5);
+    for (Operand& input : call.inputs) {
+      for (int64_t i = 0; is_float(input.dtype) && i < input.values.size(); ++i)
+        input.values.set_bits(i, encode(input.dtype, input.values.value(i) * factor));
+    }
+    if (!declared_.takes(scaled) || hangs(checker_.check(declared_, scaled))) return false;
+    const auto& outputs = checker_.execution().outputs;
+    if (outputs.size() <= failure.call) return false;
+    Oracle oracle(*declared_.op, call, assumed_);
+    errors.push_back(outputs[failure.call][failure.output].value(failure.position) /
+                         oracle.reference(failure.output, failure.position) -
+                     1);
+  }
+  return std::ranges::all_of(errors, [&](long double error) {
+    return 8 * std::fabs(error - errors[0]) < std::fabs(errors[0]);
+  });
+}
+
 /// A comparison may drop a NaN, and so may the clamp in a fast function or at the end of a kernel.
 /// One that is lost from one input and kept from another, or for a few arguments alone, is a bug.
 bool Diagnosis::loses_every_nan(const Presentation& seen) {
