@@ -102,7 +102,8 @@ bool Diagnosis::shows_signs_of(const std::string& key, const Numerics& numerics,
   if (key == "nan") return loses_every_nan(seen);
   // A split product takes infinity from infinity. So does a compensated sum, known by its accuracy.
   // Both do so in short sums too, where a path for long ones that loses a term does not.
- if (key == "infinity") return seen.terms <= kShortSum && (numerics.matmul_format() || long_sums().is_accurate());
+  if (key == "infinity")
+    return seen.terms <= kShortSum && (numerics.matmul_format() || long_sums().is_accurate());
   // Its errors follow the magnitudes that it reads, and so dwarf the bounds of a small result.
   // A few roundings of them are no more than a rearranged sum loses, if no function is to blame.
   if (key == "cancellation")
