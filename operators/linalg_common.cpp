@@ -1,5 +1,8 @@
 #include "operators/linalg_common.h"
 
+#include <algorithm>
+#include <cmath>
+
 namespace opfuzz {
 namespace {
 
