@@ -97,10 +97,12 @@ MeasuredError IntervalJudge::measure(std::span<const Elements> outputs) {
   for (size_t output = 0; output < outputs.size(); ++output) {
     const OutputJob job(*judged_.op, judged_.flat, output, *judged_.numerics);
     if (job.is_exact || !is_float(job.dtype)) continue;
-    const MeasuredError measured =
-        job.arithmetic(Purpose::screen).needs_wide
-            ? measure_error_wide(job, outputs[output])
-            : OPFUZZ_ISA_FUNCTION(opfuzz_measure_error)(job, outputs[output]);
+    MeasuredError measured;
+    if (job.arithmetic(Purpose::screen).needs_wide) {
+      measured = measure_error_wide(job, outputs[output]);
+    } else {
+      OPFUZZ_ISA_FUNCTION(opfuzz_measure_error)(job, outputs[output], measured);
+    }
     all += measured;
     if (worst.sums == 0 || measured.excess() > worst.excess()) worst = measured;
   }

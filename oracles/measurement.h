@@ -36,7 +36,8 @@ Measurement measure(const Operator& op, const Call& call, const Numerics& numeri
 namespace oracle {
 
 /// See Oracle::measure. The second is for a job whose arithmetic `needs_wide`.
-OPFUZZ_ISA_EXPORT MeasuredError opfuzz_measure_error(const OutputJob& job, const Elements& actual);
+OPFUZZ_ISA_EXPORT void opfuzz_measure_error(const OutputJob& job, const Elements& actual,
+                                            MeasuredError& measured);
 MeasuredError measure_error_wide(const OutputJob& job, const Elements& actual);
 
 /// Measures the errors, and screens the output as opfuzz_screen does unless it needs the verdict.

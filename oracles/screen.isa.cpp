@@ -69,8 +69,8 @@ int64_t opfuzz_screen(const OutputJob& job, const Arithmetic& arithmetic, const 
   return actual.size();
 }
 
-MeasuredError opfuzz_measure_error(const OutputJob& job, const Elements& actual) {
-  return measure_error<Doubles>(job, actual);
+void opfuzz_measure_error(const OutputJob& job, const Elements& actual, MeasuredError& measured) {
+  measured = measure_error<Doubles>(job, actual);
 }
 
 double opfuzz_closeness(const OutputJob& job, const Elements& actual) {
