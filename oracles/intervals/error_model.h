@@ -151,11 +151,14 @@ template <class V>
 OPFUZZ_INLINE Interval<V> split_operand(Interval<V> x, const Format& format,
                                         Scalar<V> flush_below) {
   const Scalar<V> ulp = 2 * format.unit_roundoff();
-  const StepError<V> error{splat<V>(1.5 * ulp * ulp),
-                           splat<V>(greater<Scalar<V>>(format.step, flush_below)), splat<V>(1)};
+  const Scalar<V> step = greater<Scalar<V>>(format.step, flush_below);
+  const Interval<V> parts =
+      widened(x, StepError<V>{splat<V>(1.5 * ulp * ulp), splat<V>(step), splat<V>(1)});
+  // A subnormal's low part may be a whole step, so e of a step may be left out, of either sign.
+  const Interval<V> used{parts.lo - ulp * step, parts.hi + ulp * step, parts.nan};
   // What the format holds has no low part.
   const auto held = x.lo == x.hi && nearest(x.lo, format) == x.lo;
-  return choose(held, x, widened(x, error));
+  return choose(held, x, used);
 }
 
 /// An elementary function's result `y` for the argument `x`, before any overflow or flush.

@@ -293,6 +293,16 @@ TEST(ErrorRules, LetTheHighPartsOfASplitProductOverflow) {
   EXPECT_FALSE(may_overflow(4.8286133F, ""));
 }
 
+TEST(ErrorRules, LeaveOutTheLowPartsProductForASubnormalOperandToo) {
+  // Half of tf32's step splits into a step and minus a step, so only the low parts' product is
+  // left.
+  const Acceptance accepted = OneCall(FORMULA(matmul(a, b)), f32s({31694848}), f32s({0x1p-137}),
+                                      DType::f32, "matmul_inputs = 'tf32x3'")
+                                  .acceptance();
+  EXPECT_TRUE(accepted.admits(-0x1p-123));
+  EXPECT_FALSE(accepted.admits(-0x1p-118));
+}
+
 TEST(ErrorRules, KeepTheFiniteRangeOfASumThatMayOverflow) {
   const Acceptance accepted =
       OneCall(FORMULA(sum(a, {0})), f32s({0x3p126, 0x3p126, -0x3p126}), f32s({0}), DType::f32)
