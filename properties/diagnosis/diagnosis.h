@@ -96,6 +96,8 @@ class Diagnosis {
   /// Whether these add anything to the fit but the handling of special values.
   bool widens_further(const Degrees& degrees) const;
   bool fails_without_scores(const Case& c);
+  /// Whether some run needs the range of f16 operands, which have the precision of tf32.
+  bool shows_narrow_range(Numerics numerics);
   bool loses_every_nan(const Presentation& seen);
   int64_t longest_sum(const Call& call) const;
   /// At shapes whose longest sum has from `terms` to `most_terms`.

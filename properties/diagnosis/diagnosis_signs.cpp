@@ -114,9 +114,21 @@ bool Diagnosis::shows_signs_of(const std::string& key, const Numerics& numerics,
   if (key == "rounding") return leans(seen) || (seen.terms == 0 && numerics.cancellation == 0);
   if (key.starts_with("functions."))
     return shows_approximation(numerics.functions.at(key.substr(key.find('.') + 1)), seen);
+  if (key == "matmul_inputs" && numerics.matmul_inputs == MatmulInputs::f16 &&
+      declared_.dtype == DType::f32 && !shows_narrow_range(numerics))
+    return false;
   const bool narrows = key == "compute" || key == "accumulate" ||
                        (key == "matmul_inputs" && !numerics.splits_products());
   return !narrows || declared_.dtype != DType::f32 || fails_without_scores(seen.evidence.c);
+}
+
+bool Diagnosis::shows_narrow_range(Numerics numerics) {
+  numerics.matmul_inputs = MatmulInputs::tf32;
+  numerics.any_rounding = true;
+  return std::ranges::any_of(failed_runs_, [&](const FailedRun& failed_run) {
+    const auto& [c, execution] = failed_run.evidence;
+    return checker_.judge(*declared_.op, numerics, c, execution).failure.has_value();
+  });
 }
 
 bool Diagnosis::leans(const Presentation& seen) {

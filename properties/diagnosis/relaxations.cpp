@@ -110,8 +110,9 @@ void add_cancellation(const Target& target, const Formula& formula, std::vector<
                                (formula.call->inputs.size() > 1 || !formula.rows.empty() ||
                                 formula.find({Step::view}) != nullptr);
   if (!has_differences && other.magnitudes.empty()) return;
-  const double roundoff =
-      format_of(cancelling.compute_dtype(target.has(DType::f64))).unit_roundoff();
+  const bool has_f64 = target.has(DType::f64);
+  const double roundoff = std::max(format_of(cancelling.compute_dtype(has_f64)).unit_roundoff(),
+                                   format_of(cancelling.accumulate_dtype(has_f64)).unit_roundoff());
   Relaxation cancels{.key = "cancellation", .reach = Reach::last_bits, .kind = Kind::cancellation};
   // Only a transform over a whole tile scales its terms up.
   const int64_t most = other.magnitudes.empty() ? 128 : 2048;
