@@ -48,7 +48,8 @@ TEST(RmsNormThatSkipsTheRounding, FailsUnderRoundedNorm) {
 class Undeclared : public testing::TestWithParam<std::string> {};
 
 TEST_P(Undeclared, IsExplainedByLinesThatMakeItPass) {
-  Arguments options{"--profile", "ieee"};
+  // Jobs that share a search are each diagnosed on their own evidence.
+  Arguments options{"--profile", "ieee", "--jobs", "1"};
   const test::Result before = check("shipped", GetParam(), options);
   ASSERT_EQ(before.status, 1) << before.output;
   // The search goes on under each explanation, so a key's last line is its weakest.
