@@ -5,9 +5,15 @@ project(
   DESCRIPTION "A property-based fuzzer and test generator for tensor operators"
   LANGUAGES C CXX)
 
-option(OPFUZZ_BUILD_TESTS "Build opfuzz's own tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
-option(OPFUZZ_BUILD_BACKENDS "Build the bundled plugins whose libraries are found" ${PROJECT_IS_TOP_LEVEL})
-option(OPFUZZ_INSTALL "Install opfuzz" ${PROJECT_IS_TOP_LEVEL})
+option(OPFUZZ_BUILD_PYTHON "Build the Python package's compiled module" OFF)
+option(OPFUZZ_BUILD_CXX_DRIVERS "Build what C++ tests link, which needs GoogleTest and RapidCheck" ON)
+set(is_whole_build OFF)
+if(PROJECT_IS_TOP_LEVEL AND OPFUZZ_BUILD_CXX_DRIVERS)
+  set(is_whole_build ON)
+endif()
+option(OPFUZZ_BUILD_TESTS "Build opfuzz's own tests and benchmarks" ${is_whole_build})
+option(OPFUZZ_BUILD_BACKENDS "Build the bundled plugins whose libraries are found" ${is_whole_build})
+option(OPFUZZ_INSTALL "Install opfuzz" ${is_whole_build})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
@@ -18,14 +24,17 @@ include(GNUInstallDirs)
 include(cmake/CompileOptions.cmake)
 include(cmake/OpfuzzAddTests.cmake)
 
-# Global, so that a project that adds this one as a subdirectory sees them too.
-set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL TRUE)
-find_package(GTest CONFIG REQUIRED)
-find_package(rapidcheck REQUIRED)
-set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL FALSE)
+if(OPFUZZ_BUILD_CXX_DRIVERS)
+  # Global, so that a project that adds this one as a subdirectory sees them too.
+  set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL TRUE)
+  find_package(GTest CONFIG REQUIRED)
+  find_package(rapidcheck REQUIRED)
+  set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL FALSE)
+endif()
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(fmt REQUIRED)
+# A conda environment on the PATH brings PyTorch's fmt, which is built for another C++ runtime.
+find_package(fmt REQUIRED NO_SYSTEM_ENVIRONMENT_PATH)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)

@@ -8,6 +8,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.cpp execution/*.cpp generator
 set(isa_sources ${sources})
 list(FILTER isa_sources INCLUDE REGEX "\\.isa\\.cpp$")
 list(REMOVE_ITEM sources ${isa_sources})
+if(NOT OPFUZZ_BUILD_CXX_DRIVERS)
+  list(FILTER sources EXCLUDE REGEX "/rapidcheck\\.cpp$")
+endif()
 
 add_library(opfuzz SHARED ${sources} "${generated}/opfuzz/operators/interfaces.h")
 add_library(opfuzz::opfuzz ALIAS opfuzz)
@@ -22,8 +25,10 @@ target_link_libraries(opfuzz PRIVATE fmt::fmt nlohmann_json::nlohmann_json tomlp
 # Only opfuzz's own symbols are visible, since a kernel may use other versions of its libraries.
 target_link_options(opfuzz PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/library.map"
                     LINKER:-Bsymbolic-functions)
-# For RapidCheck's headers only: the library calls none of it.
-target_include_directories(opfuzz SYSTEM PRIVATE $<TARGET_PROPERTY:rapidcheck,INTERFACE_INCLUDE_DIRECTORIES>)
+if(OPFUZZ_BUILD_CXX_DRIVERS)
+  # For RapidCheck's headers only: the library calls none of it.
+  target_include_directories(opfuzz SYSTEM PRIVATE $<TARGET_PROPERTY:rapidcheck,INTERFACE_INCLUDE_DIRECTORIES>)
+endif()
 target_precompile_headers(opfuzz PRIVATE <algorithm> <cmath> <filesystem> <functional> <map> <optional>
                           <span> <string> <vector> <fmt/format.h>)
 set_target_properties(opfuzz PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${OPFUZZ_LIBRARY_DIR}"

@@ -16,6 +16,16 @@ constexpr int64_t kGuardBytes = int64_t{64} << 20;
 /// An offset that wraps at 32 bits must land in a guard, not in another mapping.
 constexpr int64_t kSparseGuardBytes = int64_t{32} << 30;
 
+std::string stray_write_text(const Operand& operand, int64_t offset, const std::string& name) {
+  const Span span = span_of(operand.shape, operand.strides);
+  if (offset < span.begin)
+    return fmt::format("wrote {} before {}", counted(span.begin - offset, "element"), name);
+  if (offset >= span.end)
+    return fmt::format("wrote {} past the end of {}", counted(offset - span.end + 1, "element"),
+                       name);
+  return fmt::format("wrote into a gap between the elements of {}, at offset {}", name, offset);
+}
+
 }  // namespace
 
 Footprint::Footprint(const Operand& operand, const Limits& limits) : placement(operand.placement) {
@@ -127,7 +137,7 @@ bool Arena::is_unchanged(Elements& scratch) {
   return scratch == operand_->values;
 }
 
-std::optional<int64_t> Arena::find_stray_write() const {
+std::optional<std::string> Arena::find_stray_write(const std::function<std::string()>& name) const {
   const DType dtype = operand_->dtype;
   const std::byte* const end = watched_.data() + watched_.size();
   const std::byte* found = nullptr;
@@ -138,7 +148,7 @@ std::optional<int64_t> Arena::find_stray_write() const {
     found = find_other(dtype, watched_, poison_);
   }
   if (found == nullptr) return std::nullopt;
-  return (found - start_) / size_of(dtype);
+  return stray_write_text(*operand_, (found - start_) / size_of(dtype), name());
 }
 
 }  // namespace opfuzz

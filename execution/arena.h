@@ -36,11 +36,15 @@ class Arena {
   /// The bytes that the operand's elements span.
   std::span<std::byte> span() const { return span_; }
 
+  /// Those bytes, and the poison beside them.
+  std::span<std::byte> watched() const { return watched_; }
+
   /// Copies the elements out. After this or `is_unchanged`, only `find_stray_write` may follow.
   void read(Elements& values);
   bool is_unchanged(Elements& scratch);
-  /// The offset from `start`, in elements, of a place outside the elements that lost its poison.
-  std::optional<int64_t> find_stray_write() const;
+  /// Says where a place outside the elements has lost its poison, if one has. `name` gives the
+  /// words for the operand.
+  std::optional<std::string> find_stray_write(const std::function<std::string()>& name) const;
 
  private:
   void reserve(int64_t bytes);

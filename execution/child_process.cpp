@@ -51,6 +51,28 @@ std::string process_file(pid_t process, std::string_view name) {
   return text.str();
 }
 
+pid_t spawn(Command command, const DescriptorMap& descriptors, const std::string& variable) {
+  posix_spawnattr_t own_group;
+  posix_spawnattr_init(&own_group);
+  posix_spawnattr_setflags(&own_group, POSIX_SPAWN_SETPGROUP);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  for (const auto& [ours, theirs] : descriptors)
+    posix_spawn_file_actions_adddup2(&actions, ours, theirs);
+  command.environment.push_back(variable);
+  std::vector<std::string> environment = changed_environment(command.environment);
+  const std::string& program = command.arguments[0];
+  pid_t id = 0;
+  const int error =
+      posix_spawn(&id, program.c_str(), &actions, &own_group, pointers_to(command.arguments).data(),
+                  pointers_to(environment).data());
+  posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&own_group);
+  if (error != 0) throw Error(fmt::format("cannot start {}: {}", program, std::strerror(error)));
+  return id;
+}
+
 std::string new_marker() {
   static std::atomic<int64_t> children = 0;
   return fmt::format("OPFUZZ_PROCESS={}-{}.", getpid(), ++children);
@@ -78,8 +100,7 @@ Descriptor::Descriptor(int number, const char* purpose) : number_(number) {
 
 Descriptor::~Descriptor() { close(number_); }
 
-ChildProcess::ChildProcess(const Command& command,
-                           const std::vector<std::pair<int, int>>& descriptors)
+ChildProcess::ChildProcess(const Command& command, DescriptorMap descriptors)
     : output_(memfd_create("opfuzz-output", MFD_CLOEXEC), "a worker's output"),
       marker_(new_marker()) {
   fcntl(output_.get(), F_SETFL, O_APPEND);
@@ -87,27 +108,11 @@ ChildProcess::ChildProcess(const Command& command,
   std::ignore = pipe2(ends.data(), O_CLOEXEC);
   const Descriptor watched_end(ends[0], "a pipe for a worker");
   lifeline_.emplace(ends[1], "a pipe for a worker");
-  posix_spawnattr_t own_group;
-  posix_spawnattr_init(&own_group);
-  posix_spawnattr_setflags(&own_group, POSIX_SPAWN_SETPGROUP);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, output_.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output_.get(), STDERR_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, watched_end.get(), kLifelineDescriptor);
-  for (const auto& [ours, theirs] : descriptors)
-    posix_spawn_file_actions_adddup2(&actions, ours, theirs);
-  std::vector<std::string> arguments = command.arguments;
-  std::vector<std::string> changes = command.environment;
-  changes.push_back(marker_);
-  std::vector<std::string> environment = changed_environment(changes);
-  const int error = posix_spawn(&id_, arguments[0].c_str(), &actions, &own_group,
-                                pointers_to(arguments).data(), pointers_to(environment).data());
-  posix_spawn_file_actions_destroy(&actions);
-  posix_spawnattr_destroy(&own_group);
-  if (error != 0)
-    throw Error(fmt::format("cannot start {}: {}", arguments[0], std::strerror(error)));
+  descriptors.insert(descriptors.begin(), {{output_.get(), STDOUT_FILENO},
+                                           {output_.get(), STDERR_FILENO},
+                                           {watched_end.get(), kLifelineDescriptor}});
+  id_ = command.server ? command.server->start(descriptors, marker_)
+                       : spawn(command, descriptors, marker_);
   // Signal-driven I/O (see fcntl(2)), with SIGKILL as its signal. It works even if we are killed.
   fcntl(watched_end.get(), F_SETOWN, -id_);
   fcntl(watched_end.get(), F_SETSIG, SIGKILL);

@@ -2,10 +2,13 @@
 
 #include <sys/types.h>
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "execution/fork_server.h"
 
 namespace opfuzz {
 
@@ -28,6 +31,8 @@ struct Command {
   std::vector<std::string> arguments;
   /// "NAME=value" sets a variable, and a bare "NAME" removes it.
   std::vector<std::string> environment;
+  /// If there is one, it starts the process, and the two lists are not used.
+  std::shared_ptr<ForkServer> server{};
 };
 
 /// Readies this process to supervise others. Call it before anything is opened.
@@ -37,8 +42,7 @@ void prepare_to_supervise();
 /// does, and so is every process that it has started.
 class ChildProcess {
  public:
-  /// `descriptors` pairs each of ours with the number that the child gets it under.
-  ChildProcess(const Command& command, const std::vector<std::pair<int, int>>& descriptors);
+  ChildProcess(const Command& command, DescriptorMap descriptors);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess() { kill(); }

@@ -10,6 +10,8 @@ enum class FailureKind : uint8_t {
   input_modified,
   out_of_bounds,  ///< A write into a gap, or beside an operand.
   wrong_shape,
+  wrong_type,     ///< A kernel returned no tensor, or one of another type or on another device.
+  aliasing,       ///< A returned tensor shares memory with an input or another result.
   inaccurate,     ///< Each value is within its interval, but their RMS error is too large.
   not_invariant,  ///< Bits differ where the kernel declares that they do not.
   error,          ///< The kernel reported failure on valid input.
@@ -17,9 +19,9 @@ enum class FailureKind : uint8_t {
   hang,
 };
 
-inline constexpr std::array<std::string_view, 10> kFailureNames{
-    "mismatch",   "unwritten",     "input_modified", "out_of_bounds", "wrong_shape",
-    "inaccurate", "not_invariant", "error",          "crash",         "hang"};
+inline constexpr std::array<std::string_view, 12> kFailureNames{
+    "mismatch", "unwritten",  "input_modified", "out_of_bounds", "wrong_shape", "wrong_type",
+    "aliasing", "inaccurate", "not_invariant",  "error",         "crash",       "hang"};
 
 constexpr std::string_view name_of(FailureKind kind) {
   return kFailureNames[static_cast<size_t>(kind)];
@@ -32,7 +34,7 @@ struct Failure {
   size_t output = 0;  ///< These two name the first wrong value.
   int64_t position = -1;
   std::string message;
-  std::string printed;  ///< What a worker wrote before it died, such as a sanitizer's report.
+  std::string printed;  ///< A traceback, or what a worker wrote before it died.
   bool is_from_sanitizer = false;
 };
 

@@ -16,6 +16,8 @@ struct Heartbeat {
 
   /// Odd while kernel code runs.
   std::atomic<uint64_t> beats{0};
+  /// Set by a kernel that is in a compiler, whose time is no part of a hang.
+  std::atomic<bool> is_compiling{false};
   size_t call = 0;
   /// The current call's inputs and then its outputs, so that a fault can be placed.
   std::array<Region, 32> operands{};

@@ -29,9 +29,11 @@ std::string find_plugin(const std::string& name_or_path) {
   std::error_code error;
   const auto bundled = bundled_plugins().find(folded(name_or_path));
   if (bundled != bundled_plugins().end()) {
-    const fs::path path =
-        fs::path(library_folder()) / "opfuzz" / "plugins" / (bundled->first + ".so");
-    if (fs::exists(path, error)) return path;
+    const fs::path folder = fs::path(library_folder()) / "opfuzz" / "plugins";
+    for (const char* ending : {".so", "/kernels.py"}) {
+      const fs::path path = folder / (bundled->first + ending);
+      if (fs::exists(path, error)) return path;
+    }
     throw Error(
         fmt::format("the bundled plugin '{}' was not built. {}", bundled->first, bundled->second));
   }

@@ -1,17 +1,19 @@
 #pragma once
 
 #include <fenv.h>  // NOLINT(modernize-deprecated-headers): femode_t is not in <cfenv>.
-#include <opfuzz/plugin.h>
 
+#include <functional>
 #include <string>
+
+#include "execution/invocation.h"
 
 namespace opfuzz {
 
-/// The entry points of plugin.h, from a shared library or from this program.
+/// The entry points of plugin.h, from a shared library, this program or Python.
 struct KernelLibrary {
   std::string origin;  ///< What messages call its manifest.
   std::string manifest;
-  opfuzz_status (*run)(const opfuzz_call*) = nullptr;
+  std::function<opfuzz_status(const Invocation*)> run;
   void (*release)(void*) = nullptr;
   /// The floating-point modes that loading left, as `-ffast-math` does. Kernels start in these,
   /// and opfuzz runs in the default ones.
@@ -24,7 +26,8 @@ struct KernelLibrary {
   static KernelLibrary load(const std::string& path);
 };
 
-/// The path of a plugin that is given as a path or as a bundled name. Throws Error.
+/// The path of a plugin that is given as a path or as a bundled name: a shared library, or a Python
+/// file. Throws Error.
 std::string find_plugin(const std::string& name_or_path);
 
 }  // namespace opfuzz

@@ -3,19 +3,6 @@
 #include <fmt/format.h>
 
 namespace opfuzz {
-namespace {
-
-std::string stray_write_text(const Operand& operand, int64_t offset, const std::string& name) {
-  const Span span = span_of(operand.shape, operand.strides);
-  if (offset < span.begin)
-    return fmt::format("wrote {} before {}", counted(span.begin - offset, "element"), name);
-  if (offset >= span.end)
-    return fmt::format("wrote {} past the end of {}", counted(offset - span.end + 1, "element"),
-                       name);
-  return fmt::format("wrote into a gap between the elements of {}, at offset {}", name, offset);
-}
-
-}  // namespace
 
 LocalExecutor::LocalExecutor(KernelLibrary library, Heartbeat* heartbeat)
     : library_(std::move(library)),
@@ -44,6 +31,7 @@ void LocalExecutor::place(const Target& target, const Call& call, Run run) {
   while (arenas_.size() < count) arenas_.emplace_back();
   tensors_.resize(count);
   geometry_.resize(count);
+  placed_.assign(count, nullptr);
   for (size_t slot = 0; slot < count; ++slot) {
     const Operand& operand = call.at(slot);
     const bool is_input = slot < call.inputs.size();
@@ -58,6 +46,7 @@ void LocalExecutor::place(const Target& target, const Call& call, Run run) {
       const Poison poison = poison_of(call, run.number + (is_flipped ? 1 : 0));
       arena.place(operand, is_input, poison_bits(operand.dtype, poison, is_input), target.limits);
     }
+    placed_[slot] = &arena;
     region.begin = reinterpret_cast<uintptr_t>(arena.span().data());
     region.end = region.begin + arena.span().size();
     geometry_[slot] = {operand.shape, operand.strides};
@@ -71,7 +60,7 @@ void LocalExecutor::place(const Target& target, const Call& call, Run run) {
   }
 }
 
-opfuzz_status LocalExecutor::invoke(const Target& target, const Call& call, void** state) {
+opfuzz_status LocalExecutor::invoke(const Target& target, const Call& call, Run run, void** state) {
   attribute_values_ = call.attributes;
   attributes_.clear();
   for (size_t i = 0; i < call.attributes.size(); ++i) {
@@ -93,15 +82,24 @@ opfuzz_status LocalExecutor::invoke(const Target& target, const Call& call, void
                               .message_size = message_.size() - 1,
                               .kernel = target.kernel.c_str(),
                               .inferred_shapes = inferred_.data()};
+  const Invocation invocation{arguments, target,     call, poison_of(call, run.number),
+                              placed_,   *heartbeat_};
   opfuzz_status status = OPFUZZ_ERROR;
+  std::exception_ptr set_up_error;
+  fault_.reset();
   in_kernel([&] {
     try {
-      status = library_.run(&arguments);
+      status = library_.run(&invocation);
+    } catch (KernelFault& fault) {
+      fault_ = std::move(fault.failure);
+    } catch (const SetUpError&) {
+      set_up_error = std::current_exception();
     } catch (const std::exception& error) {
       *fmt::format_to_n(message_.data(), message_.size() - 1, "it threw: {}", error.what()).out =
           '\0';
     }
   });
+  if (set_up_error) std::rethrow_exception(set_up_error);
   return status;
 }
 
@@ -130,10 +128,8 @@ std::optional<Failure> LocalExecutor::collect(const Signature& signature, const 
     if (must_stay && !arenas_[slot].is_unchanged(scratch_)) {
       return Failure{.kind = FailureKind::input_modified, .message = "changed " + name(slot)};
     }
-    if (const std::optional<int64_t> offset = arenas_[slot].find_stray_write()) {
-      return Failure{.kind = FailureKind::out_of_bounds,
-                     .message = stray_write_text(operand, *offset, name(slot))};
-    }
+    if (auto stray = arenas_[slot].find_stray_write([&] { return name(slot); }))
+      return Failure{.kind = FailureKind::out_of_bounds, .message = std::move(*stray)};
   }
   return std::nullopt;
 }
@@ -158,7 +154,7 @@ void LocalExecutor::execute(const Target& target, const Case& c, Run run, Execut
       execution.refusal = {Refusal::no_memory, no_memory.what()};
       break;
     }
-    const opfuzz_status status = invoke(target, call, &state);
+    const opfuzz_status status = invoke(target, call, run, &state);
     if (status == OPFUZZ_UNSUPPORTED || status == OPFUZZ_SKIPPED) {
       execution.refusal = {status == OPFUZZ_SKIPPED ? Refusal::skipped : Refusal::declined,
                            given_reason()};
@@ -166,6 +162,8 @@ void LocalExecutor::execute(const Target& target, const Case& c, Run run, Execut
     }
     if (status == OPFUZZ_OK) {
       execution.failure = collect(target.op->signature, call, execution.outputs[done]);
+    } else if (fault_) {
+      execution.failure = fault_;
     } else {
       execution.failure = Failure{.kind = FailureKind::error,
                                   .message = "failed on valid input: " + given_reason()};

@@ -26,7 +26,7 @@ class LocalExecutor : public Executor {
   void in_kernel(const Action& action);
   void use_modes_of(const Target& target);
   void place(const Target& target, const Call& call, Run run);
-  opfuzz_status invoke(const Target& target, const Call& call, void** state);
+  opfuzz_status invoke(const Target& target, const Call& call, Run run, void** state);
   std::string given_reason() const;
   std::optional<Failure> collect(const Signature& signature, const Call& call,
                                  std::vector<Elements>& outputs);
@@ -39,6 +39,7 @@ class LocalExecutor : public Executor {
   Heartbeat own_heartbeat_;
   Heartbeat* heartbeat_;
   std::deque<Arena> arenas_;
+  std::vector<Arena*> placed_;  ///< For each slot.
   std::vector<DLTensor> tensors_;
   /// Copies, so that a kernel that writes to a shape cannot change the case.
   std::vector<std::array<Dims, 2>> geometry_;
@@ -46,6 +47,7 @@ class LocalExecutor : public Executor {
   std::vector<opfuzz_attribute> attributes_;
   std::vector<opfuzz_shape> inferred_;
   std::array<char, 1024> message_{};
+  std::optional<Failure> fault_;
   Elements scratch_;
 };
 

@@ -1,3 +1,21 @@
+# What a program needs to be a worker: the opfuzz command, or the worker of a plugin with sanitizers.
+add_library(opfuzz_engine OBJECT libfuzzer/libfuzzer_engine.cpp)
+add_library(opfuzz_worker STATIC plugin/worker_driver.cpp $<TARGET_OBJECTS:opfuzz_engine>)
+add_library(opfuzz::worker ALIAS opfuzz_worker)
+set_target_properties(opfuzz_worker PROPERTIES EXPORT_NAME worker)
+foreach(target opfuzz_engine opfuzz_worker)
+  opfuzz_compile_options(${target})
+  target_link_libraries(${target} PUBLIC opfuzz)
+endforeach()
+
+add_subdirectory(cli)
+if(OPFUZZ_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
+if(NOT OPFUZZ_BUILD_CXX_DRIVERS)
+  return()
+endif()
+
 # The drivers are static: each program or plugin has its own kernels, and Debian's RapidCheck is
 # not position-independent.
 add_library(opfuzz_registry OBJECT kernels/registry.cpp kernels/assertions.cpp)
@@ -15,15 +33,3 @@ foreach(target opfuzz_registry opfuzz_gtest opfuzz_plugin opfuzz_fuzzer)
 endforeach()
 set_target_properties(opfuzz_registry opfuzz_plugin PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_link_libraries(opfuzz_gtest PUBLIC GTest::gmock GTest::gtest rapidcheck)
-
-# What a program needs to be a worker: the opfuzz command, or the worker of a plugin with sanitizers.
-add_library(opfuzz_engine OBJECT libfuzzer/libfuzzer_engine.cpp)
-add_library(opfuzz_worker STATIC plugin/worker_driver.cpp $<TARGET_OBJECTS:opfuzz_engine>)
-add_library(opfuzz::worker ALIAS opfuzz_worker)
-set_target_properties(opfuzz_worker PROPERTIES EXPORT_NAME worker)
-foreach(target opfuzz_engine opfuzz_worker)
-  opfuzz_compile_options(${target})
-  target_link_libraries(${target} PUBLIC opfuzz)
-endforeach()
-
-add_subdirectory(cli)

@@ -105,6 +105,9 @@ void draw_memory(Choices& choices, const Target& target, Call& call) {
       operand.strides =
           draw_strides(choices, operand.shape, is_strided ? limits.layouts : Layouts::dense,
                        operands == &call.inputs && !all_alike);
+      if (!limits.negative_strides) {
+        for (int64_t& stride : operand.strides) stride = std::abs(stride);
+      }
       if (span_of(operand.shape, operand.strides).size() > limits.max_offset) {
         operand.strides = dense_strides(operand.shape);
       }

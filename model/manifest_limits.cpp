@@ -106,15 +106,17 @@ void read_inputs(const Field& field, const Signature& signature, Limits& limits)
 }  // namespace
 
 std::vector<std::string> limit_keys() {
-  return {"layouts",    "in_place",  "over_read_bytes", "min_rank",   "max_rank",
-          "empty",      "broadcast", "alignment",       "max_offset", "dims",
-          "attributes", "values",    "inputs"};
+  return {"layouts",    "in_place",  "over_read_bytes", "min_rank",        "max_rank",
+          "empty",      "broadcast", "alignment",       "max_offset",      "dims",
+          "attributes", "values",    "inputs",          "negative_strides"};
 }
 
 void read_limits(const Table& kernel, const Signature& signature, Limits& limits) {
   if (const auto layouts = kernel.find("layouts"))
     limits.layouts =
         static_cast<Layouts>(layouts->word({kLayoutNames.begin(), kLayoutNames.end()}));
+  if (const auto negative = kernel.find("negative_strides"))
+    limits.negative_strides = negative->flag();
   if (const auto in_place = kernel.find("in_place")) limits.in_place = in_place->flag();
   if (const auto empty = kernel.find("empty")) limits.empty = empty->flag();
   if (const auto broadcast = kernel.find("broadcast")) limits.broadcast = broadcast->flag();

@@ -10,6 +10,9 @@ namespace {
 const char* refuses_memory(const Limits& limits, const Operand& operand) {
   if (!operand.present) return nullptr;
   if (!fits(limits.layouts, operand.shape, operand.strides)) return "layouts";
+  const auto is_negative = [](int64_t stride) { return stride < 0; };
+  if (!limits.negative_strides && std::ranges::any_of(operand.strides, is_negative))
+    return "negative_strides";
   if (span_of(operand.shape, operand.strides).size() - 1 > limits.max_offset) return "max_offset";
   return limits.alignment > 0 && operand.placement.byte_offset != 0 ? "alignment" : nullptr;
 }

@@ -17,6 +17,8 @@ std::string sweep_text(const SweepSummary& sweep);
 /// "x = 1.5 (0x3e00)", from the joined bits of a sweep's inputs.
 std::string swept_input_text(const SweepSummary& sweep, uint64_t pattern);
 std::string summary_table(const Report& report);
+/// What to declare, the expected findings, the sweeps and the tables.
+std::string text_after_findings(const Report& report, bool shows_coverage);
 /// For each target, the classes of shape, layout, attribute and value that never ran.
 std::string coverage_table(const Report& report);
 

@@ -93,6 +93,7 @@ Object finding_json(const Finding& finding) {
           {"declare", lines},
           {"file", finding.file},
           {"replay", finding.replay},
+          {"script", finding.script},
           {"found_by", discovery.source},
           {"case_index", discovery.case_index ? Object(*discovery.case_index) : Object()},
           {"cases_to_find", discovery.cases},

@@ -91,6 +91,7 @@ Finding read_finding(const Record& record) {
   finding.file = record["file"].text();
   finding.replay = record["replay"].text();
   finding.reason = record["reason"].text();
+  if (const Field* script = record.find("script")) finding.script = script->text();
   finding.recorded_text = record["report"].text();
   if (!record["picture"].json().is_null()) {
     finding.mismatch = Mismatch{};

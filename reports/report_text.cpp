@@ -57,6 +57,17 @@ std::string verdict_lines(const Finding& finding) {
   return text;
 }
 
+/// Not indented, so that it can be pasted.
+std::string script_text(const Finding& finding) {
+  constexpr size_t kMostShownBytes = 12'000;
+  if (finding.script.empty()) return "";
+  const std::string path = finding.script_path.string();
+  if (!path.empty() && (finding.script.size() > kMostShownBytes || !finding.reason.empty()))
+    return fmt::format("  A script that fails without opfuzz: {}\n", path);
+  return fmt::format("  A script that fails without opfuzz{}:\n```python\n{}```\n",
+                     path.empty() ? "" : ", saved as " + path, finding.script);
+}
+
 }  // namespace
 
 std::string finding_text(const Finding& finding) {
@@ -82,7 +93,7 @@ std::string finding_text(const Finding& finding) {
   body += finding.path.empty() ? "\nThe case could not be saved. Its file would hold:\n" +
                                      indented(trimmed(case_to_text(finding.c)))
                                : "\nReplay: " + finding.replay;
-  return printable(title_line(finding) + indented(body) + "\n");
+  return printable(title_line(finding) + indented(body) + "\n" + script_text(finding));
 }
 
 std::vector<std::string> findings_by_cause(const Report& report) {
@@ -112,6 +123,15 @@ std::string declarations_text(const Report& report) {
                              "# If all of that arithmetic is intended, add this to the manifest or "
                              "the profile.\n" +
                              lines);
+}
+
+std::string text_after_findings(const Report& report, bool shows_coverage) {
+  std::string text = declarations_text(report);
+  if (!text.empty()) text += "\n";
+  for (const Finding& finding : report.expected) text += finding_text(finding) + "\n";
+  for (const SweepSummary& sweep : report.sweeps) text += printable(sweep_text(sweep)) + "\n";
+  if (shows_coverage) text += printable(coverage_table(report)) + "\n";
+  return report.targets.empty() ? text : text + printable(summary_table(report));
 }
 
 std::string summary_table(const Report& report) {

@@ -14,11 +14,11 @@ namespace {
 
 using namespace opfuzz;
 
-opfuzz_status (*run_untimed)(const opfuzz_call*) = nullptr;
+decltype(KernelLibrary::run) run_untimed;
 double seconds_in_kernel = 0;
 double elements_seen = 0;
 
-opfuzz_status run_timed(const opfuzz_call* call) {
+opfuzz_status run_timed(const Invocation* call) {
   const auto size_of_tensor = [](const DLTensor& tensor) {
     return Shape(std::span(tensor.shape, static_cast<size_t>(tensor.ndim))).product();
   };

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "command_line.h"
 #include "commands.h"
 #include "core/files.h"
 #include "model/case_text.h"
@@ -16,7 +17,7 @@ using Texts = std::vector<std::string>;
 
 void add_operators_option(CLI::App& command) {
   add_parsed(command, "--plugin", "PLUGIN", "Needed only for operators that the plugin defines",
-             [](const std::string& name) { Host::for_plugin(name, false); });
+             [](const std::string& name) { caller().open(name, false); });
 }
 
 int status_after(const Texts& errors) {

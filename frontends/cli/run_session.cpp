@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cstring>
 
+#include "command_line.h"
 #include "core/durations.h"
 #include "core/files.h"
 #include "reports/forms.h"
@@ -101,13 +102,12 @@ int ReportOutput::deliver(Report& report) const {
   write(html_path_, report_html);
   write(junit_path_, report_junit);
   write(json_path_, report_json);
+  if (caller().takes_report()) {
+    caller().take(report, shows_coverage_);
+    return report.exit_status();
+  }
   for (const std::string& text : findings_by_cause(report)) print_finding(text);
-  if (const std::string block = declarations_text(report); !block.empty())
-    fmt::print("{}\n", block);
-  for (const Finding& finding : report.expected) fmt::print("{}\n", finding_text(finding));
-  for (const SweepSummary& sweep : report.sweeps) fmt::print("{}\n", printable(sweep_text(sweep)));
-  if (shows_coverage_) fmt::print("{}\n", printable(coverage_table(report)));
-  if (!report.targets.empty()) fmt::print("{}", printable(summary_table(report)));
+  fmt::print("{}", text_after_findings(report, shows_coverage_));
   print_messages("note", report.all_notes());
   print_messages("opfuzz", report.all_errors());
   return report.exit_status();
@@ -197,6 +197,7 @@ int RunSession::run(const std::function<Report(const Host&, const RunOptions&)>&
   report.shard = options.shard;
   report.settings = settings(host);
   report.notes.insert(report.notes.begin(), notes.begin(), notes.end());
+  caller().complete(host, report);
   return output_.deliver(report);
 }
 

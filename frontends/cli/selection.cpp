@@ -2,14 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "execution/child_process.h"
+#include "command_line.h"
 
 namespace opfuzz::cli {
 
 void Selection::add_plugin_options(CLI::App& command, bool is_required) {
   command
       .add_option("plugin", plugin_,
-                  "A shared library that implements plugin.h, or a bundled name such as demo")
+                  "A shared library that implements plugin.h, a Python file, or a bundled name "
+                  "such as demo")
       ->required(is_required)
       ->type_name("");
   const auto add_filter = [&](const char* name, std::vector<std::string>& names, const char* help) {
@@ -52,7 +53,7 @@ Profile Selection::profile(Profile base) const {
 }
 
 Host Selection::open() const {
-  Host host = Host::for_plugin(plugin_, in_process);
+  Host host = caller().open(plugin_, in_process);
   filter.apply(host.manifest);
   host.manifest.use_profile(profile(host.manifest.profile));
   return host;
@@ -65,8 +66,8 @@ std::string Selection::replay_command(const Target& target,
                ? name
                : std::filesystem::absolute(name).lexically_normal().string();
   };
-  std::vector<std::string> words{own_executable(), "replay",     absolute_if_file(plugin_), path,
-                                 "--kernel",       target.kernel};
+  std::vector<std::string> words = caller().program();
+  words.insert(words.end(), {"replay", absolute_if_file(plugin_), path, "--kernel", target.kernel});
   const std::string& profile = replay_profile_.empty() ? profile_ : replay_profile_;
   if (!profile.empty()) words.insert(words.end(), {"--profile", absolute_if_file(profile)});
   for (const std::string& line : overrides_) words.insert(words.end(), {"--numerics", line});

@@ -35,10 +35,12 @@ struct Finding {
   std::vector<std::string> remarks;  ///< That it is flaky, say.
   int64_t occurrences = 1;
   double shrink_seconds = 0;
-  std::filesystem::path path;   ///< Empty if the case could not be saved.
-  std::string file;             ///< The path, relative to its corpus.
-  std::string replay;           ///< A command to paste.
-  std::string reason{};         ///< Why it is expected, if it is.
+  std::filesystem::path path;  ///< Empty if the case could not be saved.
+  std::string file;            ///< The path, relative to its corpus.
+  std::string replay;          ///< A command to paste.
+  std::string script{};        ///< A Python program that fails in the same way without opfuzz.
+  std::filesystem::path script_path{};  ///< Where that is saved, if it is.
+  std::string reason{};                 ///< Why it is expected, if it is.
   std::string recorded_text{};  ///< Its report in words, if this was read back from a report.
 
   /// One line, such as "crash: Segmentation fault".

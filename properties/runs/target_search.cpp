@@ -11,6 +11,8 @@ namespace {
 constexpr double kCapSeconds = 10;
 /// A very slow kernel may go on this long to finish the one round of cases that a pass needs.
 constexpr double kFirstRoundSeconds = 60;
+/// What it may spend on long compilations besides.
+constexpr double kCompilingSeconds = 60;
 /// What a default budget may spend on expected failures besides.
 constexpr double kExcusingSeconds = 30;
 
@@ -26,10 +28,10 @@ bool TargetSearch::should_end(const SearchRequest& request, double seconds) {
   }
   // A sweep of 16 bits has only a case for each setting.
   if (request.sweep_bits > 0) return false;
-  const bool is_capped =
-      options_.has_default_budget() &&
-      (searching_seconds_ >= (tally.cases < kCasesPerRound ? kFirstRoundSeconds : kCapSeconds) ||
-       run_.triage.seconds() >= options_.shrink_seconds);
+  const bool is_capped = options_.has_default_budget() &&
+                         (searching_seconds_ - std::min(compiling_seconds_, kCompilingSeconds) >=
+                              (tally.cases < kCasesPerRound ? kFirstRoundSeconds : kCapSeconds) ||
+                          run_.triage.seconds() >= options_.shrink_seconds);
   if (is_capped) {
     cap_note_ = fmt::format(
         "the search of {} {} reached its time cap after {} of {} cases, so it may not repeat "
@@ -50,11 +52,13 @@ void TargetSearch::run(SearchRequest request) {
     worker_.start();
     request.seconds = std::min(kSliceSeconds, budget - seconds());
     const int64_t cases_before = progress.tally.cases;
+    const double compiled_before = worker_.compile_seconds;
     const Stopwatch stopwatch;
     SearchResult result = worker_.search(run_.triage.current(), request);
     // A hang uses up the timeout, which is no part of the search.
     if (!result.failure || result.failure->kind != FailureKind::hang)
       searching_seconds_ += stopwatch.seconds();
+    compiling_seconds_ += worker_.compile_seconds - compiled_before;
     if (options_.progress != nullptr)
       options_.progress->cases += progress.tally.cases - cases_before;
     request.begin = progress.index;

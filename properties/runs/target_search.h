@@ -27,6 +27,7 @@ class TargetSearch {
   const RunOptions& options_;
   double searching_seconds_ = 0;
   double excusing_seconds_ = 0;
+  double compiling_seconds_ = 0;  ///< A part of the searching.
   std::optional<std::string> cap_note_;
 };
 

@@ -30,14 +30,19 @@ KernelLibrary load_here(const std::string& plugin, const char* reason) {
 
 }  // namespace
 
-Host Host::for_plugin(const std::string& name_or_path, bool in_process) {
+Host Host::for_library(const KernelLibrary& library) {
+  return {Manifest::parse(library.manifest, library.origin),
+          [library] { return std::make_unique<InProcessWorker>(library); }};
+}
+
+Host Host::for_plugin(const std::string& name_or_path, bool in_process,
+                      const std::string& program) {
   const std::string path = find_plugin(name_or_path);
-  if (in_process) {
-    const KernelLibrary library = load_here(path, "--in-process loads it into opfuzz itself");
-    return {Manifest::parse(library.manifest, library.origin),
-            [library] { return std::make_unique<InProcessWorker>(library); }};
-  }
-  const Command command{{own_worker(path).value_or(own_executable()), path}, {}};
+  if (path.ends_with(".py"))
+    throw Error(
+        fmt::format("{} needs the opfuzz command that comes with the Python package", path));
+  if (in_process) return for_library(load_here(path, "--in-process loads it into opfuzz itself"));
+  const Command command{{own_worker(path).value_or(program), path}, {}};
   WorkerProcess probe(command);
   probe.start();
   const WorkerProcess::Greeting& greeting = probe.greeting();

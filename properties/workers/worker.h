@@ -29,6 +29,8 @@ class Worker : public Executor {
 
   /// The longest that one kernel call may take.
   double timeout_seconds = 10;
+  /// The time that kernels have spent in long compilations.
+  double compile_seconds = 0;
   /// Once this is set, a worker in another process is killed, and its request throws Interrupted.
   const std::atomic<bool>* stop = nullptr;
 };

@@ -42,7 +42,8 @@ void become_ordinary_process() {
 }
 
 void prepare_process() {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // A fork server's worker is between parents now, and has only its lifeline: see ChildProcess.
+  if (is_worker_process()) prctl(PR_SET_PDEATHSIG, SIGKILL);
   for (const int signal : kStopSignals) std::signal(signal, leave_to_supervisor);
   pthread_atfork(nullptr, nullptr, become_ordinary_process);
   const rlimit no_core{0, 0};

@@ -18,6 +18,10 @@ namespace {
 constexpr double kLoadSeconds = 60;
 /// How long opfuzz's own code may stay silent before a kernel is blamed for wedging it.
 constexpr double kIdleSeconds = 900;
+/// The same for the compilers that one call runs.
+constexpr double kCompileSeconds = 900;
+/// Shorter compilations come with each new shape, as in JAX, and are a part of the kernel's cost.
+constexpr double kLongCompileSeconds = 0.5;
 constexpr off_t kMostKeptOutput = 1 << 20;
 
 int new_shared_memory() {
@@ -75,13 +79,14 @@ void WorkerProcess::start() {
   state_->recent_inputs.count = 0;
   state_->heartbeat.beats = 0;
   state_->heartbeat.fault_address = 0;
+  state_->heartbeat.is_compiling = false;
   {
     std::array<int, 2> ends{-1, -1};
     socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
     socket_.emplace(ends[0], "a socket for a worker");
     const Descriptor theirs(ends[1], "a socket for a worker");
-    child_.emplace(command_, std::vector<std::pair<int, int>>{{theirs.get(), kSocketDescriptor},
-                                                              {memory_.get(), kMemoryDescriptor}});
+    child_.emplace(command_, DescriptorMap{{theirs.get(), kSocketDescriptor},
+                                           {memory_.get(), kMemoryDescriptor}});
   }
   Message reply;
   if (const std::optional<Failure> failure =
@@ -105,13 +110,17 @@ std::optional<double> WorkerProcess::watch(double idle_seconds) {
   uint64_t beats = state_->heartbeat.beats;
   double silence = 0;
   double suspension = 0;
+  double compiling = 0;
   for (Stopwatch lap; !is_readable(*socket_, interval) && !child_->has_ended();) {
     throw_if_stopped();
     child_->drop_output(kMostKeptOutput);
     // A wait that overran means that this process was suspended, and the worker probably with it.
     const double waited = std::min(std::exchange(lap, {}).seconds(), 2 * interval);
     if (std::exchange(beats, state_->heartbeat.beats) != beats) {
-      silence = suspension = 0;
+      silence = suspension = compiling = 0;
+    } else if (state_->heartbeat.is_compiling && compiling < kCompileSeconds) {
+      compiling += waited;
+      if (compiling > kLongCompileSeconds) compile_seconds += waited;
     } else {
       (child_->is_suspended() ? suspension : silence) += waited;
     }

@@ -47,6 +47,7 @@ struct InputLimit {
 /// A kernel's preconditions.
 struct Limits {
   Layouts layouts = Layouts::dense;
+  bool negative_strides = true;  ///< Where `layouts` has them.
   bool in_place = false;
   bool empty = true;
   bool broadcast = true;

@@ -1,0 +1,39 @@
+# The compiled part of the Python package, and the rest of what its wheel holds. See pyproject.toml.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+nanobind_add_module(opfuzz_python NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
+opfuzz_compile_options(opfuzz_python)
+target_link_libraries(opfuzz_python PRIVATE opfuzz opfuzz_commands fmt::fmt)
+add_dependencies(opfuzz_python opfuzz_cli)
+set_target_properties(opfuzz_python PROPERTIES OUTPUT_NAME _core)
+# They are not ours to lint.
+set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF COMPILE_WARNING_AS_ERROR OFF)
+
+if(NOT SKBUILD)
+  return()
+endif()
+set(libraries opfuzz/lib)
+set_target_properties(opfuzz_python PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+set_target_properties(opfuzz_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+set_target_properties(opfuzz PROPERTIES INSTALL_RPATH "$ORIGIN")
+install(TARGETS opfuzz_python DESTINATION opfuzz COMPONENT python)
+install(TARGETS opfuzz_cli DESTINATION opfuzz/bin COMPONENT python)
+install(TARGETS opfuzz LIBRARY DESTINATION ${libraries} COMPONENT python NAMELINK_SKIP)
+install(TARGETS ${OPFUZZ_ISA_TARGETS} DESTINATION ${libraries}/opfuzz COMPONENT python)
+foreach(dependency fmt::fmt tomlplusplus::tomlplusplus)
+  get_target_property(type ${dependency} TYPE)
+  if(type STREQUAL "SHARED_LIBRARY")
+    install(FILES $<TARGET_FILE:${dependency}> DESTINATION ${libraries} COMPONENT python
+            RENAME $<TARGET_SONAME_FILE_NAME:${dependency}>)
+  endif()
+endforeach()
+file(GLOB plugins CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/backends/*/kernels.py")
+foreach(plugin IN LISTS plugins)
+  cmake_path(GET plugin PARENT_PATH folder)
+  install(DIRECTORY "${folder}" DESTINATION ${libraries}/opfuzz/plugins COMPONENT python
+          FILES_MATCHING PATTERN "*.py" PATTERN "*.toml" PATTERN __pycache__ EXCLUDE)
+endforeach()
