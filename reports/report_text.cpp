@@ -84,8 +84,11 @@ std::string finding_text(const Finding& finding) {
           : std::string("Case:\n");
   body += indented(describe(finding.c)) + "\n";
   if (finding.mismatch) body += finding.mismatch->text() + "\n";
-  if (!finding.failure.printed.empty())
-    body += "The kernel's process printed:\n" + indented(finding.failure.printed) + "\n";
+  if (const Failure& failure = finding.failure; !failure.printed.empty()) {
+    body += failure.kind == FailureKind::error
+                ? failure.printed + "\n"
+                : "The kernel's process printed:\n" + indented(failure.printed) + "\n";
+  }
   body += fmt::format("Found by {}", finding.discovery.source);
   if (finding.discovery.mismatch)
     body += ", where:\n" + indented(finding.discovery.mismatch->headline());

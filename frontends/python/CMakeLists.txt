@@ -10,7 +10,10 @@ opfuzz_compile_options(opfuzz_python)
 target_link_libraries(opfuzz_python PRIVATE opfuzz opfuzz_commands fmt::fmt)
 add_dependencies(opfuzz_python opfuzz_cli)
 set_target_properties(opfuzz_python PROPERTIES OUTPUT_NAME _core)
-# They are not ours to lint.
+# With DT_RUNPATH, the loader would ignore the interpreter's own search path. Under conda it would
+# then load the system's older libstdc++, and PyTorch could not be imported after opfuzz.
+target_link_options(opfuzz_python PRIVATE LINKER:--disable-new-dtags)
+# Its sources are not ours to lint.
 set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF COMPILE_WARNING_AS_ERROR OFF)
 
 if(NOT SKBUILD)

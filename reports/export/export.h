@@ -40,6 +40,8 @@ struct AcceptedBits {
   uint64_t high = 0;
 };
 AcceptedBits accepted_bits(const Acceptance& acceptance, DType dtype);
+/// The same as a Python list of ranges, such as "[(1.0, 1.5), (nan, nan)]".
+std::string accepted_literal(const Acceptance& acceptance, DType dtype);
 
 /// A string literal that C++ and Python both read, whatever bytes the text holds.
 std::string source_literal(std::string_view text);

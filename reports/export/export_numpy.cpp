@@ -44,20 +44,11 @@ std::string input_line(const std::string& name, const Operand& input) {
 
 std::string accepted_lines(const std::string& name, Oracle& oracle, size_t output,
                            const Operand& operand) {
-  const DType dtype = operand.dtype;
   std::string lines =
       fmt::format("        {}: ({}, [\n", source_literal(name), to_string(operand.shape));
   for (int64_t i = 0; i < operand.size(); ++i) {
-    const Acceptance acceptance = oracle.acceptance(output, i);
-    const auto [has_range, low, high] = accepted_bits(acceptance, dtype);
-    std::vector<std::string> ranges;
-    if (has_range)
-      ranges.push_back(
-          fmt::format("({}, {})", number_literal(dtype, low), number_literal(dtype, high)));
-    if (acceptance.negative_infinity) ranges.emplace_back("(-inf, -inf)");
-    if (acceptance.positive_infinity) ranges.emplace_back("(inf, inf)");
-    if (acceptance.nan) ranges.emplace_back("(nan, nan)");
-    lines += fmt::format("            [{}],\n", fmt::join(ranges, ", "));
+    lines += fmt::format("            {},\n",
+                         accepted_literal(oracle.acceptance(output, i), operand.dtype));
   }
   return lines + "        ]),\n";
 }
@@ -70,6 +61,18 @@ std::string attribute_literal(const AttributeSpec& spec, const Attribute& value)
 }
 
 }  // namespace
+
+std::string accepted_literal(const Acceptance& acceptance, DType dtype) {
+  const auto [has_range, low, high] = accepted_bits(acceptance, dtype);
+  std::vector<std::string> ranges;
+  if (has_range)
+    ranges.push_back(
+        fmt::format("({}, {})", number_literal(dtype, low), number_literal(dtype, high)));
+  if (acceptance.negative_infinity) ranges.emplace_back("(-inf, -inf)");
+  if (acceptance.positive_infinity) ranges.emplace_back("(inf, inf)");
+  if (acceptance.nan) ranges.emplace_back("(nan, nan)");
+  return fmt::format("[{}]", fmt::join(ranges, ", "));
+}
 
 std::string numpy_script(const ExportedCase& exported) {
   const Target& target = *exported.target;

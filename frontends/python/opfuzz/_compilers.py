@@ -1,0 +1,111 @@
+"""Compilers inside a kernel: their time is no hang, and two of them can fake a pass."""
+
+import contextlib
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from types import FrameType
+from typing import Any
+
+from . import _core
+from ._refusals import decline, skip
+
+# While a function of one of these modules is on the stack, the kernel is being built or tuned.
+_BUILDERS = (
+    "importlib._bootstrap",
+    "jax._src.compiler",
+    "jax._src.interpreters.mlir",
+    "numba.core.compiler",
+    "torch._dynamo.convert_frame",
+    "torch._inductor.async_compile",
+    "torch._inductor.compile_fx",
+    "torch.utils.cpp_extension",
+    "triton.compiler",
+    "triton.runtime.build",
+    "triton.testing",
+)
+_LOOK_SECONDS = 0.05
+# Triton's interpreter takes about a millisecond for each program of a grid.
+MOST_INTERPRETED_PROGRAMS = 512
+
+_declared_depth = 0
+_unseen = {"torch._dynamo", "triton.runtime.interpreter"}
+
+
+@contextlib.contextmanager
+def compiling() -> Iterator[None]:
+    """In a kernel, round a compiler that opfuzz does not know: this time is no part of a hang."""
+    global _declared_depth
+    _declared_depth += 1
+    _core.set_compiling(True)
+    try:
+        yield
+    finally:
+        _declared_depth -= 1
+        _core.set_compiling(_declared_depth > 0)
+
+
+def _is_building(frame: FrameType | None, outermost: FrameType) -> bool:
+    while frame is not None and frame is not outermost:
+        if str(frame.f_globals.get("__name__")).startswith(_BUILDERS):
+            return True
+        frame = frame.f_back
+    return False
+
+
+def watch_for_compiling() -> None:
+    """Starts a thread that looks at this one's stack now and then, which needs no hooks."""
+    watched = threading.get_ident()
+    # A script may have called opfuzz while it was itself being imported.
+    outermost = sys._getframe(1)
+
+    def look() -> None:
+        while True:
+            time.sleep(_LOOK_SECONDS)
+            is_building = _is_building(sys._current_frames().get(watched), outermost)
+            _core.set_compiling(is_building or _declared_depth > 0)
+
+    threading.Thread(target=look, name="opfuzz", daemon=True).start()
+
+
+def restrain_compilers() -> None:
+    """Before each call, since a kernel may import a compiler at any time."""
+    for name in [name for name in _unseen if name in sys.modules]:
+        _unseen.remove(name)
+        (_restrain_dynamo if name == "torch._dynamo" else _restrain_interpreter)(sys.modules[name])
+
+
+def _restrain_dynamo(dynamo: Any) -> None:
+    """By default it runs the eager code after 8 compilations, and that is not the kernel."""
+    dynamo.config.recompile_limit = dynamo.config.accumulated_recompile_limit = 100_000
+    dynamo.config.suppress_errors = False
+    dynamo.config.fail_on_recompile_limit_hit = True
+
+
+def find_misleading_compiler(error: BaseException) -> str | None:
+    if type(error).__name__ != "FailOnRecompileLimitHit":
+        return None
+    return "torch.compile reached its recompile_limit, and would have run the eager code"
+
+
+def _restrain_interpreter(interpreter: Any) -> None:
+    launch = interpreter.GridExecutor.__call__
+    set_grid = interpreter.interpreter_builder.set_grid_dim
+
+    def checked_launch(self: Any, *args: Any, **kwargs: Any) -> Any:
+        # It holds bf16 in integers, and adds and compares those.
+        types = {str(getattr(each, "dtype", "")) for each in (*args, *kwargs.values())}
+        if "torch.bfloat16" in types:
+            skip("Triton's interpreter gets bf16 wrong, so this needs a GPU")
+        return launch(self, *args, **kwargs)
+
+    def checked_grid(x: int, y: int, z: int) -> None:
+        if x * y * z > MOST_INTERPRETED_PROGRAMS:
+            decline(
+                f"over {MOST_INTERPRETED_PROGRAMS} programs are too slow in Triton's interpreter"
+            )
+        set_grid(x, y, z)
+
+    interpreter.GridExecutor.__call__ = checked_launch
+    interpreter.interpreter_builder.set_grid_dim = checked_grid

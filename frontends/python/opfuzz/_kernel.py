@@ -1,0 +1,56 @@
+"""A declared kernel, made ready for a run."""
+
+from typing import Any
+
+from ._core import Error
+from ._declaration import Declaration
+from ._manifest import merged
+from ._parameters import Parameters, Signature, parameters_of
+
+
+class Kernel:
+    """While it lives, its operator is registered."""
+
+    def __init__(self, declaration: Declaration) -> None:
+        self.declaration = declaration
+        self.function = declaration.function
+        operator, labels = declaration.operator, declaration.labels
+        implied: dict[str, Any] = {"dtypes": ["f32"]}
+        if not isinstance(operator, str):
+            from .tracing import resolve
+
+            reference, self.function = resolve(operator, self.function, **declaration.tracing)
+            implied |= reference.keys
+            self._registration = reference.register(labels or implied["dtypes"])
+            operator = reference.name
+        elif declaration.tracing["example_inputs"] is not None:
+            raise Error(f"example_inputs are for a reference in PyTorch, and not for '{operator}'")
+        self.signature = Signature.of(operator)
+        self.parameters = Parameters(
+            parameters_of(self.function), self.signature, declaration.given
+        )
+
+        absent = {s.name: {"present": False} for s in self.parameters.left_out if s.is_optional}
+        keys = merged(merged(implied, {"inputs": absent} if absent else {}), declaration.keys)
+        keys |= {"op": self.signature.name, "dtypes": labels or implied["dtypes"]}
+        self.keys = _within_framework(keys, declaration)
+
+    @property
+    def remarks(self) -> list[str]:
+        """What may account for wrong values."""
+        limited = {name.lower() for name in self.keys.get("attributes", {})}
+        names = [name for name in self.parameters.unnamed_attributes if name.lower() not in limited]
+        advice = "Take each as a keyword, or give the values that it is meant for in `attributes`"
+        return [f"The kernel is not given {', '.join(names)}. {advice}."] if names else []
+
+
+def _within_framework(keys: dict[str, Any], declaration: Declaration) -> dict[str, Any]:
+    """Narrows `layouts` to the strides that the framework can state."""
+    if declaration.framework == "jax":
+        return keys | {"layouts": "dense", "in_place": False}
+    if declaration.framework == "torch":
+        keys = keys | {"negative_strides": False}
+    if declaration.device != "cpu":
+        # The gaps go to the device too, so they must not run to gigabytes.
+        keys = {"max_offset": 2**30} | keys
+    return keys

@@ -1,0 +1,6 @@
+class NoScript(Exception):
+    pass
+
+
+def write_script(k, f):
+    raise NoScript("todo")
