@@ -41,7 +41,7 @@ using Pairings = std::vector<std::pair<std::string, Field>>;
 void read_kernel(const std::string& key, const Field& field, bool is_named, Manifest& manifest,
                  Pairings& pairings) {
   std::vector<std::string> keys = limit_keys();
-  keys.insert(keys.end(), {"dtypes", "to", "numerics", "profile", "versus"});
+  keys.insert(keys.end(), {"dtypes", "to", "numerics", "profile", "versus", "budget"});
   if (is_named) keys.emplace_back("op");
   const Table table(field, keys);
   const Field op_field = is_named ? table["op"] : field;
@@ -59,6 +59,11 @@ void read_kernel(const std::string& key, const Field& field, bool is_named, Mani
     field.fail(fmt::format("there is already a kernel named '{}'", kernel));
   }
   manifest.kernels.push_back(kernel);
+  if (const auto budget = table.find("budget")) {
+    if (!(budget->real() >= 0.001 && budget->real() <= 1000))
+      budget->fail("expected a factor from 0.001 to 1000");
+    manifest.budgets[kernel] = budget->real();
+  }
   for (Target& target : read_types(table, op)) {
     target.kernel = kernel;
     read_limits(table, op.signature, target.limits);

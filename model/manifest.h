@@ -17,9 +17,15 @@ struct Manifest {
   /// For each target whose kernel declares `versus`, and for that other kernel, its counterpart.
   std::map<std::pair<std::string, std::string>, Target> counterparts;
 
+  /// For each kernel that declares one, the factor on its default budget.
+  std::map<std::string, double> budgets{};
+
   /// Throws an Error that names the origin, the line and the cause.
   static Manifest parse(std::string_view toml, const std::string& origin);
 
+  double budget_of(const Target& target) const {
+    return budgets.contains(target.kernel) ? budgets.at(target.kernel) : 1;
+  }
   /// Null if the target has none.
   const Target* counterpart_of(const Target& target) const;
 

@@ -54,16 +54,16 @@ std::string other_side(const Finding& finding, const Target& other, Worker& work
 }
 
 void search_target(TargetRun& run, SearchRequest request, const Corpus& corpus, Worker& worker,
-                   const RunOptions& options, TimePool& time, Report& report) {
+                   const RunOptions& options, double budget, TimePool& time, Report& report) {
   constexpr int kSweptBits = 16;
   const Target& target = run.triage.current();
-  TargetSearch search(run, worker, options);
+  TargetSearch search(run, worker, options, budget);
   request.seconds = time.take();
   const bool has_begun = run.attempt([&] {
     // A target's verdict must not depend on which targets the worker has run before.
     worker.restart();
     worker.start();
-    request.end = options.has_default_budget() ? default_case_count(target, request)
+    request.end = options.has_default_budget() ? default_case_count(target, request, budget)
                                                : options.cases.value_or(INT64_MAX);
     run.begin_search(request.shard.index == 0 ? &corpus : nullptr);
   });
@@ -102,7 +102,7 @@ Report check(const Host& host, const RunOptions& options) {
             options.shard.part(static_cast<int64_t>(task % parts), static_cast<int64_t>(parts));
         TargetRun run(target, worker, options, TargetRun::Kind::search);
         search_target(run, {.seed = options.seed, .elements = options.elements, .shard = shard},
-                      corpus, worker, options, time, part);
+                      corpus, worker, options, host.manifest.budget_of(target), time, part);
         run.finish(part);
         if (const Target* other = host.manifest.counterpart_of(target)) {
           for (Finding& finding : part.findings)

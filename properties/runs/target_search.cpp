@@ -28,10 +28,11 @@ bool TargetSearch::should_end(const SearchRequest& request, double seconds) {
   }
   // A sweep of 16 bits has only a case for each setting.
   if (request.sweep_bits > 0) return false;
-  const bool is_capped = options_.has_default_budget() &&
-                         (searching_seconds_ - std::min(compiling_seconds_, kCompilingSeconds) >=
-                              (tally.cases < kCasesPerRound ? kFirstRoundSeconds : kCapSeconds) ||
-                          run_.triage.seconds() >= options_.shrink_seconds);
+  const bool is_capped =
+      options_.has_default_budget() &&
+      (searching_seconds_ - std::min(compiling_seconds_, kCompilingSeconds) >=
+           (tally.cases < kCasesPerRound ? kFirstRoundSeconds : budget_ * kCapSeconds) ||
+       run_.triage.seconds() >= options_.shrink_seconds);
   if (is_capped) {
     cap_note_ = fmt::format(
         "the search of {} {} reached its time cap after {} of {} cases, so it may not repeat "

@@ -7,8 +7,8 @@ namespace opfuzz {
 /// Searches one target on a worker, and hands each failure to the triage.
 class TargetSearch {
  public:
-  TargetSearch(TargetRun& run, Worker& worker, const RunOptions& options)
-      : run_(run), worker_(worker), options_(options) {}
+  TargetSearch(TargetRun& run, Worker& worker, const RunOptions& options, double budget = 1)
+      : run_(run), worker_(worker), options_(options), budget_(budget) {}
 
   /// Goes through the request's cases, until its time or the cap on a default budget is reached.
   void run(SearchRequest request);
@@ -25,6 +25,7 @@ class TargetSearch {
   TargetRun& run_;
   Worker& worker_;
   const RunOptions& options_;
+  double budget_;  ///< The factor on a default budget.
   double searching_seconds_ = 0;
   double excusing_seconds_ = 0;
   double compiling_seconds_ = 0;  ///< A part of the searching.

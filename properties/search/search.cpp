@@ -40,14 +40,16 @@ std::optional<Failure> search(Checker& checker, const Target& target, const Sear
   return failure;
 }
 
-int64_t default_case_count(const Target& target, const SearchRequest& request) {
+int64_t default_case_count(const Target& target, const SearchRequest& request, double factor) {
   constexpr int64_t kWork = 40'000'000;
   // Enough for every permutation of ranks 1 to 6.
   constexpr int64_t kLeastCases = 1000;
   // Many dimensions make many combinations of sizes.
   const int64_t work = target.op->signature.dimensions.size() >= 4 ? 2 * kWork : kWork;
   const int64_t cases = work / CaseGenerator(target, request.elements).mean_work();
-  return std::max<int64_t>(cases, request.elements.min > 1 ? 1 : kLeastCases);
+  const bool are_large = request.elements.min > 1;
+  const auto usual = static_cast<double>(std::max<int64_t>(cases, are_large ? 1 : kLeastCases));
+  return std::max<int64_t>(static_cast<int64_t>(factor * usual), are_large ? 1 : kCasesPerRound);
 }
 
 }  // namespace opfuzz

@@ -68,6 +68,6 @@ std::optional<Failure> search(Checker& checker, const Target& target, const Sear
                               SearchProgress& progress, const SearchDriver& driver = {});
 
 /// How many cases fit the default budget, which is counted in work so that runs repeat exactly.
-int64_t default_case_count(const Target& target, const SearchRequest& request);
+int64_t default_case_count(const Target& target, const SearchRequest& request, double factor = 1);
 
 }  // namespace opfuzz
