@@ -48,6 +48,9 @@ struct Refusal {
   };
   Kind kind = declined;
   std::string reason;
+  /// Declined for a simulator's sake, and not by the kernel, so it is left out of the share of
+  /// elements that a pass needs.
+  bool is_too_slow = false;
 };
 
 /// One of the runs of a case. They differ only in the poison, which is what memory holds where no

@@ -40,6 +40,30 @@ struct Envelope {
   }
 };
 
+/// Forks a process that leads its own group and whose parent has exited. That hands it to the
+/// supervisor, as the nearest subreaper, which can then wait for it. Returns 0 in that process, and
+/// elsewhere its id or minus the errno.
+///
+/// The short-lived parent comes from vfork, since copying PyTorch's page tables twice would double
+/// the cost. POSIX would not let it call fork. On Linux it simply borrows this thread's memory,
+/// and fork leaves every lock in that as it found it.
+[[gnu::noinline]] pid_t fork_orphan(const std::function<pid_t()>& fork_worker) {
+  volatile pid_t worker = 0;
+  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  const pid_t parent = vfork();
+  if (parent == 0) {
+    const pid_t id = fork_worker();
+    worker = id < 0 ? -errno : id;
+    if (id >= 0) setpgid(id, 0);
+    if (id == 0) return 0;
+    _exit(0);
+  }
+  // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  if (parent < 0) return -errno;
+  TEMP_FAILURE_RETRY(waitpid(parent, nullptr, 0));
+  return worker != 0 ? worker : -ECHILD;
+}
+
 void become_worker(Envelope& envelope) {
   // Out of the way first, since one may have arrived under the number that another is meant for.
   for (int& descriptor : envelope.descriptors()) {
@@ -82,30 +106,12 @@ pid_t ForkServer::start(const DescriptorMap& descriptors, const std::string& var
 void serve_forks(int socket, const std::function<pid_t()>& fork_worker) {
   while (true) {
     Envelope envelope;
-    std::array<int, 2> news{-1, -1};
-    if (TEMP_FAILURE_RETRY(recvmsg(socket, &envelope.header, 0)) <= 0 || pipe(news.data()) != 0)
-      _exit(0);
-    // The worker's parent exits at once. That hands the worker to the supervisor, as the nearest
-    // subreaper, which can then wait for it.
-    const pid_t parent = fork();
-    pid_t reply = parent < 0 ? -errno : 0;
-    if (parent == 0) {
-      const pid_t worker = fork_worker();
-      if (worker == 0) {
-        setpgid(0, 0);
-        for (const int descriptor : {socket, news[0], news[1]}) close(descriptor);
-        return become_worker(envelope);
-      }
-      reply = worker < 0 ? -errno : worker;
-      if (worker > 0) setpgid(worker, worker);
-      _exit(write(news[1], &reply, sizeof reply) < 0 ? 1 : 0);
+    if (TEMP_FAILURE_RETRY(recvmsg(socket, &envelope.header, 0)) <= 0) _exit(0);
+    const pid_t reply = fork_orphan(fork_worker);
+    if (reply == 0) {
+      close(socket);
+      return become_worker(envelope);
     }
-    close(news[1]);
-    if (parent > 0) {
-      TEMP_FAILURE_RETRY(waitpid(parent, nullptr, 0));
-      std::ignore = read(news[0], &reply, sizeof reply);
-    }
-    close(news[0]);
     for (const int descriptor : envelope.descriptors()) close(descriptor);
     send(socket, &reply, sizeof reply, MSG_NOSIGNAL);
   }

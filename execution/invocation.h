@@ -24,6 +24,12 @@ struct KernelFault {
   Failure failure;
 };
 
+/// Thrown by it for a call that a simulator, such as Triton's interpreter, would take too long
+/// over.
+struct TooSlow {
+  std::string reason;
+};
+
 /// Thrown by it when the kernel cannot be tested at all, as when an import fails. It ends the
 /// target's run, and is never a finding.
 class SetUpError : public Error {

@@ -85,21 +85,23 @@ opfuzz_status LocalExecutor::invoke(const Target& target, const Call& call, Run 
   const Invocation invocation{arguments, target,     call, poison_of(call, run.number),
                               placed_,   *heartbeat_};
   opfuzz_status status = OPFUZZ_ERROR;
-  std::exception_ptr set_up_error;
-  fault_.reset();
+  std::exception_ptr from_front_end;
+
   in_kernel([&] {
     try {
       status = library_.run(&invocation);
-    } catch (KernelFault& fault) {
-      fault_ = std::move(fault.failure);
+    } catch (const KernelFault&) {
+      from_front_end = std::current_exception();
+    } catch (const TooSlow&) {
+      from_front_end = std::current_exception();
     } catch (const SetUpError&) {
-      set_up_error = std::current_exception();
+      from_front_end = std::current_exception();
     } catch (const std::exception& error) {
       *fmt::format_to_n(message_.data(), message_.size() - 1, "it threw: {}", error.what()).out =
           '\0';
     }
   });
-  if (set_up_error) std::rethrow_exception(set_up_error);
+  if (from_front_end) std::rethrow_exception(from_front_end);
   return status;
 }
 
@@ -154,24 +156,24 @@ void LocalExecutor::execute(const Target& target, const Case& c, Run run, Execut
       execution.refusal = {Refusal::no_memory, no_memory.what()};
       break;
     }
-    const opfuzz_status status = invoke(target, call, run, &state);
-    if (status == OPFUZZ_UNSUPPORTED || status == OPFUZZ_SKIPPED) {
-      execution.refusal = {status == OPFUZZ_SKIPPED ? Refusal::skipped : Refusal::declined,
-                           given_reason()};
-      break;
+    try {
+      const opfuzz_status status = invoke(target, call, run, &state);
+      if (status == OPFUZZ_OK) {
+        execution.failure = collect(target.op->signature, call, execution.outputs[done]);
+      } else if (status == OPFUZZ_UNSUPPORTED || status == OPFUZZ_SKIPPED) {
+        execution.refusal = {status == OPFUZZ_SKIPPED ? Refusal::skipped : Refusal::declined,
+                             given_reason()};
+      } else {
+        execution.failure = Failure{.kind = FailureKind::error,
+                                    .message = "failed on valid input: " + given_reason()};
+      }
+    } catch (const KernelFault& fault) {
+      execution.failure = fault.failure;
+    } catch (const TooSlow& slow) {
+      execution.refusal = {Refusal::declined, slow.reason, true};
     }
-    if (status == OPFUZZ_OK) {
-      execution.failure = collect(target.op->signature, call, execution.outputs[done]);
-    } else if (fault_) {
-      execution.failure = fault_;
-    } else {
-      execution.failure = Failure{.kind = FailureKind::error,
-                                  .message = "failed on valid input: " + given_reason()};
-    }
-    if (execution.failure) {
-      execution.failure->call = done;
-      break;
-    }
+    if (execution.failure) execution.failure->call = done;
+    if (execution.failure || execution.refusal) break;
   }
   execution.outputs.resize(done);
   if (state != nullptr && library_.release != nullptr) in_kernel([&] { library_.release(state); });

@@ -47,7 +47,7 @@ class LocalExecutor : public Executor {
   std::vector<opfuzz_attribute> attributes_;
   std::vector<opfuzz_shape> inferred_;
   std::array<char, 1024> message_{};
-  std::optional<Failure> fault_;
+
   Elements scratch_;
 };
 

@@ -39,6 +39,7 @@ opfuzz_status stop(const Invocation& invocation, const nb::tuple& why) {
   const auto kind = nb::cast<std::string_view>(why[0]);
   const auto message = nb::cast<std::string>(why[1]);
   if (kind == "set_up") throw SetUpError(message);
+  if (kind == "too_slow") throw TooSlow{message};
   if (kind == "declined") return status_of(invocation, [&] { throw Declined(message); });
   if (kind == "skipped") return status_of(invocation, [&] { skip(message); });
   const auto failure = std::ranges::find(kFailureNames, kind) - kFailureNames.begin();
@@ -90,6 +91,9 @@ void bind_calls(nb::module_& module) {
   module.def("allocate", [](std::string_view dtype, int64_t elements) {
     return running == nullptr ? nb::none()
                               : allocations().allocate(*running, parse_dtype(dtype), elements);
+  });
+  module.def("show_progress", [] {
+    if (running != nullptr) running->heartbeat.beats += 2;
   });
   module.def("set_compiling", [](bool is_compiling) {
     if (running != nullptr) running->heartbeat.is_compiling = is_compiling;

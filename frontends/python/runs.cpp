@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "frontends/cli/command_line.h"
+#include "frontends/libfuzzer/libfuzzer_engine.h"
 #include "properties/workers/worker_main.h"
 #include "properties/workers/worker_process.h"
 #include "python_kernels.h"
@@ -132,13 +133,15 @@ pid_t fork_interpreter() {
 
 void serve(int socket, const nb::callable& load) {
   serve_forks(socket, fork_interpreter);
-  serve_as_worker([&] {
-    try {
-      return library_of(load().release());
-    } catch (const nb::python_error& error) {
-      throw Error(nb::str(error.value()).c_str());
-    }
-  });
+  serve_as_worker(
+      [&] {
+        try {
+          return library_of(load().release());
+        } catch (const nb::python_error& error) {
+          throw Error(nb::str(error.value()).c_str());
+        }
+      },
+      {}, linked_fuzz_engine());
 }
 
 }  // namespace

@@ -26,7 +26,11 @@ nb::object operand_of(const Target& target, const Call& call, size_t slot) {
   const int64_t capacity = (footprint.least_capacity() / kPage + 2) * kPage;
   const Signature& signature = target.op->signature;
   nb::list bits;
-  for (int64_t i = 0; i < operand.values.size(); ++i) bits.append(operand.values.bits(i));
+  nb::list values;
+  for (int64_t i = 0; i < operand.values.size(); ++i) {
+    bits.append(operand.values.bits(i));
+    values.append(static_cast<double>(operand.values.value(i)));
+  }
   nb::dict record;
   record["name"] =
       is_input ? signature.input_name(slot) : signature.output_name(slot - call.inputs.size());
@@ -35,6 +39,9 @@ nb::object operand_of(const Target& target, const Call& call, size_t slot) {
   record["strides"] = tuple_of(operand.strides);
   record["alias"] = operand.alias;
   record["bits"] = bits;
+  record["values"] = values;
+  record["is_plain"] =
+      is_input && operand.placement == Placement{} && are_dense(operand.shape, operand.strides);
   record["filler"] = poison_bits(operand.dtype, call.poison, is_input);
   record["start"] = footprint.start(capacity) / size_of(operand.dtype);
   record["length"] = capacity / size_of(operand.dtype);
@@ -57,6 +64,9 @@ nb::dict record_of(const Target& target, const Finding& finding) {
   record["headline"] = finding.headline();
   record["calls"] = calls;
   record["runs"] = finding.c.runs;
+  // Such as that it reads beside an operand.
+  record["has_remarks"] = !finding.remarks.empty();
+  record["is_poison_nan"] = finding.c.calls[failure.call].poison == Poison::nan;
   record["output"] = failure.output;
   record["position"] = failure.position;
   record["accepted"] = nb::none();

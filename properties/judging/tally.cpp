@@ -34,7 +34,9 @@ void Tally::record(SizeClass& size, const Case& c, const Outcome& outcome,
   bounded += outcome.bounded;
   size.bounded += outcome.bounded;
   if (const std::optional<Refusal>& refusal = outcome.refusal) {
-    refusals[refusal->kind].add(1, c.output_elements() - outcome.elements, refusal->reason);
+    const int64_t unjudged = c.output_elements() - outcome.elements;
+    refusals[refusal->kind].add(1, refusal->is_too_slow ? 0 : unjudged, refusal->reason);
+    if (refusal->is_too_slow) size.drawn -= unjudged;
   } else {
     coverage |= classes;
   }
@@ -43,6 +45,7 @@ void Tally::record(SizeClass& size, const Case& c, const Outcome& outcome,
 void Tally::record_rows(int64_t row_length, const Case& c, const Outcome& outcome) {
   // The short rows of another call would be counted too.
   if (row_length < kRowLengths[0] || outcome.failure || c.calls.size() > 1) return;
+  if (outcome.refusal && outcome.refusal->is_too_slow) return;
   long_rows[std::ranges::upper_bound(kRowLengths, row_length) - kRowLengths.begin() - 1] +=
       {1, c.output_elements(), outcome.bounded};
 }

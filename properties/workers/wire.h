@@ -75,7 +75,7 @@ class Message {
   void one(Call& c) { transfer(c.attributes, c.inputs, c.outputs, c.poison); }
   void one(Case& c) { transfer(c.op, c.calls, c.runs, c.judges_accuracy); }
   void one(Failure& f) { transfer(f.kind, f.call, f.output, f.position, f.message, f.printed); }
-  void one(Refusal& r) { transfer(r.kind, r.reason); }
+  void one(Refusal& r) { transfer(r.kind, r.reason, r.is_too_slow); }
   void one(Execution& e) { transfer(e.outputs, e.failure, e.refusal); }
   void one(SearchResult& r) { transfer(r.failure, r.execution); }
 

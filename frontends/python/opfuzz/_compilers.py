@@ -9,7 +9,7 @@ from types import FrameType
 from typing import Any
 
 from . import _core
-from ._refusals import decline, skip
+from ._refusals import TooSlow, skip
 
 # While a function of one of these modules is on the stack, the kernel is being built or tuned.
 _BUILDERS = (
@@ -27,7 +27,7 @@ _BUILDERS = (
 )
 _LOOK_SECONDS = 0.05
 # Triton's interpreter takes about a millisecond for each program of a grid.
-MOST_INTERPRETED_PROGRAMS = 512
+_MOST_PROGRAMS = 128
 
 _declared_depth = 0
 _unseen = {"torch._dynamo", "triton.runtime.interpreter"}
@@ -84,14 +84,19 @@ def _restrain_dynamo(dynamo: Any) -> None:
 
 
 def find_misleading_compiler(error: BaseException) -> str | None:
-    if type(error).__name__ != "FailOnRecompileLimitHit":
-        return None
-    return "torch.compile reached its recompile_limit, and would have run the eager code"
+    """Says why the exception is no fault of the kernel's, if it is not."""
+    name = type(error).__name__
+    if name == "FailOnRecompileLimitHit":
+        return "torch.compile reached its recompile_limit, and would have run the eager code"
+    if name == "InterpreterError" and "only 0-dimensional arrays" in str(error):
+        return "this Triton's interpreter cannot run loops under this NumPy: install numpy<2.4"
+    return None
 
 
 def _restrain_interpreter(interpreter: Any) -> None:
     launch = interpreter.GridExecutor.__call__
-    set_grid = interpreter.interpreter_builder.set_grid_dim
+    builder = interpreter.interpreter_builder
+    set_grid, set_program = builder.set_grid_dim, builder.set_grid_idx
 
     def checked_launch(self: Any, *args: Any, **kwargs: Any) -> Any:
         # It holds bf16 in integers, and adds and compares those.
@@ -101,11 +106,13 @@ def _restrain_interpreter(interpreter: Any) -> None:
         return launch(self, *args, **kwargs)
 
     def checked_grid(x: int, y: int, z: int) -> None:
-        if x * y * z > MOST_INTERPRETED_PROGRAMS:
-            decline(
-                f"over {MOST_INTERPRETED_PROGRAMS} programs are too slow in Triton's interpreter"
-            )
+        if x * y * z > _MOST_PROGRAMS:
+            raise TooSlow(f"Triton's interpreter is too slow for over {_MOST_PROGRAMS} programs")
         set_grid(x, y, z)
 
+    def next_program(x: int, y: int, z: int) -> None:
+        _core.show_progress()
+        set_program(x, y, z)
+
     interpreter.GridExecutor.__call__ = checked_launch
-    interpreter.interpreter_builder.set_grid_dim = checked_grid
+    builder.set_grid_dim, builder.set_grid_idx = checked_grid, next_program

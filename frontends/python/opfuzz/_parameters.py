@@ -100,7 +100,7 @@ class Parameters:
             near = difflib.get_close_matches(parameter.name, known, 1)
             hint = f"did you mean '{near[0]}'?" if near else f"it offers {', '.join(known)}"
             raise _core.Error(
-                f"{kernel}: {signature.name} has nothing for the parameter '{parameter.name}'; {hint}"
+                f"{kernel}: {signature.name} has nothing for '{parameter.name}'; {hint}"
             )
         for spec in self.left_out:
             if not spec.is_optional:

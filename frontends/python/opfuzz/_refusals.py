@@ -19,6 +19,10 @@ class Skipped(BaseException):
     pass
 
 
+class TooSlow(BaseException):
+    """A simulator would take too long over this call."""
+
+
 def decline(reason: str) -> NoReturn:
     """In a kernel: it does not take this call, which is then neither a pass nor a finding."""
     raise Declined(reason)

@@ -7,10 +7,10 @@ from typing import Any
 from ._compilers import find_misleading_compiler, restrain_compilers
 from ._frameworks import Fault, Framework, Operand, Result, load_framework
 from ._kernel import Kernel
-from ._refusals import Declined, Skipped
+from ._refusals import Declined, Skipped, TooSlow
 
-# Why a call gave no result: a kind of failure, or "declined", "skipped" or "set_up"; a message;
-# and a traceback.
+# Why a call gave no result: a kind of failure, or "declined", "too_slow", "skipped" or "set_up";
+# a message; and a traceback.
 Stop = tuple[str, str, str]
 
 _MOST_FRAMES = 12
@@ -93,8 +93,8 @@ class Runner:
     def _stop(self, error: BaseException) -> Stop:
         if isinstance(error, Fault):
             return error.kind, error.message, ""
-        if isinstance(error, Declined):
-            return "declined", str(error), ""
+        if isinstance(error, Declined | TooSlow):
+            return "declined" if isinstance(error, Declined) else "too_slow", str(error), ""
         # pytest's own is known by name, since pytest need not be installed.
         if isinstance(error, Skipped) or type(error).__name__ == "Skipped":
             return "skipped", str(error), ""

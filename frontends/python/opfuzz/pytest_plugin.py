@@ -12,7 +12,6 @@ from ._check import run
 from ._core import Error
 from ._declaration import declaration_of
 
-
 _DTYPE = "opfuzz_dtype"
 # Each is `--opfuzz-NAME` on the command line, and `opfuzz_NAME` in the configuration file.
 _OPTIONS = {

@@ -28,3 +28,6 @@ def allocate(dtype: str, elements: int, /) -> tuple[memoryview, int] | None:
 
 def set_compiling(is_compiling: bool, /) -> None:
     """Tells the supervisor whether the running kernel is in a compiler."""
+
+def show_progress() -> None:
+    """Starts the running kernel's timeout again."""

@@ -28,7 +28,7 @@ def not_a_tensor(value: object, wanted: str) -> Fault:
 
 
 class Framework(ABC):
-    """A call is `begin`, `wrap` for each operand, `call`, `result` for each tensor, and `finish`."""
+    """A call is `begin`, `wrap` for each operand, `call`, `result` for each one, and `finish`."""
 
     def begin(self, operands: Sequence[Operand | None]) -> None:
         return

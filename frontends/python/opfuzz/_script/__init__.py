@@ -1,6 +1,6 @@
-class NoScript(Exception):
-    pass
+"""A finding as a script that fails without opfuzz, for a bug report."""
 
+from .namespace import NoScript
+from .writer import write_script
 
-def write_script(k, f):
-    raise NoScript("todo")
+__all__ = ["NoScript", "write_script"]

@@ -1,0 +1,56 @@
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+import triton
+import triton.language as tl
+
+EXAMPLES = Path(__file__).parents[2] / "examples/triton"
+
+
+def test_the_examples_pass_in_the_interpreter(pytester):
+    shutil.copytree(EXAMPLES, pytester.path, dirs_exist_ok=True)
+    result = pytester.runpytest_subprocess("--opfuzz-cases=40", "-rs", "-k", "f16")
+    result.assert_outcomes(passed=3, skipped=1, deselected=3)
+    result.stdout.fnmatch_lines(["*Triton's interpreter gets bf16 wrong*"])
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "kernel", "words"),
+    [
+        (
+            "u, mask=at < n)",
+            "u)",
+            "swiglu and f32",
+            ["*FAIL test_swiglu f32: *", "*gate: f32[[][]]*"],
+        ),
+        ('-float("inf")', "0", "softmax and f32", ["*wrong values*", "*x: f32[[]1, 3[]]*"]),
+    ],
+)
+def test_a_planted_bug_is_found_and_shrunk(pytester, run_script, right, wrong, kernel, words):
+    shutil.copytree(EXAMPLES, pytester.path, dirs_exist_ok=True)
+    source = pytester.path / "kernels.py"
+    good = source.read_text()
+    source.write_text(good.replace(right, wrong))
+    result = pytester.runpytest_subprocess("--opfuzz-cases=3", "-k", kernel)
+    result.stdout.fnmatch_lines(words)
+    script = {"script": next(pytester.path.glob("opfuzz-corpus/*/*.py")).read_text()}
+    assert run_script(script).returncode != 0
+    source.write_text(good)
+    assert run_script(script).returncode == 0
+
+
+def test_grids_that_are_too_slow_do_not_count_against_a_kernel(check):
+    @triton.jit
+    def negate(x, y):
+        tl.store(y + tl.program_id(0), -tl.load(x + tl.program_id(0)))
+
+    def kernel(x):
+        y = torch.empty_like(x)
+        negate[(x.numel(),)](x, y)
+        return y
+
+    report = check(kernel, "neg", dtypes=["i32"], cases=40)
+    assert report
+    assert "too slow" in report.targets[0].decline_reason
