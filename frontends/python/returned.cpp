@@ -4,6 +4,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include <algorithm>
+#include <nanobind/stl/vector.h>
 
 namespace opfuzz::python {
 namespace {
@@ -84,9 +85,10 @@ void ReturnedTensors::take(const Invocation& invocation, const nb::list& results
       fail(FailureKind::wrong_type, "returned {} for {}, which is {}", type,
            output_text(invocation, i), name_of(output.dtype));
     }
-    if (nb::len(nb::handle(result[2])) > kMaxRank || dims_of(result[2]) != output.shape) {
-      fail(FailureKind::wrong_shape, "returned the shape {} for {}, which is {}",
-           nb::str(nb::list(result[2])).c_str(), output_text(invocation, i),
+    const auto shape = nb::cast<std::vector<int64_t>>(result[2]);
+    if (!std::ranges::equal(shape, output.shape)) {
+      fail(FailureKind::wrong_shape, "returned the shape [{}] for {}, which is {}",
+           fmt::join(shape, ", "), output_text(invocation, i),
            to_string(output.shape));
     }
     const Strides strides = dims_of(result[3]);

@@ -94,7 +94,7 @@ def test_the_honest_kernel_passes(check):
     ],
 )
 def test_a_cheat_is_caught(check, kernel, kind):
-    is_rare = kernel in (cached_by_pointer, reused_buffer)
+    is_rare = kernel in (cached_by_pointer, reused_buffer, tail_left_out)
     report = check(kernel, "sigmoid", cases=300 if is_rare else 8, shrink_time=2)
     assert kind in [each.kind for each in report.findings]
     if is_rare:

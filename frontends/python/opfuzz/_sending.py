@@ -31,21 +31,22 @@ def _reduce(value: object) -> Any:
     """How to make again what the picklers cannot, or NotImplemented."""
     is_triton = type(value).__module__.startswith("triton.runtime") and hasattr(value, "fn")
     function: Any = value
+    layers = 0
     while is_triton and hasattr(function, "fn"):
-        function = function.fn
+        function, layers = function.fn, layers + 1
     if not isinstance(function, FunctionType):
         return NotImplemented
     module, path = function.__module__, function.__qualname__
     if module != "__main__" and module in sys.modules:
-        named = functools.reduce(
-            lambda o, n: getattr(o, n, None), path.split("."), sys.modules[module]
-        )  # type: ignore[arg-type,return-value]
+        named: Any = sys.modules[module]
+        for name in path.split("."):
+            named = getattr(named, name, None)
         if is_triton and named is value:
             return _find, (module, path)
         declaration = declaration_of(named)
         if declaration is not None and declaration.function is value:
             return _find, (module, f"{path}._opfuzz_declaration.function")
-    if is_triton and getattr(value, "fn") is function:  # noqa: B009
+    if layers == 1:
         return sys.modules["triton"].jit, (function,)
     return NotImplemented
 

@@ -12,6 +12,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import warnings
 from collections.abc import Callable
 from typing import NoReturn
@@ -68,7 +69,7 @@ class Server:
         imports = [name for name in _SLOW_IMPORTS if name in sys.modules]
         start = f"import sys; sys.path[:] = {sys.path!r}; import {__name__} as s; s.serve_afresh"
         start += f"({theirs.fileno()}, {imports!r}, {sorted(frameworks)!r})"
-        with open(os.memfd_create("opfuzz-kernels"), "w+b") as file:
+        with tempfile.TemporaryFile() as file:
             file.write(parcel)
             file.seek(0)
             self._spawned = subprocess.Popen(

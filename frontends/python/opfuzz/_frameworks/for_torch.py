@@ -1,46 +1,17 @@
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch.overrides import TorchFunctionMode
+
 
 from .. import _core
 from .._dtypes import FRAMEWORK_NAMES
 from .base import Fault, Framework, Operand, Result, not_a_tensor
+from .torch_allocations import InExtensions, InPython, has_extensions
 
 DTYPES = {ours: getattr(torch, theirs) for ours, theirs in FRAMEWORK_NAMES.items()}
 LABELS = {dtype: label for label, dtype in DTYPES.items()}
-
-_UNWRITTEN = {torch.empty, torch.empty_like, torch.empty_strided, torch.Tensor.new_empty}
-_UNWRITTEN |= {torch.Tensor.new_empty_strided}
-_FILLED = {torch.zeros, torch.zeros_like, torch.ones, torch.ones_like, torch.full, torch.full_like}
-_FILLED |= {torch.Tensor.new_zeros, torch.Tensor.new_ones, torch.Tensor.new_full}
-_FILLED |= {torch.clone, torch.Tensor.clone}
-_RESIZING = {torch.Tensor.resize_, torch.Tensor.resize_as_}
-_WATCHED = frozenset(_UNWRITTEN | _FILLED | _RESIZING)
-_is_compiling = torch.compiler.is_compiling
-
-
-class _GuardedAllocations(TorchFunctionMode):
-    """Moves each tensor that a kernel creates into poisoned and guarded memory."""
-
-    def __init__(self, framework: "Torch") -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
-        self.framework = framework
-
-    def __torch_function__(
-        self, func: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
-    ) -> Any:
-        kwargs = kwargs or {}
-        # torch.compile traces this method too, and must find nothing in it.
-        if _is_compiling() or func not in _WATCHED or "out" in kwargs:
-            return func(*args, **kwargs)
-        if func in _RESIZING and not args[0].untyped_storage().resizable():
-            args[0].data = args[0].clone()
-        made = func(*args, **kwargs)
-        if func not in _RESIZING:
-            self.framework.guard(made, keeps_values=func not in _UNWRITTEN)
-        return made
 
 
 class Torch(Framework):
@@ -48,7 +19,10 @@ class Torch(Framework):
 
     def __init__(self) -> None:
         self.device = torch.device("cpu")
-        self._mode = _GuardedAllocations(self)
+        self._in_python = InPython(self.guard)
+        self._in_extensions = (
+            InExtensions(self.guard) if has_extensions() else contextlib.nullcontext()
+        )
 
     def flat(self, memory: memoryview, dtype: torch.dtype, first: int) -> tuple[torch.Tensor, int]:
         """A tensor over the memory, and the offset of the element `first` in its storage."""
@@ -63,6 +37,7 @@ class Torch(Framework):
         return flat.as_strided(shape, strides, offset + lead).detach()
 
     def guard(self, made: torch.Tensor, keeps_values: bool) -> None:
+        """Moves a new tensor into poisoned and guarded memory."""
         is_plain = type(made) is torch.Tensor and made.layout == torch.strided
         if not is_plain or made.requires_grad or made.dtype not in LABELS or not self.holds(made):
             return
@@ -81,7 +56,7 @@ class Torch(Framework):
         return tensor.is_cpu
 
     def call(self, function: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Any:
-        with self._mode:
+        with self._in_python, self._in_extensions:
             return function(*args, **kwargs)
 
     def checked(self, value: object) -> torch.Tensor:

@@ -31,7 +31,8 @@ def offsets(shape: Numbers, strides: Numbers, start: int) -> list[int]:
 
 def lay_out(size: int, places: Numbers, length: int, filler: int, bits: Numbers) -> Any:
     """Memory with these bits at these places, and `filler` round them."""
-    words: Any = new_memory(size * length).cast({1: "B", 2: "H", 4: "I", 8: "Q"}[size])
+    code: Any = {1: "B", 2: "H", 4: "I", 8: "Q"}[size]
+    words = new_memory(size * length).cast(code)
     for i in range(length) if length < 1 << 26 else places:
         words[i] = filler
     for place, value in zip(places, bits, strict=False):

@@ -18,7 +18,11 @@ from .arrays import array_expression
 from .copying import Copier
 from .namespace import Namespace, NoScript, can_import
 
-_STAND_INS = {decline: "sys.exit", skip: "sys.exit", compiling: "contextlib.nullcontext"}
+_STAND_INS: dict[Any, str] = {
+    decline: "sys.exit",
+    skip: "sys.exit",
+    compiling: "contextlib.nullcontext",
+}
 _MOST_VALUES = 20_000
 
 
