@@ -5,13 +5,11 @@
 #include <algorithm>
 
 #include "generators/case.h"
-#include "model/row_tracing.h"
+#include "model/separate_sums.h"
 
 namespace opfuzz {
 namespace {
 
-/// Separate sums in each case: see MeasuredError::kLeastSums.
-constexpr int64_t kRows = 32;
 constexpr int64_t kCasesOfAnyShape = 2;
 
 /// Lengths and the values that they get. Terms of one sign show a wrong factor, and terms that
@@ -28,15 +26,6 @@ constexpr std::array<PlainRows, CaseGenerator::kAccuracyCases> kPlainRows{
      {8192 + 259, ValueClass::moderate},
      {32768 + 3, ValueClass::one_sign}}};
 
-/// How many sums the first step with the longest ones has.
-int64_t separate_sums(const Formula& formula) {
-  const int64_t length = longest_sum(formula);
-  const auto node = std::ranges::find_if(
-      formula.nodes, [&](const Node& each) { return is_sum(each.step) && each.length == length; });
-  if (node == formula.nodes.end() || length == 0) return 0;
-  return node->step == Step::cumsum ? node->size / length : node->size;
-}
-
 }  // namespace
 
 const Case* CaseGenerator::generate_plain(int64_t index) {
@@ -52,11 +41,11 @@ const Case* CaseGenerator::generate_plain(int64_t index) {
 
   const SizeGoal any_shape{
       .elements = index == 0 ? 1600 : 16384, .is_floor = true, .products = int64_t{1} << 22};
-  const SizeGoal long_rows{.elements = 2 * length * kRows,
+  const SizeGoal long_rows{.elements = 2 * length * kLeastSums,
                            .is_floor = true,
                            .spread = AxisStyle::long_rows,
                            .row_length = length,
-                           .rows = kRows};
+                           .rows = kLeastSums};
   // A kernel that takes only short rows is measured on those.
   const int attempts = sums && index < kCasesOfAnyShape ? 2 * kAttempts : kAttempts;
   case_ = {.op = case_.op, .calls = {{}}, .judges_accuracy = true};
@@ -66,7 +55,7 @@ const Case* CaseGenerator::generate_plain(int64_t index) {
     const Plan plan{sums && attempt < kAttempts ? long_rows : any_shape};
     if (!draw_structure(choices, plan, nullptr, call) || call.output_elements() == 0) continue;
     const Shape& shape = call.inputs[0].shape;
-    if (sums && separate_sums(formula_) < kRows) continue;
+    if (sums && separate_sums(formula_.nodes, [](size_t) { return true; }) < kLeastSums) continue;
     // The errors of a decomposition grow with its order, so one square matrix takes the whole size.
     if (is_checked && shape.rank() >= 2 &&
         8 * std::min(shape[-1], shape[-2]) * std::min(shape[-1], shape[-2]) <

@@ -16,7 +16,7 @@ class Magnitudes {
     const bool has_f64 = formula.result_dtype == DType::f64;
     const Format& compute = format_of(numerics.compute_dtype(has_f64));
     const Format& accumulate = format_of(numerics.accumulate_dtype(has_f64));
-    const double roundoff = std::max(compute.unit_roundoff(), accumulate.unit_roundoff());
+    const double roundoff = cancellation_roundoff(numerics, has_f64);
     error_ = numerics.cancellation * roundoff * (numerics.any_rounding ? 2 : 1);
     largest_ = std::min(compute.max, accumulate.max);
     // Underflow loses as much as a rounding of the smallest normal number does, and a transform may
@@ -99,6 +99,11 @@ class Magnitudes {
 };
 
 }  // namespace
+
+double cancellation_roundoff(const Numerics& numerics, bool has_f64) {
+  return std::max(format_of(numerics.compute_dtype(has_f64)).unit_roundoff(),
+                  format_of(numerics.accumulate_dtype(has_f64)).unit_roundoff());
+}
 
 void admit_cancellation(Formula& formula) {
   if (formula.is_checked || !formula.computes() || !is_float(formula.result_dtype)) return;

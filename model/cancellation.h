@@ -12,4 +12,7 @@ namespace opfuzz {
 /// bounds all of those terms.
 void admit_cancellation(Formula& formula);
 
+/// The relative error of each rounding that `cancellation` counts: that of the coarser type.
+double cancellation_roundoff(const Numerics& numerics, bool has_f64);
+
 }  // namespace opfuzz

@@ -2,24 +2,14 @@
 
 #include <opfuzz/oracles/measured_error.h>
 
+#include "model/separate_sums.h"
 #include "oracles/evaluation/evaluator.h"
 #include "oracles/evaluation/output_job.h"
 #include "oracles/intervals/interval_domain.h"
 
 namespace opfuzz::oracle {
 
-/// How many separate sums the output rests on: those of the first step that has the longest.
-inline int64_t independent_sums(const OutputJob& job) {
-  int64_t longest = 0;
-  int64_t sums = 0;
-  for (size_t id = 0; id < job.formula.nodes.size(); ++id) {
-    const FlatNode& node = job.formula.nodes[id];
-    if (!is_sum(node.step) || !job.output.roles[id].is_used || node.length <= longest) continue;
-    longest = node.length;
-    sums = node.step == Step::cumsum ? node.size / node.length : node.size;
-  }
-  return sums;
-}
+static_assert(kLeastSums == MeasuredError::kLeastSums, "the generators must draw enough sums");
 
 /// For an output of floats that is not exact.
 template <class V>
@@ -28,7 +18,8 @@ MeasuredError measure_error(const OutputJob& job, const Elements& actual) {
   using Intervals = Evaluator<IntervalDomain<V>>;
   const Arithmetic exact = job.arithmetic(Purpose::reference);
   const Arithmetic typical = job.arithmetic(Purpose::typical);
-  MeasuredError measured{.sums = typical.exact ? 0 : independent_sums(job)};
+  const auto is_used = [&](size_t id) { return job.output.roles[id].is_used; };
+  MeasuredError measured{.sums = typical.exact ? 0 : separate_sums(job.formula.nodes, is_used)};
   Workspace workspace;
   Intervals references(job.formula, job.output, exact, workspace, kRowsForAll);
   Intervals ranges(job.formula, job.output, typical, workspace, kRowsForAll);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "generators/distributions.h"
+#include "model/cancellation.h"
 
 namespace opfuzz {
 namespace {
@@ -110,9 +111,7 @@ void add_cancellation(const Target& target, const Formula& formula, std::vector<
                                (formula.call->inputs.size() > 1 || !formula.rows.empty() ||
                                 formula.find({Step::view}) != nullptr);
   if (!has_differences && other.magnitudes.empty()) return;
-  const bool has_f64 = target.has(DType::f64);
-  const double roundoff = std::max(format_of(cancelling.compute_dtype(has_f64)).unit_roundoff(),
-                                   format_of(cancelling.accumulate_dtype(has_f64)).unit_roundoff());
+  const double roundoff = cancellation_roundoff(cancelling, target.has(DType::f64));
   Relaxation cancels{.key = "cancellation", .reach = Reach::last_bits, .kind = Kind::cancellation};
   // Only a transform over a whole tile scales its terms up.
   const int64_t most = other.magnitudes.empty() ? 128 : 2048;
