@@ -23,14 +23,11 @@ bool Diagnosis::passes(const Degrees& degrees, const Evidence& evidence) {
   return !checker_.judge(*declared_.op, under(degrees), evidence.c, evidence.execution).failure;
 }
 
-bool Diagnosis::all_pass(const Degrees& degrees) {
-  const Numerics numerics = under(degrees);
-  const auto failing = std::ranges::find_if(failed_runs_, [&](const FailedRun& failed_run) {
-    return checker_
-        .judge(*declared_.op, numerics, failed_run.evidence.c, failed_run.evidence.execution)
-        .failure.has_value();
+bool Diagnosis::all_pass(const Numerics& numerics) {
+  return std::ranges::none_of(failed_runs_, [&](const FailedRun& failed_run) {
+    const auto& [c, execution] = failed_run.evidence;
+    return checker_.judge(*declared_.op, numerics, c, execution).failure.has_value();
   });
-  return failing == failed_runs_.end();
 }
 
 std::vector<Diagnosis::Degrees> Diagnosis::weakest(Reach reach) const {
@@ -88,10 +85,8 @@ Diagnosis::Result Diagnosis::fit_to(const Evidence& original, const Evidence& sh
       std::max(original.c.input_elements(), original.c.output_elements()) <= kMostElements;
   const auto earlier = std::ssize(failed_runs_);
   Presentation seen{.evidence = shrunk, .terms = longest_sum(shrunk.c.calls.back())};
-  const auto needs_long_sums = [&] { return seen.terms > kShortSum && !has_short_failures(); };
   bool needs_wider = needs_wider_bounds(shrunk);
-  seen.needs_long_sums = needs_wider && needs_long_sums();
-  if (seen.needs_long_sums && has_steady_error(shrunk)) return {};
+  if (needs_wider && !weigh_long_sums(seen)) return {};
   failed_runs_.push_back({shrunk, true, true});
   Result result{.counterexample = redraw(shrunk.c, true, seen.shrunk)};
   if (!result.counterexample && uses_original) {
@@ -109,8 +104,11 @@ Diagnosis::Result Diagnosis::fit_to(const Evidence& original, const Evidence& sh
   if (fit && !needs_wider && widens_further(*fit)) {
     // Special values could have been the cause, but showed no signs of it.
     needs_wider = true;
-    seen.needs_long_sums = needs_long_sums();
-    if (seen.needs_long_sums) fit = has_steady_error(shrunk) ? std::nullopt : find_fit(seen);
+    if (!weigh_long_sums(seen)) {
+      fit.reset();
+    } else if (seen.needs_long_sums) {
+      fit = find_fit(seen);
+    }
   }
   const bool has_tight_rows = seen.terms > 0 && needs_wider;
   for (int refits = seen.needs_long_sums ? 0 : 3; fit && has_tight_rows; --refits) {

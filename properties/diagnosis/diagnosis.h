@@ -81,7 +81,8 @@ class Diagnosis {
   bool needs_convention(const Case& c) const;
   Numerics under(const Degrees& degrees) const;
   bool passes(const Degrees& degrees, const Evidence& evidence);
-  bool all_pass(const Degrees& degrees);
+  bool all_pass(const Numerics& numerics);
+  bool all_pass(const Degrees& degrees) { return all_pass(under(degrees)); }
   std::vector<Degrees> weakest(Relaxation::Reach reach) const;
   Degrees needed_by(const Evidence& evidence);
 
@@ -90,9 +91,14 @@ class Diagnosis {
   /// A run that fails even under `numerics`, on rows that leave rounding no room.
   std::optional<Evidence> try_tight_rows(const Case& c, const Numerics& numerics);
   bool has_short_failures();
+  /// Whether some case, with any attributes, fails under `numerics` and passes with `cancellation`.
+  bool cancels_beyond(const Numerics& numerics);
   /// Whether the failing element is off by one factor however the inputs are scaled, as a wrong
   /// count leaves it and no rounding does.
   bool has_steady_error(const Evidence& evidence);
+  /// Sets `needs_long_sums`. Returns false if only they fail, and by an error that no rounding
+  /// gives.
+  bool weigh_long_sums(Presentation& seen);
   /// Whether these add anything to the fit but the handling of special values.
   bool widens_further(const Degrees& degrees) const;
   bool fails_without_scores(const Case& c);

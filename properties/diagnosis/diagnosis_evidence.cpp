@@ -129,6 +129,36 @@ bool Diagnosis::has_short_failures() {
   return false;
 }
 
+bool Diagnosis::cancels_beyond(const Numerics& numerics) {
+  constexpr int64_t kCases = 256;
+  const auto cancellation =
+      std::ranges::find(*relaxations_, Relaxation::Kind::cancellation, &Relaxation::kind);
+  if (cancellation == relaxations_->end() || cancellation->degrees.empty()) return false;
+  Numerics cancelling = numerics;
+  cancellation->degrees.back()(cancelling);
+  Target relaxed = declared_;
+  relaxed.numerics = numerics;
+  CaseGenerator generator(relaxed);
+  for (int64_t index = 0; index < kCases; ++index) {
+    if (index >= kLeastDraws && time_.is_reached()) break;
+    Case c = run_once(generator.generate(0, index));
+    // Special values have keys of their own.
+    Choices choices(index);
+    generator.redraw_values(choices, c, ValueClass::moderate);
+    const Outcome outcome = checker_.check(relaxed, c);
+    if (!outcome.failure) continue;
+    if (!is_wrong_value(outcome.failure->kind)) break;
+    const Execution execution = checker_.execution();
+    if (!checker_.judge(*declared_.op, cancelling, c, execution).failure) return true;
+  }
+  return false;
+}
+
+bool Diagnosis::weigh_long_sums(Presentation& seen) {
+  seen.needs_long_sums = seen.terms > kShortSum && !has_short_failures();
+  return !seen.needs_long_sums || !has_steady_error(seen.evidence);
+}
+
 bool Diagnosis::has_steady_error(const Evidence& evidence) {
   const Failure failure =
       checker_.judge(*declared_.op, assumed_, evidence.c, evidence.execution).failure.value();

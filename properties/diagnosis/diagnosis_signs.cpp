@@ -110,8 +110,11 @@ bool Diagnosis::shows_signs_of(const std::string& key, const Numerics& numerics,
     return (numerics.cancellation <= 4 &&
             std::ranges::none_of(*relaxations_, &Relaxation::is_of_function)) ||
            errs_far_beyond_bounds(4 * numerics.cancellation);
-  // Beside other allowances, it only doubles them.
-  if (key == "rounding") return leans(seen) || (seen.terms == 0 && numerics.cancellation == 0);
+  // Beside other allowances, it only doubles them. A rearranged formula can fit it at one setting
+  // of the attributes, and cancel at another.
+  if (key == "rounding")
+    return leans(seen) ||
+           (seen.terms == 0 && numerics.cancellation == 0 && !cancels_beyond(numerics));
   if (key.starts_with("functions."))
     return shows_approximation(numerics.functions.at(key.substr(key.find('.') + 1)), seen);
   if (key == "matmul_inputs" && numerics.matmul_inputs == MatmulInputs::f16 &&
@@ -125,10 +128,7 @@ bool Diagnosis::shows_signs_of(const std::string& key, const Numerics& numerics,
 bool Diagnosis::shows_narrow_range(Numerics numerics) {
   numerics.matmul_inputs = MatmulInputs::tf32;
   numerics.any_rounding = true;
-  return std::ranges::any_of(failed_runs_, [&](const FailedRun& failed_run) {
-    const auto& [c, execution] = failed_run.evidence;
-    return checker_.judge(*declared_.op, numerics, c, execution).failure.has_value();
-  });
+  return !all_pass(numerics);
 }
 
 bool Diagnosis::leans(const Presentation& seen) {
