@@ -46,7 +46,6 @@ bool adopt_explanations(const Report& report, Manifest& manifest) {
 
 Calibration calibrate(Host host, RunOptions options) {
   host.manifest.use_profile({});
-  options.keeps_targets_whole = true;
   if (options.seconds) *options.seconds /= 2;
   Calibration calibration;
   // The first round only measures, so that the confirmation is always on a seed of its own.

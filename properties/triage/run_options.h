@@ -38,8 +38,6 @@ struct RunOptions {
   bool shrinks = true;
   /// A target's search ends once it has this many.
   size_t most_findings = 8;
-  /// Whether each target has one worker to itself, so that one diagnosis sees all of its failures.
-  bool keeps_targets_whole = false;
   /// Where findings are saved.
   std::filesystem::path corpus = "opfuzz-corpus";
   /// The corpus whose cases run first, if it is another.

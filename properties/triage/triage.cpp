@@ -42,7 +42,11 @@ Triage::Triage(const Target& declared, Worker& worker, const RunOptions& options
 
 bool Triage::has_seen_enough() const {
   return wasted_effort_ >= kPatience || entries_.size() >= options_.most_findings ||
-         excused_hangs_ >= kMostExcusedHangs;
+         excused_hangs_ >= kMostExcusedHangs || has_stopped_at_explanation();
+}
+
+bool Triage::has_stopped_at_explanation() const {
+  return stops_at_explanation_ && current_.numerics != declared_.numerics;
 }
 
 bool Triage::has_unexplained_findings() const {

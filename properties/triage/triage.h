@@ -40,6 +40,10 @@ class Triage {
   /// For a kernel that has grown less accurate over many cases, of which `example` is one.
   void add_regression(const Case& example, std::string message);
 
+  /// For one of several parts of a search, since only a triage of the whole has all the evidence.
+  void stop_at_first_explanation() { stops_at_explanation_ = true; }
+  bool has_stopped_at_explanation() const;
+
   bool has_unexplained_findings() const;
   /// Whether more searching would only show the same failures again.
   bool has_seen_enough() const;
@@ -112,6 +116,7 @@ class Triage {
   KnownBugs known_;
   bool has_learnt_expected_ = false;
   bool lists_known_bugs_ = false;
+  bool stops_at_explanation_ = false;
   std::vector<Entry> entries_;
   std::vector<std::string> errors_;
   std::vector<std::string> notes_;

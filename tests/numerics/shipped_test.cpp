@@ -48,8 +48,7 @@ TEST(RmsNormThatSkipsTheRounding, FailsUnderRoundedNorm) {
 class Undeclared : public testing::TestWithParam<std::string> {};
 
 TEST_P(Undeclared, IsExplainedByLinesThatMakeItPass) {
-  // Jobs that share a search are each diagnosed on their own evidence.
-  Arguments options{"--profile", "ieee", "--jobs", "1"};
+  Arguments options{"--profile", "ieee", "--jobs", "2"};
   const test::Result before = check("shipped", GetParam(), options);
   ASSERT_EQ(before.status, 1) << before.output;
   // The search goes on under each explanation, so a key's last line is its weakest.
@@ -76,6 +75,31 @@ INSTANTIATE_TEST_SUITE_P(, Undeclared,
                            std::ranges::replace(name, '.', '_');
                            return name;
                          });
+
+/// The lines of each finding of an undeclared kernel.
+std::vector<Arguments> lines_for(const std::string& kernel, Arguments options) {
+  options.insert(options.end(), {"--profile", "ieee"});
+  const test::Result result = check("shipped", kernel, options);
+  std::vector<Arguments> lines;
+  for (const nlohmann::json& finding : result.report["findings"])
+    lines.push_back(finding["declare"].get<Arguments>());
+  return lines;
+}
+
+TEST(SharedSearch, GivesTheLinesOfOneJob) {
+  const std::vector<Arguments> alone = lines_for("winograd_4.conv2d", {"--jobs", "1"});
+  ASSERT_FALSE(alone.empty());
+  EXPECT_EQ(lines_for("winograd_4.conv2d", {"--jobs", "3"}), alone);
+}
+
+// The first failure of some shards fits directed rounding too, at its own attributes.
+TEST(RearrangedFormula, IsNotPutDownToRounding) {
+  for (const char* shard : {"1/4", "2/4", "3/4", "4/4"}) {
+    EXPECT_THAT(lines_for("by_differences.bilinear", {"--jobs", "1", "--shard", shard}),
+                testing::ElementsAre(testing::ElementsAre(testing::StartsWith("cancellation"))))
+        << shard;
+  }
+}
 
 }  // namespace
 }  // namespace opfuzz
