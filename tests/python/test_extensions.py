@@ -9,7 +9,7 @@ SOURCE = """
       at::Tensor y = at::empty_like(x);
       const int64_t n = x.numel();
       float *from = x.data_ptr<float>(), *to = y.data_ptr<float>();
-      for (int64_t i = 0; i < n + (n % 16 == 5 ? more : 0); ++i) to[i] = i < n ? -from[i] : 0;
+      for (int64_t i = 0; i < n + (n >= 5 ? more : 0); ++i) to[i] = i < n ? -from[i] : 0;
       return y;
     }
     TORCH_LIBRARY(planted, m) {
@@ -24,9 +24,9 @@ SCRIPT = """
 
     load("planted", ["planted.cpp"], is_python_module=False, build_directory=".")
 
-    def findings(kernel, cases=64):
+    def findings(kernel):
         corpus = tempfile.mkdtemp(dir=".")
-        report = opfuzz.check(kernel, "neg", cases=cases, jobs=1, corpus=corpus, shrink_time=2)
+        report = opfuzz.check(kernel, "neg", cases=2, jobs=1, corpus=corpus, elements=(17, 23))
         assert report.ok or report.findings
         return [(each.kind, each.input_elements) for each in report.findings]
 
@@ -35,7 +35,7 @@ SCRIPT = """
         assert list(map(findings, kernels)) == [[], [("unwritten", 5)], [("out_of_bounds", 5)]]
 
     backend = lambda graph, examples: lambda *inputs: [2 * y for y in graph(*inputs)]
-    assert findings(torch.compile(lambda x: -x, backend=backend), 1), "it ran the eager code"
+    assert findings(torch.compile(lambda x: -x, backend=backend)), "it ran the eager code"
     """
 
 

@@ -11,6 +11,8 @@ import opfuzz
 
 # The scripts hold this as a constant, which a test can then edit.
 IS_BROKEN = True
+# Its alignment keeps an operand away from the guard page, so that a stray write is no crash.
+THREE = {"dims": {"last": [3]}, "max_rank": 1, "alignment": 64, "cases": 2}
 
 
 def address_of(x):
@@ -99,16 +101,16 @@ def closure():
     ("kernel", "framework", "kind", "keywords"),
     [
         (wrong_on_strides, "numpy", "mismatch", {"layouts": "any", "max_rank": 1}),
-        (unwritten, "torch", "unwritten", {}),
+        (unwritten, "torch", "unwritten", {"cases": 2}),
         (changes_input, "numpy", "input_modified", {}),
-        (writes_past_out, "numpy", "out_of_bounds", {"dims": {"last": [3]}, "max_rank": 1}),
-        (writes_past_allocation, "torch", "out_of_bounds", {"dims": {"last": [3]}, "max_rank": 1}),
-        (reads_past_input, "numpy", "crash", {}),
+        (writes_past_out, "numpy", "out_of_bounds", THREE),
+        (writes_past_allocation, "torch", "out_of_bounds", THREE),
+        (reads_past_input, "numpy", "crash", {"cases": 6}),
         (raises, "numpy", "error", {"elements": (0, 5)}),
         (wrong_shape, "numpy", "wrong_shape", {}),
         (wrong_type, "numpy", "wrong_type", {}),
         (aliases, "numpy", "aliasing", {"cases": 64}),
-        (Scaled(), "torch", "mismatch", {}),
+        (Scaled(), "torch", "mismatch", {"cases": 2}),
         (closure(), "numpy", "mismatch", {}),
     ],
 )

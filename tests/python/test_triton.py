@@ -17,23 +17,26 @@ def test_the_examples_pass_in_the_interpreter(pytester):
 
 
 @pytest.mark.parametrize(
-    ("right", "wrong", "kernel", "words"),
+    ("right", "wrong", "kernel", "cases", "words"),
     [
         (
             "u, mask=at < n)",
             "u)",
             "swiglu and f32",
+            1,
             ["*FAIL test_swiglu f32: *", "*gate: f32[[][]]*"],
         ),
-        ('-float("inf")', "0", "softmax and f32", ["*wrong values*", "*x: f32[[]1, 3[]]*"]),
+        ('-float("inf")', "0", "softmax and f32", 12, ["*wrong values*", "*x: f32[[]1, 3[]]*"]),
     ],
 )
-def test_a_planted_bug_is_found_and_shrunk(pytester, run_script, right, wrong, kernel, words):
+def test_a_planted_bug_is_found_and_shrunk(
+    pytester, run_script, right, wrong, kernel, cases, words
+):
     shutil.copytree(EXAMPLES, pytester.path, dirs_exist_ok=True)
     source = pytester.path / "kernels.py"
     good = source.read_text()
     source.write_text(good.replace(right, wrong))
-    result = pytester.runpytest_subprocess("--opfuzz-cases=3", "-k", kernel)
+    result = pytester.runpytest_subprocess(f"--opfuzz-cases={cases}", "-k", kernel)
     result.stdout.fnmatch_lines(words)
     script = {"script": next(pytester.path.glob("opfuzz-corpus/*/*.py")).read_text()}
     assert run_script(script).returncode != 0
@@ -54,3 +57,12 @@ def test_grids_that_are_too_slow_do_not_count_against_a_kernel(check):
     report = check(kernel, "neg", dtypes=["i32"], cases=40)
     assert report
     assert "too slow" in report.targets[0].decline_reason
+
+
+def test_no_gpu_and_no_interpreter_is_a_failed_set_up(pytester, monkeypatch):
+    if torch.cuda.is_available():
+        pytest.skip("this machine has one")
+    shutil.copytree(EXAMPLES, pytester.path, dirs_exist_ok=True)
+    monkeypatch.delenv("TRITON_INTERPRET")
+    result = pytester.runpytest_subprocess("--noconftest", "-k", "swiglu and f32")
+    result.stdout.fnmatch_lines(["*INCONCLUSIVE*", "*set TRITON_INTERPRET=1*"])

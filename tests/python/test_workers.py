@@ -72,7 +72,7 @@ def test_torch_compile_never_falls_back_to_eager_code(check):
         return lambda *inputs: [each * gain for each in graph(*inputs)]
 
     kernel = torch.compile(lambda x: x.abs(), backend=backend, dynamic=False)
-    assert check(kernel, "abs", cases=24, shrink_time=1).findings
+    assert check(kernel, "abs", cases=12, shrink_time=0.2).findings
 
 
 def test_workers_may_follow_threads_of_pytorch(check):

@@ -25,6 +25,16 @@ _BUILDERS = (
     "triton.runtime.build",
     "triton.testing",
 )
+# By the words of an exception.
+_SET_UP_FAULTS = {
+    "FailOnRecompileLimitHit": "torch.compile reached its recompile_limit, and would run eager code",
+    "InvalidCxxCompiler": "torch.compile finds no C++ compiler",
+    "0 active drivers": "Triton finds no GPU: set TRITON_INTERPRET=1 before it is imported",
+    "from Triton (cpu tensor?)": 'Triton was given a tensor on the CPU: declare device="cuda"',
+    "InterpreterError: TypeError('only 0-dimensional arrays": (
+        "this Triton's interpreter cannot run a loop under this NumPy: install numpy<2.4"
+    ),
+}
 _LOOK_SECONDS = 0.05
 # Triton's interpreter takes about a millisecond for each program of a grid.
 _MOST_PROGRAMS = 128
@@ -83,14 +93,10 @@ def _restrain_dynamo(dynamo: Any) -> None:
     dynamo.config.fail_on_recompile_limit_hit = True
 
 
-def find_misleading_compiler(error: BaseException) -> str | None:
+def find_set_up_fault(error: BaseException) -> str | None:
     """Says why the exception is no fault of the kernel's, if it is not."""
-    name = type(error).__name__
-    if name == "FailOnRecompileLimitHit":
-        return "torch.compile reached its recompile_limit, and would have run the eager code"
-    if name == "InterpreterError" and "only 0-dimensional arrays" in str(error):
-        return "this Triton's interpreter cannot run loops under this NumPy: install numpy<2.4"
-    return None
+    text = f"{type(error).__name__}: {error}"
+    return next((why for words, why in _SET_UP_FAULTS.items() if words in text), None)
 
 
 def _restrain_interpreter(interpreter: Any) -> None:

@@ -26,9 +26,11 @@ class Kernel:
         elif declaration.tracing["example_inputs"] is not None:
             raise Error(f"example_inputs are for a reference in PyTorch, and not for '{operator}'")
         self.signature = Signature.of(operator)
-        self.parameters = Parameters(
-            parameters_of(self.function), self.signature, declaration.given
-        )
+        parameters = parameters_of(self.function)
+        if declaration.framework == "jax":
+            # Its functions have NumPy's `out`, but its arrays cannot change.
+            parameters = [p for p in parameters if p.name != "out" or p.default is p.empty]
+        self.parameters = Parameters(parameters, self.signature, declaration.given)
 
         absent = {s.name: {"present": False} for s in self.parameters.left_out if s.is_optional}
         keys = merged(merged(implied, {"inputs": absent} if absent else {}), declaration.keys)

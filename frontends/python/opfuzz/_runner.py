@@ -4,7 +4,7 @@ import os
 import traceback
 from typing import Any
 
-from ._compilers import find_misleading_compiler, restrain_compilers
+from ._compilers import find_set_up_fault, restrain_compilers
 from ._frameworks import Fault, Framework, Operand, Result, load_framework
 from ._kernel import Kernel
 from ._refusals import Declined, Skipped, TooSlow
@@ -98,7 +98,7 @@ class Runner:
         # pytest's own is known by name, since pytest need not be installed.
         if isinstance(error, Skipped) or type(error).__name__ == "Skipped":
             return "skipped", str(error), ""
-        if reason := find_misleading_compiler(error):
+        if reason := find_set_up_fault(error):
             return "set_up", reason, ""
         if isinstance(error, ImportError):
             return "set_up", f"it could not be set up: {_headline(error)}", ""

@@ -29,4 +29,4 @@ def contents(x: Any) -> list[bytes]:
 
 
 def address(x: Any) -> int:
-    return int((x.base if isinstance(x.base, np.ndarray) else x).ctypes.data)
+    return id(x.base if isinstance(x.base, np.ndarray) else x)

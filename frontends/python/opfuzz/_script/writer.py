@@ -241,8 +241,9 @@ class _Writer:
         if failed["kind"] == "wrong_type":
             types = ", ".join(self._dtype(each["dtype"]) for each in outputs)
             add(f"assert [each.dtype for each in results] == [{types}]")
-            add(f"assert all(type(each) is type({inputs[0]}) for each in results)")
-            add(f"assert all(each.device == {inputs[0]}.device for each in results)")
+            if self._framework == "torch":
+                add("assert all(type(each) is torch.Tensor for each in results)")
+                add(f"assert all(each.device == {inputs[0]}.device for each in results)")
         if failed["kind"] == "aliasing":
             address = self._part("address")
             add(f"earlier += [{', '.join(inputs)}]")
