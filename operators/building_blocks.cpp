@@ -1,15 +1,48 @@
 #include <opfuzz/core/value_reductions.h>
 #include <opfuzz/operators/building_blocks.h>
 
+#include <algorithm>
+#include <cmath>
 #include <numbers>
 
 namespace opfuzz {
+namespace {
+
+const Format& wide_format(const Value& x) {
+  return format_of(x.result_dtype() == DType::f64 ? DType::f64 : DType::f32);
+}
+
+/// Zero, give or take what two products with `scale` lose if each is rounded as a subnormal.
+Value underflow_of_two_products(const Value& scale) {
+  const Value tiny = minimum(abs(scale), wide_format(scale).min_normal);
+  return allow(tiny, {.roundings = 2}) - tiny;
+}
+
+/// Overflows where the squares may. Merging two partial variances in f32 or f64 multiplies a
+/// squared difference by both counts, which comes to at most n^2 times the mean square.
+Value merged_squares(const Value& mean_square, int64_t count) {
+  const auto n = static_cast<double>(count);
+  const double most = wide_format(mean_square).max / std::max(n * n, 1.0);
+  return any_of(mean_square, select(mean_square > most, HUGE_VAL, mean_square));
+}
+
+}  // namespace
 
 Value intermediate(const Value& x) {
   if (!x.numerics().stored_intermediates) return x;
   const DType dtype =
       is_float(x.result_dtype()) ? x.result_dtype() : x.formula().call->inputs[0].dtype;
   return is_float(dtype) ? with_scale(stored_as(dtype, x), scale_of(x)) : x;
+}
+
+Value may_be_stored(DType dtype, const Value& x) {
+  const Formula& formula = x.formula();
+  const bool has_f64 = formula.result_dtype == DType::f64 ||
+                       std::ranges::count(formula.call->inputs, DType::f64, &Operand::dtype) > 0;
+  // Every step may round to the compute type already.
+  if (!is_float(dtype) || format_of(dtype).contains(format_of(x.numerics().compute_dtype(has_f64))))
+    return x;
+  return {x.formula(), stored_as(dtype, x).node(), x.shape(), x.scale_node()};
 }
 
 Value contract_then_add(const Value& a, const Value& b, const Value& addend) {
@@ -60,6 +93,25 @@ RmsParts::RmsParts(const Value& numerator, const Value& x, const Value& scale, c
 Value rms_normalized(const Value& x, const Value& scale, const Dims& axes, double epsilon) {
   const RmsParts parts(x, scale, axes, epsilon);
   return unless_overflow(parts.result, parts.mean_square);
+}
+
+Value standardized(const Value& x, const Value& scale, const Value& bias, const Dims& axes,
+                   double epsilon) {
+  int64_t count = 1;
+  for (const int64_t axis : axes) count *= x.shape(axis);
+  // The further roundings are for kernels that fold the row into x * a + b.
+  const Value centre = mean(x, axes);
+  const Value folded_x = allow(x - allow(centre, {.roundings = 3}), {.roundings = 1});
+  const RmsParts parts(folded_x, x - centre, scale, axes, epsilon);
+  const Value y =
+      intermediate(parts.result) + any_of(bias, bias + underflow_of_two_products(scale));
+  // There a, x * a and b may overflow too. No x is over sqrt(n) deviations from the mean.
+  const Value row_factor = (abs(centre) + 1) * parts.inverse + std::sqrt(count);
+  const Value folded =
+      row_factor * (abs(limit(scale)) + select(abs(bias) < HUGE_VAL, abs(bias), 0));
+  return with_scale(
+      unless_overflow(unless_overflow(y, folded), merged_squares(parts.mean_square, count)),
+      maximum(abs(scale), abs(bias)));
 }
 
 }  // namespace opfuzz

@@ -149,16 +149,9 @@ void OperatorDraft::finish() {
     adjust_values = narrow_wide_integers;
 }
 
-void OperatorDraft::add_output(Formula& formula, const Value& result) {
+void add_output(Formula& formula, const Value& result) {
   formula.outputs.push_back(
       {result.node_in(formula, result.shape()), result.scale_node(), result.shape()});
-}
-
-std::vector<Value> OperatorDraft::inputs_from(Formula& formula, size_t first) {
-  std::vector<Value> values;
-  for (size_t i = first; i < formula.call->inputs.size(); ++i)
-    values.push_back(Value::input(formula, i));
-  return values;
 }
 
 }  // namespace opfuzz

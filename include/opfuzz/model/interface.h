@@ -26,7 +26,7 @@ struct OperandText {
 
 /// A signature such as `a[m, k], b[k, n] -> y[m, n]`, split into operands.
 struct SignatureText {
-  static constexpr size_t kMaxOperands = 12;
+  static constexpr size_t kMaxOperands = 32;
   std::array<OperandText, kMaxOperands> operands{};  ///< Inputs, then outputs.
   size_t inputs = 0;
   size_t count = 0;
@@ -45,6 +45,7 @@ struct SignatureText {
       const size_t stop = list.find_first_of(",[");
       const bool bracket = stop != std::string_view::npos && list[stop] == '[';
       const size_t comma = bracket ? list.find(',', list.find(']')) : stop;
+      if (count == kMaxOperands) throw Error("a signature has more than 32 operands");
       operands.at(count++) = parse_operand(trimmed(list.substr(0, comma)), are_outputs);
       list = comma == std::string_view::npos ? "" : list.substr(comma + 1);
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <opfuzz/model/formula.h>
+#include <opfuzz/core/value.h>
 #include <opfuzz/model/signature.h>
 
 namespace opfuzz {
@@ -37,6 +37,8 @@ struct Operator {
 
   /// Adds the steps and the outputs to a formula that was reset for a call.
   std::function<void(Formula&)> record;
+  /// The same steps on any values, with the call's attributes. Unset if there is no formula.
+  std::function<std::vector<Value>(std::span<const Value>, const Call&)> steps;
   /// For a formula whose outputs are checked: judges one item of the batch by its properties.
   std::function<void(Inspection&)> inspect;
   /// Optional: relates generated extents in ways that the signature cannot say.
@@ -58,13 +60,37 @@ struct Operator {
              const Numerics& numerics = Numerics::ieee()) const;
   /// For a call whose outputs are set.
   void build(Formula& formula, const Call& call, const Numerics& numerics = Numerics::ieee()) const;
+  /// Adds this operator's steps to the formula that `inputs` belong to, as one node of a larger
+  /// computation whose tensors have the type `dtype`. The results are not yet stored in it. Throws
+  /// InvalidCase if the shapes or the attributes do not fit the signature.
+  std::vector<Value> apply(std::span<const Value> inputs, std::vector<Attribute> attributes,
+                           DType dtype) const;
   /// Whether the call's outputs have the shapes that a kernel with these conventions gives.
   bool gives_shapes_of(const Call& call, const Numerics& numerics) const;
 };
 
 /// `define` runs when the operator is first asked for, so start-up stays quick and its errors can
-/// be caught. Operators are never removed. Returns true, for use in an initialiser.
+/// be caught. It is never removed. Returns true, for use in an initialiser.
 bool register_operator(std::string_view name, Operator (*define)());
+
+/// An operator that is made at run time. It can be found while this object lives, unless a later
+/// one of the same name hides it. Whatever has found it must not outlive it.
+class OwnedOperator {
+ public:
+  /// `define` must set `record`. Throws an Error if `register_operator` has taken the name.
+  OwnedOperator(std::string_view name, std::string signature,
+                const std::function<void(Operator&)>& define);
+  OwnedOperator(const OwnedOperator&) = delete;
+  OwnedOperator& operator=(const OwnedOperator&) = delete;
+  ~OwnedOperator();
+
+ private:
+  std::string signature_;
+  Operator op_;
+};
+
+/// Whether `register_operator` has taken the name.
+bool is_permanent_operator(std::string_view name);
 std::vector<std::string> operator_names();
 /// Ignores letter case. Throws an Error that suggests the nearest name.
 const Operator& find_operator(std::string_view name);

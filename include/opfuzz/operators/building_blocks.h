@@ -10,6 +10,9 @@ namespace opfuzz {
 /// it may go through memory of the tensors' own type.
 Value intermediate(const Value& x);
 
+/// The result of one node of a graph, as later nodes read it: it may have been stored in its type.
+Value may_be_stored(DType dtype, const Value& x);
+
 /// `contract` with an addend, which an unfused kernel adds to the stored products.
 Value contract_then_add(const Value& a, const Value& b, const Value& addend);
 
@@ -50,5 +53,10 @@ struct RmsParts {
 
 /// x / sqrt(mean(x^2) + epsilon) * scale over `axes`. Anything passes where the squares overflow.
 Value rms_normalized(const Value& x, const Value& scale, const Dims& axes, double epsilon);
+
+/// (x - mean) / sqrt(variance + epsilon) * scale + bias over `axes`. Scale and bias broadcast, so
+/// it serves group, instance and batch norms too.
+Value standardized(const Value& x, const Value& scale, const Value& bias, const Dims& axes,
+                   double epsilon);
 
 }  // namespace opfuzz

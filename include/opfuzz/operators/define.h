@@ -29,6 +29,9 @@ Attributes attributes_of(const Call& call) {
 /// An output of this shape that `op.check` judges. If one output of a call is checked, all are.
 Value checked(const Value& input, const Shape& shape);
 
+/// Makes a value the formula's next output.
+void add_output(Formula& formula, const Value& result);
+
 /// The untyped part of an operator's definition.
 class OperatorDraft : public Operator {
  public:
@@ -47,8 +50,6 @@ class OperatorDraft : public Operator {
  protected:
   using Reference = std::function<void(const Call&, std::span<const Tensor<double>>)>;
   void use_reference(Tolerance within, Reference reference);
-  static void add_output(Formula& formula, const Value& result);
-  static std::vector<Value> inputs_from(Formula& formula, size_t first);
 };
 
 /// The `op` of an OPFUZZ_OPERATOR block.
@@ -62,20 +63,16 @@ class OperatorDefinition : public OperatorDraft {
   template <class Function>
   void formula(Function function) {
     record = [function](Formula& graph) {
-      const auto result = [&]<size_t... Position>(std::index_sequence<Position...>) {
-        // Braces fix the order in which the inputs are recorded.
-        const std::tuple inputs{input<Position>(graph)...};
-        if constexpr (std::is_invocable_v<Function, decltype(input<Position>(graph))...>) {
-          return function(std::get<Position>(inputs)...);
-        } else {
-          return function(std::get<Position>(inputs)..., attributes_of<Attributes>(*graph.call));
-        }
-      }(std::make_index_sequence<Attributes::kSignature.inputs>());
-      if constexpr (std::is_same_v<decltype(result), const Value>) {
-        add_output(graph, result);
-      } else {
-        for (const Value& output : result) add_output(graph, output);
-      }
+      run_formula(
+          function, *graph.call, [&](size_t position) { return Value::input(graph, position); },
+          [&](const Value& output) { add_output(graph, output); });
+    };
+    steps = [function](std::span<const Value> inputs, const Call& call) {
+      std::vector<Value> outputs;
+      run_formula(
+          function, call, [&](size_t position) { return inputs[position]; },
+          [&](const Value& output) { outputs.push_back(output); });
+      return outputs;
     };
   }
 
@@ -106,11 +103,32 @@ class OperatorDefinition : public OperatorDraft {
 
  private:
   template <size_t Position>
-  static auto input(Formula& graph) {
+  static auto input(const Call& call, const auto& value_at) {
     if constexpr (Attributes::kSignature.operands[Position].variadic) {
-      return inputs_from(graph, Position);
+      std::vector<Value> values;
+      for (size_t i = Position; i < call.inputs.size(); ++i) values.push_back(value_at(i));
+      return values;
     } else {
-      return Value::input(graph, Position);
+      return value_at(Position);
+    }
+  }
+
+  template <class Function>
+  static void run_formula(const Function& function, const Call& call, const auto& value_at,
+                          const auto& give) {
+    const auto result = [&]<size_t... Position>(std::index_sequence<Position...>) {
+      // Braces fix the order in which the inputs are recorded.
+      const std::tuple inputs{input<Position>(call, value_at)...};
+      if constexpr (std::is_invocable_v<Function, decltype(std::get<Position>(inputs))...>) {
+        return function(std::get<Position>(inputs)...);
+      } else {
+        return function(std::get<Position>(inputs)..., attributes_of<Attributes>(call));
+      }
+    }(std::make_index_sequence<Attributes::kSignature.inputs>());
+    if constexpr (std::is_same_v<decltype(result), const Value>) {
+      give(result);
+    } else {
+      for (const Value& output : result) give(output);
     }
   }
 };

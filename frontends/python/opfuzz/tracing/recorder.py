@@ -1,0 +1,82 @@
+"""Runs a reference on tensors that hold no data, and so records the formula of one call."""
+
+import os
+import threading
+import traceback
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from opfuzz._core import Error, formulas
+from opfuzz.tracing.dispatch import Dispatcher
+from opfuzz.tracing.reference import Function, Reference, name_of
+from opfuzz.tracing.symbols import Notes, Symbol, Untraceable, input_symbols, label_of, recording_to
+
+_LIBRARIES = tuple(os.path.dirname(path) + os.sep for path in (torch.__file__, __file__))
+# The supervisor has several threads, and a module's parameters are replaced for a trace.
+_one_trace = threading.Lock()
+
+
+def _place_of(error: BaseException) -> str:
+    """The last line of the user's own code that an exception passed through."""
+    frames = [
+        f"{frame.f_code.co_filename}:{line}: "
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if not frame.f_code.co_filename.startswith(_LIBRARIES)
+    ]
+    return frames[-1] if frames else ""
+
+
+def trace(function: Function, recording: formulas.Recording, notes: Notes) -> list[Symbol]:
+    """The function's results. Raises InvalidCase if it rejects the call, and otherwise Error."""
+    dispatcher = Dispatcher()
+    try:
+        with _one_trace, recording_to(recording, notes), torch.inference_mode():
+            inputs = [x and dispatcher.storage.new_tensor(x) for x in input_symbols()]
+            with dispatcher:
+                returned: Any = function(*inputs)
+            results = returned if isinstance(returned, tuple | list) else [returned]
+            if not all(isinstance(result, torch.Tensor) for result in results):
+                raise Untraceable("it must return a tensor, or a tuple of tensors")
+            return [dispatcher.storage.read_result(result) for result in results]
+    except Untraceable as error:
+        raise Error(f"{_place_of(error)}cannot trace '{name_of(function)}': {error}") from error
+    except Exception as error:
+        kind = "" if isinstance(error, Error) else f"{type(error).__name__}: "
+        raise formulas.InvalidCase(f"{_place_of(error)}{kind}{error}") from error
+
+
+class Recorder:
+    """What the library calls for the formula of each call."""
+
+    def __init__(self, reference: Reference, notes: Notes) -> None:
+        self.inputs, self._outputs = formulas.operands_of(reference.signature)
+        self._reference = reference
+        self._notes = notes
+
+    def __call__(self, recording: formulas.Recording) -> None:
+        results = trace(self._reference.function, recording, self._notes)
+        self._check(results, recording.result_dtype)
+        for result in results:
+            recording.add_output(result.raw)
+        self._notes.has_indices |= recording.has_indices
+        self._notes.largest_step = max(self._notes.largest_step, recording.largest_step)
+
+    def _check(self, results: Sequence[Symbol], result_dtype: str) -> None:
+        subject = f"reference '{self._reference.name}'"
+        *_, is_variadic = self._outputs[-1]
+        listed = len(self._outputs)
+        if len(results) < listed or (len(results) > listed and not is_variadic):
+            raise Error(
+                f"{subject} returns {len(results)} of the {listed} outputs "
+                f"in '{self._reference.signature}'"
+            )
+        for position, result in enumerate(results):
+            name, fixed, *_ = self._outputs[min(position, listed - 1)]
+            actual, stated = label_of(result.dtype), fixed or result_dtype
+            if actual != stated:
+                raise Error(
+                    f"{subject} returns {actual} where its signature has {stated}. "
+                    f"Cast the result, or write '{name}: {actual}' in the signature"
+                )
