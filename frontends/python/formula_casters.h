@@ -5,7 +5,7 @@
 #include <nanobind/stl/string_view.h>
 #include <opfuzz/core/value.h>
 
-#include "bindings.h"
+#include "conversions.h"
 
 namespace opfuzz::python {
 
@@ -36,10 +36,7 @@ struct nanobind::detail::type_caster<opfuzz::Dims> {
 
   static handle from_cpp(const opfuzz::Dims& dims, rv_policy /*policy*/,
                          cleanup_list* /*cleanup*/) noexcept {
-    PyObject* items = PyTuple_New(dims.rank());
-    for (int axis = 0; items != nullptr && axis < dims.rank(); ++axis)
-      PyTuple_SET_ITEM(items, axis, PyLong_FromLongLong(dims[axis]));
-    return items;
+    return opfuzz::python::tuple_of(dims).release();
   }
 };
 

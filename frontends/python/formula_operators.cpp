@@ -27,8 +27,15 @@ struct Recording {
 
 bool has_values(const Operand& input) { return input.values.size() == input.size(); }
 
+/// In elements, of which one stands for several products of a contraction.
 int64_t largest_step(const Formula& formula) {
-  return formula.nodes.empty() ? 0 : std::ranges::max_element(formula.nodes, {}, &Node::size)->size;
+  constexpr int64_t kProductsPerElement = 8;
+  int64_t largest = 0;
+  for (const Node& node : formula.nodes) {
+    const int64_t products = node.step == Step::contract ? node.length : 0;
+    largest = std::max(largest, node.size * (1 + products / kProductsPerElement));
+  }
+  return largest;
 }
 
 /// Records formulas by calling Python, and remembers the latest. The GIL guards it.
@@ -37,7 +44,7 @@ class Tracer {
   /// Whoever owns the operator keeps `record` alive. A strong reference would hide a cycle from
   /// Python's collector.
   Tracer(nb::handle record, int64_t known_step)
- : record_(record), affordable_step_(std::max(known_step, int64_t{1} << 20)) {}
+      : record_(record), affordable_step_(std::max(known_step, int64_t{1} << 20)) {}
 
   std::vector<IndexUse> record(Formula& formula) {
     const nb::gil_scoped_acquire gil;
@@ -97,7 +104,7 @@ class Tracer {
 
   /// The generator sizes a case by its operands, but a step may be as large as the square of one.
   void require_affordable(const Formula& formula) const {
-    constexpr int64_t kMostGrowth = 32;
+    constexpr int64_t kMostGrowth = 16;
     int64_t largest = 0;
     for (const Operand& input : formula.call->inputs) largest = std::max(largest, input.size());
     require(largest_step(formula) <= std::max(affordable_step_, kMostGrowth * largest),
@@ -268,7 +275,8 @@ void bind_traced_operators(nb::module_& module) {
   nb::class_<Recording>(module, "Recording")
       .def_prop_ro("result_dtype", [](const Recording& self) { return self.formula->result_dtype; })
       .def_prop_ro("has_indices", [](const Recording& self) { return !self.index_uses.empty(); })
-      .def_prop_ro("largest_step", [](const Recording& self) { return largest_step(*self.formula); })
+      .def_prop_ro("largest_step",
+                   [](const Recording& self) { return largest_step(*self.formula); })
       .def("inputs", inputs_of)
       .def("bytes_of", bytes_of)
       .def("known", known)

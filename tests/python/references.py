@@ -45,6 +45,10 @@ GATED = "gate[dims...], up[dims...] -> y"
 ROWS = "x[rows..., n] -> y"
 PAIRS = "x[m, n], target[m, n] -> loss"
 
+# These keep clear of PyTorch's own bugs, which docs/python-references.md lists.
+NO_HUGE_VALUES = {"values": [-1e15, 1e15]}
+NARROW_SUMS = {"numerics": {"bf16": {"accumulate": "bf16"}}}
+
 # Norms
 
 
@@ -66,7 +70,7 @@ def add_rms_norm(x, residual, weight):
     return F.rms_norm(total, weight.shape, weight, 1e-5), total
 
 
-@listed("x[rows..., n], residual[rows..., n], weight[n], bias[n] -> y")
+@listed("x[rows..., n], residual[rows..., n], weight[n], bias[n] -> y", **NO_HUGE_VALUES)
 def add_layer_norm(x, residual, weight, bias):
     return F.layer_norm(x + residual, weight.shape, weight, bias)
 
@@ -77,7 +81,7 @@ def spelled_out_layer_norm(x, weight, bias):
     return ((x - mean) / torch.sqrt(variance + 1e-5) * weight + bias).to(x.dtype)
 
 
-@listed("x[b, t, n], shift[b, n], scale[b, n] -> y")
+@listed("x[b, t, n], shift[b, n], scale[b, n] -> y", **NO_HUGE_VALUES)
 def adaptive_layer_norm(x, shift, scale):
     return F.layer_norm(x, x.shape[-1:], eps=1e-6) * (1 + scale[:, None]) + shift[:, None]
 
@@ -183,7 +187,7 @@ def causal_attention(q, k, v):
     return weights.to(v.dtype) @ v
 
 
-@listed("q[b, 2*h, t, d], k[b, h, s, d], v[b, h, s, d] -> y")
+@listed("q[b, 2*h, t, d], k[b, h, s, d], v[b, h, s, d] -> y", **NO_HUGE_VALUES)
 def grouped_attention(q, k, v):
     return F.scaled_dot_product_attention(q, k, v, enable_gqa=True)
 
@@ -362,7 +366,7 @@ module("group_norm_silu", nn.Sequential(nn.GroupNorm(2, 4), nn.SiLU()), IMAGES)
 module("instance_norm", nn.InstanceNorm2d(4), IMAGES)
 module("conv_pool", nn.Sequential(nn.Conv2d(4, 4, 3, groups=2), nn.MaxPool2d(2)), IMAGES)
 module("causal_conv1d", nn.Sequential(nn.ZeroPad1d((3, 0)), nn.Conv1d(6, 6, 4, groups=6)), (2, 6, 11))
-module("upsampling_conv", nn.ConvTranspose2d(4, 3, 3, 2, 1, output_padding=1), IMAGES)
+module("upsampling_conv", nn.ConvTranspose2d(4, 3, 3, 2, 1, output_padding=1), IMAGES, **NARROW_SUMS)
 module("conv3d_pool", nn.Sequential(nn.Conv3d(3, 2, 2), nn.MaxPool3d(2)), (2, 3, 5, 6, 7))
 module("average_pool", nn.AvgPool2d(3, 2, 1), IMAGES)
 module("squeeze_excite", SqueezeExcite(4), IMAGES)

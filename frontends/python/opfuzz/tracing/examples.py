@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import re
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -37,6 +38,7 @@ class _Probe:
 
     def __init__(self, function: Function, dtypes: Sequence[str], primary: str) -> None:
         self._function, self._dtypes, self._primary = function, dtypes, primary
+        self._usual_warnings = 0
 
     def result_dtypes(self, shapes: Sequence[Shape], primary: str | None = None) -> list[str]:
         primary = primary or self._primary
@@ -50,15 +52,22 @@ class _Probe:
         return found
 
     def takes(self, shapes: Sequence[Shape]) -> bool:
+        """Some layers only warn of an extent that they were not made for."""
         try:
-            self.result_dtypes(shapes)
+            return self._count_warnings(shapes) <= self._usual_warnings
         except Error:
             return False
-        return True
+
+    def _count_warnings(self, shapes: Sequence[Shape]) -> int:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            self.result_dtypes(shapes)
+        return len(caught)
 
     def outputs(self, shapes: Sequence[Shape]) -> list[str]:
         """As a signature writes them. A second type shows which of them follow the inputs'."""
         dtypes = self.result_dtypes(shapes)
+        self._usual_warnings = self._count_warnings(shapes)
         other = {"bf16": "f16", "i64": "i32"}.get(self._primary, "bf16" if "f" in self._primary else "i64")
         try:
             changed = self.result_dtypes(shapes, other)

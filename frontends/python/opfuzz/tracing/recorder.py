@@ -3,15 +3,14 @@
 import os
 import threading
 import traceback
-from collections.abc import Sequence
 from typing import Any
 
 import torch
 
 from opfuzz._core import Error, formulas
 from opfuzz.tracing.dispatch import Dispatcher
-from opfuzz.tracing.reference import Function, Reference, name_of
-from opfuzz.tracing.symbols import Notes, Symbol, Untraceable, input_symbols, label_of, recording_to
+from opfuzz.tracing.reference import Function, name_of
+from opfuzz.tracing.symbols import Notes, Symbol, Untraceable, input_symbols, recording_to
 
 _LIBRARIES = tuple(os.path.dirname(path) + os.sep for path in (torch.__file__, __file__))
 # The supervisor has several threads, and a module's parameters are replaced for a trace.
@@ -47,36 +46,7 @@ def trace(function: Function, recording: formulas.Recording, notes: Notes) -> li
         raise formulas.InvalidCase(f"{_place_of(error)}{kind}{error}") from error
 
 
-class Recorder:
+def record(function: Function, recording: formulas.Recording) -> None:
     """What the library calls for the formula of each call."""
-
-    def __init__(self, reference: Reference, notes: Notes) -> None:
-        self.inputs, self._outputs = formulas.operands_of(reference.signature)
-        self._reference = reference
-        self._notes = notes
-
-    def __call__(self, recording: formulas.Recording) -> None:
-        results = trace(self._reference.function, recording, self._notes)
-        self._check(results, recording.result_dtype)
-        for result in results:
-            recording.add_output(result.raw)
-        self._notes.has_indices |= recording.has_indices
-        self._notes.largest_step = max(self._notes.largest_step, recording.largest_step)
-
-    def _check(self, results: Sequence[Symbol], result_dtype: str) -> None:
-        subject = f"reference '{self._reference.name}'"
-        *_, is_variadic = self._outputs[-1]
-        listed = len(self._outputs)
-        if len(results) < listed or (len(results) > listed and not is_variadic):
-            raise Error(
-                f"{subject} returns {len(results)} of the {listed} outputs "
-                f"in '{self._reference.signature}'"
-            )
-        for position, result in enumerate(results):
-            name, fixed, *_ = self._outputs[min(position, listed - 1)]
-            actual, stated = label_of(result.dtype), fixed or result_dtype
-            if actual != stated:
-                raise Error(
-                    f"{subject} returns {actual} where its signature has {stated}. "
-                    f"Cast the result, or write '{name}: {actual}' in the signature"
-                )
+    for result in trace(function, recording, Notes()):
+        recording.add_output(result.raw)

@@ -1,13 +1,15 @@
 """Traces a reference before any case is drawn, to fail early and to learn what it takes."""
 
+import functools
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from opfuzz._core import Error, formulas
-from opfuzz.tracing.recorder import Recorder
+from opfuzz.tracing.recorder import record, trace
 from opfuzz.tracing.reference import Reference, Shape
-from opfuzz.tracing.symbols import Notes
+from opfuzz.tracing.symbols import Notes, Symbol, label_of
 
 # Packs' ranks and extents. Every one of the first few is traced, since Python code may branch on
 # shapes. The others are for references that take few shapes.
@@ -25,17 +27,42 @@ def _samples(signature: str, plans: Sequence[tuple[int, Shape]]) -> Iterator[lis
             yield shapes
 
 
+def _check_outputs(reference: Reference, results: Sequence[Symbol], result_dtype: str) -> None:
+    _, outputs = formulas.operands_of(reference.signature)
+    *_, is_variadic = outputs[-1]
+    subject = f"reference '{reference.name}' returns"
+    if len(results) < len(outputs) or (len(results) > len(outputs) and not is_variadic):
+        raise Error(
+            f"{subject} {len(results)} of the {len(outputs)} outputs in '{reference.signature}'"
+        )
+    for position, result in enumerate(results):
+        name, fixed, *_ = outputs[min(position, len(outputs) - 1)]
+        actual, stated = label_of(result.dtype), fixed or result_dtype
+        if actual != stated:
+            raise Error(
+                f"{subject} {actual} where its signature has {stated}. "
+                f"Cast the result, or write '{name}: {actual}' in the signature"
+            )
+
+
 def _rehearse(reference: Reference, label: str, notes: Notes) -> None:
     """Raises an Error unless the reference traces, on some shapes, for this type label."""
     dtype, _, result = label.lower().partition("-")
     result = result or dtype
-    recorder = Recorder(reference, notes)
-    dtypes = [fixed or (result if to else dtype) for _, fixed, to, _ in recorder.inputs]
+    inputs, _ = formulas.operands_of(reference.signature)
+    dtypes = [fixed or (result if to else dtype) for _, fixed, to, _ in inputs]
     rejections = []
+
+    def observe(recording: formulas.Recording) -> None:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # The user did not choose these shapes.
+            _check_outputs(reference, trace(reference.function, recording, notes), result)
+        notes.has_indices |= recording.has_indices
+        notes.largest_step = max(notes.largest_step, recording.largest_step)
 
     def traces(shapes: Sequence[Shape]) -> bool:
         try:
-            formulas.rehearse(recorder, list(zip(dtypes, shapes, strict=True)), result)
+            formulas.rehearse(observe, list(zip(dtypes, shapes, strict=True)), result)
         except formulas.InvalidCase as error:
             rejections.append(f"For {', '.join(str(list(shape)) for shape in shapes)}: {error}")
             return False
@@ -81,11 +108,12 @@ class Registration:
         notes = Notes()
         for label in dtypes:
             _rehearse(reference, label, notes)
-        self._recorder = Recorder(reference, Notes())
+        self._record = functools.partial(record, reference.function)
+        inputs, _ = formulas.operands_of(reference.signature)
         hints = [
             notes.hints.get(position, (-math.inf, math.inf))
-            for position in range(len(self._recorder.inputs))
+            for position in range(len(inputs))
         ]
         self._operator = formulas.TracedOperator(
-            reference.name, reference.signature, self._recorder, hints, notes.has_indices, notes.largest_step
+            reference.name, reference.signature, self._record, hints, notes.has_indices, notes.largest_step
         )

@@ -1,9 +1,11 @@
 """Activations and the softmax family."""
 
+import math
+
 import torch
 
 from opfuzz._core import formulas as f
-from opfuzz.tracing.aten.arithmetic import mul, times
+from opfuzz.tracing.aten.arithmetic import mul, times, with_erf_error
 from opfuzz.tracing.aten.logic import at_most, clamp, maximum
 from opfuzz.tracing.aten.rules import (
     as_symbol,
@@ -55,7 +57,10 @@ def silu(x: Symbol) -> Symbol:
 
 @rule("gelu")
 def gelu(x: Symbol, approximate: str = "none") -> Symbol:
-    return catalogue("gelu", x, approximate=approximate)
+    y = catalogue("gelu", x, approximate=approximate)
+    if approximate == "tanh":
+        return y
+    return with_erf_error(y.raw, x, f.select(f.abs(x.value) < math.inf, x.value * 0.5, 0.0))
 
 
 @rule("hardswish")

@@ -131,12 +131,45 @@ def lerp(start: Symbol, end: Symbol, weight: Operand) -> Symbol:
     return Symbol(scaled_as(either, from_start), start.dtype)
 
 
+def _root(x: Value) -> Value:
+    """The vector library that PyTorch calls may miss the nearest value by one."""
+    return f.allow(f.sqrt(x), 1)
+
+
+def _inverse_root(x: Value, dtype: torch.dtype) -> Value:
+    """Outside its vector loop, PyTorch stores the root of a narrow type before it divides."""
+    if dtype.itemsize >= 4:
+        return f.rsqrt(x)
+    return f.any_of(f.rsqrt(x), 1.0 / stored(f.sqrt(x), dtype))
+
+
+@rule("rsqrt")
+def rsqrt(x: Symbol) -> Symbol:
+    return power(x.to(real_dtype(x)), -0.5)
+
+
+def with_erf_error(y: Value, x: Symbol, factor: Value) -> Symbol:
+    """`y` holds erf times `factor`. Below f64, PyTorch's vector code takes erf from 1, which
+    leaves an absolute error even near zero."""
+    if x.dtype == torch.float64:
+        return Symbol(y, x.dtype)
+    most = 6e-7
+    error = f.any_of(f.any_of(full((), 0, x.dtype).raw, most), -most)
+    return Symbol(scaled_as(y + factor * error, y), x.dtype)
+
+
+@rule("erf")
+def erf(x: Symbol) -> Symbol:
+    x = x.to(real_dtype(x))
+    return with_erf_error(f.erf(x.value), x, Value(1.0))
+
+
 _POWERS: dict[float, Callable[[Value, torch.dtype], Value]] = {
     1: lambda x, _: x,
     2: lambda x, _: f.square(x),
     3: lambda x, dtype: stored(f.square(x), dtype) * x,
-    0.5: lambda x, _: f.sqrt(x),
-    -0.5: lambda x, _: f.rsqrt(x),
+    0.5: lambda x, _: _root(x),
+    -0.5: _inverse_root,
     -1: lambda x, _: f.reciprocal(x),
     -2: lambda x, dtype: f.reciprocal(stored(f.square(x), dtype)),
 }
@@ -199,11 +232,9 @@ _OF_ANY_NUMBER: dict[str, Callable[[Value], Value]] = {
     "sin": f.sin,
     "cos": f.cos,
     "tanh": f.tanh,
-    "erf": f.erf,
 }
 _OF_POSITIVES: dict[str, Callable[[Value], Value]] = {
-    "sqrt": f.sqrt,
-    "rsqrt": f.rsqrt,
+    "sqrt": _root,
     "log": f.log,
     "log2": lambda x: f.log(x) / math.log(2),
     "log10": lambda x: f.log(x) / math.log(10),

@@ -98,8 +98,10 @@ def repeat(x: Symbol, repeats: Sequence[int]) -> Symbol:
 
 def _triangle(name: str, x: Symbol, diagonal: int = 0) -> Symbol:
     require(x.rank >= 2, "a triangle needs a matrix")
-    kept = getattr(torch.ones(x.shape[-2:], dtype=torch.bool), name)(diagonal)
-    return Symbol(f.select(constant(kept).raw, x.raw, number_for(x.dtype, 0)), x.dtype)
+    rows, columns = (torch.arange(extent) for extent in x.shape[-2:])
+    edge, column = constant(rows[:, None] + diagonal).raw, constant(columns).raw
+    kept = column < edge + 1 if name == "tril" else column > edge - 1
+    return Symbol(f.select(kept, x.raw, number_for(x.dtype, 0)), x.dtype)
 
 
 def rearranged(x: Symbol, move: Any, *args: Any, **kwargs: Any) -> Symbol:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import torch
 
 from opfuzz._core import formulas as f
-from opfuzz.tracing.aten.rules import catalogue, expect_positive, rule
+from opfuzz._core.formulas import Value
+from opfuzz.tracing.aten.rules import catalogue, expect_positive, rule, scaled_as, stored
 from opfuzz.tracing.symbols import Symbol, current, full, require
 
 
@@ -77,20 +78,29 @@ def group_norm(
     return _standardized(grouped, weight, bias, (*shape, 1), (2, 3), eps).reshaped(*x.shape)
 
 
+def _inverse_deviation(variance: Value, eps: float) -> Value:
+    spread = variance + eps
+    return f.any_of(f.rsqrt(spread), 1.0 / f.sqrt(spread))
+
+
 def _with_statistics(
-    x: Symbol, weight: Symbol | None, bias: Symbol | None, mean: Symbol, var: Symbol, eps: float
-) -> Symbol:
-    expect_positive(var)
+    x: Symbol, weight: Symbol | None, bias: Symbol | None, centre: Value, inverse: Value
+) -> Value:
     shape = (x.shape[1], 1)
     scale, shift = _parameter(weight, 1, x, shape).value, _parameter(bias, 0, x, shape).value
-    centre, spread = mean.reshaped(*shape).value, var.reshaped(*shape).value + eps
-    inverse = f.any_of(f.rsqrt(spread), 1.0 / f.sqrt(spread))
     plain = f.product(x.value - centre, inverse, scale) + shift
     # Kernels fold each channel into x * a + b.
     factor = inverse * scale
     folded = x.value * factor + (shift - centre * factor)
-    largest_term = f.maximum(f.maximum(f.abs(x.value), f.abs(centre)) * f.abs(factor), f.abs(shift))
-    return Symbol(f.with_scale(f.any_of(plain, folded), largest_term), x.dtype)
+    return f.with_scale(f.any_of(plain, folded), f.maximum(f.abs(scale), f.abs(shift)))
+
+
+def _stored_statistics(x: Symbol, axes: Sequence[int], eps: float) -> tuple[Value, Value]:
+    """They are results of ATen's batch norm too, which it stores before it uses them."""
+    centre = stored(f.mean(x.value, axes), x.dtype)
+    squares = stored(f.sum(f.square(x.value - centre), axes), x.dtype)
+    count = math.prod(x.shape[axis] for axis in axes)
+    return centre, stored(_inverse_deviation(squares / float(count), eps), x.dtype)
 
 
 def _channel_norm(
@@ -107,11 +117,17 @@ def _channel_norm(
 ) -> Symbol:
     """Training also updates the running statistics, which is no part of the result."""
     rows = _by_channel(x)
-    if uses_own_statistics or mean is None or var is None:
-        y = _standardized(rows, weight, bias, (x.shape[1], 1), axes, eps)
+    shape = (x.shape[1], 1)
+    if not (uses_own_statistics or mean is None or var is None):
+        expect_positive(var)
+        centre, variance = mean.reshaped(*shape).value, var.reshaped(*shape).value
+        y = _with_statistics(rows, weight, bias, centre, _inverse_deviation(variance, eps))
     else:
-        y = _with_statistics(rows, weight, bias, mean, var, eps)
-    return y.reshaped(*x.shape)
+        y = _standardized(rows, weight, bias, shape, axes, eps).raw
+        if x.dtype.itemsize < 4 and (weight or mean or x).dtype == x.dtype:
+            unfused = _with_statistics(rows, weight, bias, *_stored_statistics(rows, axes, eps))
+            y = scaled_as(f.any_of(y, unfused), y)
+    return Symbol(y, x.dtype).reshaped(*x.shape)
 
 
 rule("batch_norm")(lambda *args: _channel_norm((0, 2), *args))
