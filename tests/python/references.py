@@ -1,15 +1,15 @@
 """References of the kinds that kernel benchmarks use, each with its inputs."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 import torch.nn.functional as F
+from opfuzz.tracing import operator
 from torch import nn
-
-import opfuzz
 
 
 @dataclass
@@ -24,13 +24,23 @@ class Entry:
             return None
         return [torch.randn(x) if isinstance(x, tuple) else x for x in self.examples]
 
+    def one_shape(self):
+        """Keys for a compiler, which would take seconds for each further shape."""
+        if self.examples is not None:
+            return {"example_inputs": self.example_inputs(), "shapes": "fixed"}
+        names = re.findall("[a-z]+", " ".join(re.findall(r"\[.*?\]", self.reference.signature)))
+        # Rows of 37 pass a vector's width, and leave a tail.
+        extents = {"rows": 5, "dims": 37, "m": 5, "b": 2, "h": 2, "t": 9, "d": 10, "k": 19}
+        keys = {"dims": {name: [extents.get(name, 37)] for name in names}}
+        return keys | ({"min_rank": 2, "max_rank": 2} if "..." in self.reference.signature else {})
+
 
 REFERENCES: dict[str, Entry] = {}
 
 
 def listed(signature, **keys):
     def add(function):
-        REFERENCES[function.__name__] = Entry(opfuzz.operator(signature)(function), keys=keys)
+        REFERENCES[function.__name__] = Entry(operator(signature)(function), keys=keys)
         return function
 
     return add
@@ -216,7 +226,9 @@ def cached_rope(x, positions, cache):
 
 @listed("tokens[b, t]: i64, table[v, n], places[t, n] -> y")
 def token_embedding(tokens, table, places):
-    return F.embedding(tokens, table) * math.sqrt(table.shape[1]) + places[torch.arange(len(places))]
+    return (
+        F.embedding(tokens, table) * math.sqrt(table.shape[1]) + places[torch.arange(len(places))]
+    )
 
 
 # Losses
@@ -365,8 +377,12 @@ module("training_batch_norm", nn.BatchNorm2d(4), IMAGES)
 module("group_norm_silu", nn.Sequential(nn.GroupNorm(2, 4), nn.SiLU()), IMAGES)
 module("instance_norm", nn.InstanceNorm2d(4), IMAGES)
 module("conv_pool", nn.Sequential(nn.Conv2d(4, 4, 3, groups=2), nn.MaxPool2d(2)), IMAGES)
-module("causal_conv1d", nn.Sequential(nn.ZeroPad1d((3, 0)), nn.Conv1d(6, 6, 4, groups=6)), (2, 6, 11))
-module("upsampling_conv", nn.ConvTranspose2d(4, 3, 3, 2, 1, output_padding=1), IMAGES, **NARROW_SUMS)
+module(
+    "causal_conv1d", nn.Sequential(nn.ZeroPad1d((3, 0)), nn.Conv1d(6, 6, 4, groups=6)), (2, 6, 11)
+)
+module(
+    "upsampling_conv", nn.ConvTranspose2d(4, 3, 3, 2, 1, output_padding=1), IMAGES, **NARROW_SUMS
+)
 module("conv3d_pool", nn.Sequential(nn.Conv3d(3, 2, 2), nn.MaxPool3d(2)), (2, 3, 5, 6, 7))
 module("average_pool", nn.AvgPool2d(3, 2, 1), IMAGES)
 module("squeeze_excite", SqueezeExcite(4), IMAGES)

@@ -38,10 +38,14 @@ def _classify(overload: OpOverload) -> _Call:
     is_random = torch.Tag.nondeterministic_seeded in overload.tags
     return _Call(
         name=name,
-        rule=RULES.get(rule_name if is_in_place else name) if overload.namespace == "aten" else None,
+        rule=RULES.get(rule_name if is_in_place else name)
+        if overload.namespace == "aten"
+        else None,
         is_in_place=is_in_place,
         is_composite=overload.has_kernel_for_dispatch_key(_COMPOSITE),
-        is_view=overload.is_view or torch.Tag.inplace_view in overload.tags or name == "_unsafe_view",
+        is_view=overload.is_view
+        or torch.Tag.inplace_view in overload.tags
+        or name == "_unsafe_view",
         is_random=is_random,
         is_pure=not overload._schema.is_mutable and not is_random and "empty" not in name,
     )

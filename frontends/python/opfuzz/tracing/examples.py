@@ -17,7 +17,6 @@ from opfuzz.tracing.reference import Function, Reference, Shape, name_of
 from opfuzz.tracing.symbols import LABELS, Notes
 
 
-
 def _input_names(reference: Function, positions: Sequence[int], drawn: Sequence[str]) -> list[str]:
     try:
         listed = inspect.signature(getattr(reference, "forward", reference)).parameters.values()
@@ -68,13 +67,15 @@ class _Probe:
         """As a signature writes them. A second type shows which of them follow the inputs'."""
         dtypes = self.result_dtypes(shapes)
         self._usual_warnings = self._count_warnings(shapes)
-        other = {"bf16": "f16", "i64": "i32"}.get(self._primary, "bf16" if "f" in self._primary else "i64")
+        other = {"bf16": "f16", "i64": "i32"}.get(
+            self._primary, "bf16" if "f" in self._primary else "i64"
+        )
         try:
             changed = self.result_dtypes(shapes, other)
         except Error:
             changed = [other] * len(dtypes)
         return [
-            (f"y{i}" if len(dtypes) > 1 else "y")
+            (f"output{i}" if len(dtypes) > 1 else "output")
             + ("" if (dtype, then) == (self._primary, other) else f": {dtype}")
             for i, (dtype, then) in enumerate(zip(dtypes, changed, strict=True))
         ]

@@ -62,7 +62,7 @@ def drawn_parameters(
     if options and arguments + len(options[0]) <= _MOST_INPUTS:
         return options[0]
     if options and (wish == "drawn" or not isinstance(kernel, nn.Module)):
-        raise Error(f'the module has too many parameters to draw: use parameters="fixed"')
+        raise Error('the module has too many parameters to draw: use parameters="fixed"')
     if wish == "drawn" and with_statistics:
         raise Error(
             f"to be given the parameters {', '.join(with_statistics)}, the kernel must be a module "
@@ -125,7 +125,9 @@ def _with_fixed(function: Function, fixed: dict[int, Any]) -> Function:
     return call
 
 
-def _with_state(module: nn.Module, state: dict[str, torch.Tensor], arguments: Arguments) -> Function:
+def _with_state(
+    module: nn.Module, state: dict[str, torch.Tensor], arguments: Arguments
+) -> Function:
     drawn, leader, example_dtype = arguments.drawn, arguments.leader, arguments.example_dtype
     count = len(drawn)
 

@@ -111,9 +111,13 @@ class Registration:
         self._record = functools.partial(record, reference.function)
         inputs, _ = formulas.operands_of(reference.signature)
         hints = [
-            notes.hints.get(position, (-math.inf, math.inf))
-            for position in range(len(inputs))
+            notes.hints.get(position, (-math.inf, math.inf)) for position in range(len(inputs))
         ]
         self._operator = formulas.TracedOperator(
-            reference.name, reference.signature, self._record, hints, notes.has_indices, notes.largest_step
+            reference.name,
+            reference.signature,
+            self._record,
+            hints,
+            notes.has_indices,
+            notes.largest_step,
         )

@@ -130,19 +130,22 @@ def glu(x: Symbol, dim: int = -1) -> Symbol:
     return Symbol(times(first.value, sigmoid(gate).raw), x.dtype)
 
 
-def _along(name: str, x: Symbol, dim: int, dtype: torch.dtype | None) -> Symbol:
-    rows = x.to(dtype).reshaped(*(x.shape or (1,)))
-    return catalogue(name, rows, axis=axis_of(x, dim)).reshaped(*x.shape)
+def _along(name: str, x: Symbol, dim: int, unfused: bool) -> Symbol:
+    rows = x.reshaped(*(x.shape or (1,)))
+    return catalogue(name, rows, unfused=unfused, axis=axis_of(x, dim)).reshaped(*x.shape)
 
 
 @rule("softmax")
 def softmax(x: Symbol, dim: int, dtype: torch.dtype | None = None) -> Symbol:
-    return _along("softmax", x, dim, dtype)
+    # Along any axis but the last, PyTorch keeps the exponentials in its output.
+    return _along("softmax", x.to(dtype), dim, unfused=axis_of(x, dim) < x.rank - 1)
 
 
 @rule("log_softmax")
 def log_softmax(x: Symbol, dim: int, dtype: torch.dtype | None = None) -> Symbol:
-    return _along("log_softmax", x, dim, dtype)
+    y = _along("log_softmax", x.to(dtype), dim, unfused=True)
+    # PyTorch stores the sum's logarithm too, which is no larger than the result.
+    return Symbol(y.value, y.dtype)
 
 
 @rule("_softmax")

@@ -61,4 +61,6 @@ def _progression(start: float, step: float, count: int, dtype: torch.dtype) -> S
 def arange(*bounds: float, dtype: DType = None, **_: object) -> Symbol:
     start, end, step = (0, *bounds, 1) if len(bounds) == 1 else (*bounds, 1)[:3]
     require(step != 0 and (end - start) / step >= 0, "the step leads away from the end")
-    return _progression(start, step, math.ceil((end - start) / step), dtype or common_dtype(*bounds))
+    return _progression(
+        start, step, math.ceil((end - start) / step), dtype or common_dtype(*bounds)
+    )

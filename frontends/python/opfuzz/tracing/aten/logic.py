@@ -95,7 +95,9 @@ def where(condition: Symbol, a: Operand, b: Operand) -> Symbol:
     first, second = as_symbol(a, dtype).raw, as_symbol(b, dtype).raw
     chosen = f.select(condition.raw, first, second)
     if first.has_scale or second.has_scale:
-        chosen = f.with_scale(chosen, f.select(condition.raw, f.scale_of(first), f.scale_of(second)))
+        chosen = f.with_scale(
+            chosen, f.select(condition.raw, f.scale_of(first), f.scale_of(second))
+        )
     return Symbol(chosen, dtype)
 
 

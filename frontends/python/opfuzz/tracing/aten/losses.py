@@ -37,7 +37,9 @@ def _huber(x: Symbol, target: Symbol, delta: float, is_smooth_l1: bool) -> Symbo
         return size
     near, far = mul(mul(size, 0.5), size), sub(size, 0.5 * delta)
     near, far = (div(near, delta), far) if is_smooth_l1 else (near, mul(far, delta))
-    return where(Symbol(size.value < stored(full((), delta, x.dtype).raw, x.dtype), torch.bool), near, far)
+    return where(
+        Symbol(size.value < stored(full((), delta, x.dtype).raw, x.dtype), torch.bool), near, far
+    )
 
 
 @rule("huber_loss")

@@ -15,7 +15,9 @@ def matmul(a: Symbol, b: Symbol) -> Symbol:
     return catalogue("matmul", a, b)
 
 
-def _gemm(a: Symbol, b: Symbol, c: Symbol | None, alpha: float, beta: float, of_rows: bool) -> Symbol:
+def _gemm(
+    a: Symbol, b: Symbol, c: Symbol | None, alpha: float, beta: float, of_rows: bool
+) -> Symbol:
     require_one_dtype(a, b, c)
     # For some layouts PyTorch adds the bias to the stored product.
     return catalogue(
@@ -41,7 +43,9 @@ def linear(x: Symbol, weight: Symbol, bias: Symbol | None = None) -> Symbol:
     filters = weight.reshaped(math.prod(weight.shape[:-1]), weight.shape[-1])
     if bias is not None and bias.rank > 1:
         return add(linear(x, weight), bias)
-    return _gemm(rows, filters, bias, 1, 1, of_rows=True).reshaped(*x.shape[:-1], *weight.shape[:-1])
+    return _gemm(rows, filters, bias, 1, 1, of_rows=True).reshaped(
+        *x.shape[:-1], *weight.shape[:-1]
+    )
 
 
 def _in_four_axes(x: Symbol, batch: tuple[int, ...]) -> Symbol:

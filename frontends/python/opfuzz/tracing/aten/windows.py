@@ -34,7 +34,13 @@ def _skippable(weight: Symbol) -> Symbol:
 
 
 def _correlate(
-    x: Symbol, weight: Symbol, bias: Symbol | None, stride: Ints, pads: Ints, dilation: Ints, groups: int
+    x: Symbol,
+    weight: Symbol,
+    bias: Symbol | None,
+    stride: Ints,
+    pads: Ints,
+    dilation: Ints,
+    groups: int,
 ) -> Symbol:
     if x.rank == 3:
         image, taps = (t.reshaped(*t.shape[:2], 1, t.shape[2]) for t in (x, weight))
@@ -132,7 +138,9 @@ def _max_pool(
     def pool(x: Symbol, part: slice) -> Symbol:
         *sliding, gaps = (entries[part] for entries in geometry)
         unrounded = Symbol(x.raw, x.dtype, is_stored=True)  # Rounding keeps order.
-        return _pool("max_pool2d", unrounded, *sliding, dilations=[1, *gaps][-2:], ceil_mode=ceil_mode)
+        return _pool(
+            "max_pool2d", unrounded, *sliding, dilations=[1, *gaps][-2:], ceil_mode=ceil_mode
+        )
 
     planes = pool(x, slice(-2, None))
     if axes < 3:
@@ -165,7 +173,13 @@ def _avg_pool(
         raise Untraceable("divisor_override has no formula")
     if axes < 3:
         return _pool(
-            "avg_pool2d", x, kernel, stride, pads, ceil_mode=ceil_mode, count_include_pad=count_include_pad
+            "avg_pool2d",
+            x,
+            kernel,
+            stride,
+            pads,
+            ceil_mode=ceil_mode,
+            count_include_pad=count_include_pad,
         )
     if ceil_mode or (any(pads) and not count_include_pad):
         raise Untraceable("along three axes, only windows of one size have a formula")
@@ -182,7 +196,9 @@ def _adaptive_avg_pool(axes: int, x: Symbol, output_size: Ints) -> Symbol:
     for axis, size in enumerate(sizes, first):
         if (extent := x.shape[axis]) % size:
             # Windows that differ in size are pooled one at a time.
-            crops = [(-(i * extent // size), -((size - 1 - i) * extent // size)) for i in range(size)]
+            crops = [
+                (-(i * extent // size), -((size - 1 - i) * extent // size)) for i in range(size)
+            ]
             single = [1 if i == axis else count for i, count in enumerate(sizes, first)]
             parts = [_adaptive_avg_pool(axes, padded(x, axis, *crop, 0), single) for crop in crops]
             return cat(parts, axis)
