@@ -172,6 +172,11 @@ def test_optional_and_repeated_inputs(check):
     assert_ok(check(lambda x, bias, parts: joined(x, bias, *parts), joined))
 
 
+def test_a_signature_may_fix_large_extents(check):
+    doubled = operator("x[m, 300, 500] -> y")(lambda x: 2 * x)
+    assert_ok(check(lambda x: x + x, doubled, cases=4, elements=None))
+
+
 def test_integer_references_wrap(check):
     def affine(a, b):
         return a * b + 100
@@ -301,7 +306,7 @@ def swallows(x):
         (lambda x: x[x > 0], "shape depend on values"),
         (lambda x: torch.tensor(x.tolist()), "out of PyTorch"),
         (lambda x: x + torch.rand_like(x), "aten.rand_like.default is random"),
-        (lambda x: F.dropout(x), r"dropout in training .* eval\(\)"),
+        (lambda x: F.dropout(x), r"is random. For dropout, call eval\(\)"),
         (lambda x: torch.empty_like(x), "no PyTorch call has written"),
         (lambda x: x.shape, "must return a tensor"),
         (lambda x: (x, x), "returns 2 of the 1 outputs"),
@@ -341,15 +346,14 @@ def test_examples_stand_for_a_signature():
     reference = signature_for(product, (3, 5), (5, 8), 0.5)
     assert reference.signature == "a[d0, d1], b[d1, 4*d2] -> output0, output1: i64"
     fixed = signature_for(product, (3, 5), (5, 8), 0.5, shapes="fixed")
-    assert fixed.signature.startswith("a[3, 5], b[5, n8] ->")
-    assert fixed.keys["dims"] == {"n8": [8]}
+    assert fixed.signature.startswith("a[3, 5], b[5, 8] ->")
     assert fixed.name != reference.name
     assert fixed.name.startswith("product_")
 
 
 def test_extents_vary_only_where_the_module_allows():
     reference = signature_for(nn.Conv1d(4, 6, 3, bias=False), (4, 4, 10))
-    assert reference.signature == "input[d0, 4, d1], weight[n6, 4, 3] -> output"
+    assert reference.signature == "input[d0, 4, d1], weight[6, 4, 3] -> output"
     assert reference.keys["dims"]["d1"] == {"min": 3}
 
 

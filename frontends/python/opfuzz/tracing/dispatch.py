@@ -163,5 +163,5 @@ class Dispatcher:
                 f"{overload} makes control flow or a shape depend on values. Use torch.where"
             )
         if call.is_random:
-            raise Untraceable(f"{overload} is random. If a module calls it, call eval() on that")
+            raise Untraceable(f"{overload} is random. For dropout, call eval() on both modules")
         raise Untraceable(f"{overload} has no formula")

@@ -25,7 +25,6 @@ class Extents:
             # A batch may equal a fixed extent by chance.
             if extent > 1 and not self._vary(extent, places) and 0 < len(leading) < len(places):
                 self._vary(extent, leading)
-        self._declare_largest_constant()
 
     @property
     def patterns(self) -> list[str]:
@@ -65,11 +64,3 @@ class Extents:
             tuple(extent if (position, axis) in places else own for axis, own in enumerate(shape))
             for position, shape in enumerate(self._shapes)
         ]
-
-    def _declare_largest_constant(self) -> None:
-        """The generator accepts cases above its size goal only where `dims` forces them."""
-        constants = [int(term) for terms in self._terms for term in terms if term.isdigit()]
-        if (largest := max(constants, default=0)) > 1:
-            name = f"n{largest}"
-            self._terms = [[name if t == str(largest) else t for t in ts] for ts in self._terms]
-            self.limits[name] = [largest]

@@ -9,6 +9,8 @@ import torch
 from opfuzz._core import formulas
 from opfuzz.tracing.symbols import Concrete, Symbol, Untraceable, constant
 
+_CPU = torch.device("cpu")
+
 
 class Memory:
     """What a tensor and its views share. The symbol's elements lie in it in row-major order."""
@@ -28,7 +30,7 @@ class Traced(torch.Tensor):
     __torch_function__ = torch._C._disabled_torch_function_impl  # type: ignore[assignment]
 
     @classmethod
-    def __torch_dispatch__(cls, *args: Any, **kwargs: Any) -> NoReturn:  # type: ignore[override]
+    def __torch_dispatch__(cls, *args: Any, **kwargs: Any) -> NoReturn:
         raise RuntimeError("this tensor was made while opfuzz traced a reference, and has no data")
 
     def __repr__(self) -> str:  # type: ignore[override]
@@ -47,7 +49,7 @@ def _traced(
     offset: int | None = None,
 ) -> Traced:
     tensor: Traced = torch.Tensor._make_wrapper_subclass(
-        Traced, shape, strides, offset, dtype=memory.symbol.dtype, device="cpu"
+        Traced, shape, strides, offset, dtype=memory.symbol.dtype, device=_CPU
     )
     tensor.memory = memory
     return tensor

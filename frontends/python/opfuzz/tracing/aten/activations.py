@@ -16,7 +16,7 @@ from opfuzz.tracing.aten.rules import (
     rule,
     scaled_as,
 )
-from opfuzz.tracing.symbols import Symbol, Untraceable, require
+from opfuzz.tracing.symbols import Symbol, require
 
 
 def unstored(x: Symbol) -> Symbol:
@@ -156,10 +156,3 @@ def softmax_kernel(x: Symbol, dim: int, half_to_float: bool) -> Symbol:
 @rule("_log_softmax")
 def log_softmax_kernel(x: Symbol, dim: int, half_to_float: bool) -> Symbol:
     return log_softmax(x, dim, torch.float32 if half_to_float else None)
-
-
-@rule("dropout", "feature_dropout", "alpha_dropout", "feature_alpha_dropout")
-def dropout(x: Symbol, p: float, train: bool) -> Symbol:
-    if train and p > 0:
-        raise Untraceable("dropout in training is random. Call eval() on both modules")
-    return x

@@ -50,7 +50,7 @@ def linear(x: Symbol, weight: Symbol, bias: Symbol | None = None) -> Symbol:
 
 def _in_four_axes(x: Symbol, batch: tuple[int, ...]) -> Symbol:
     """As [batch, heads, rows, columns]. Heads that are broadcast stay so."""
-    heads_and_matrix = ((1, 1, 1) + x.shape)[-3:]
+    heads_and_matrix = (1, 1, 1, *x.shape)[-3:]
     return x.expanded(*batch, *heads_and_matrix).reshaped(math.prod(batch), *heads_and_matrix)
 
 

@@ -113,10 +113,9 @@ def _moments(
     correction: float | None = None,
 ) -> tuple[Symbol, Symbol]:
     """The variance or its root, and the mean."""
-    if isinstance(dim, bool):
-        dim, unbiased = None, dim
     current.notes.has_running_means = True
-    axes = axes_of(x, dim)
+    axes = axes_of(x, None if isinstance(dim, bool) else dim)
+    unbiased = dim if isinstance(dim, bool) else unbiased  # One overload takes no axes.
     count = math.prod(x.shape[axis] for axis in axes)
     freedom = max(count - (int(unbiased) if correction is None else correction), 0)
     centre = f.mean(x.value, axes)

@@ -79,7 +79,7 @@ def scaled_as(y: Value, x: Value) -> Value:
 def catalogue(
     name: str, x: Symbol, *others: Symbol | None, unfused: bool = False, **attributes: object
 ) -> Symbol:
-    """A built-in operator's formula. If `unfused`, PyTorch itself stores what lies between steps."""
+    """A built-in operator's formula. If `unfused`, PyTorch's kernel stores between steps."""
     inputs = [None if operand is None else operand.value for operand in (x, *others)]
     stores = unfused and x.dtype.itemsize < 4
     return result(f.apply(name, label_of(x.dtype), inputs, attributes, stores), x.dtype)

@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 
@@ -109,7 +110,7 @@ def _geometry(x: Symbol, axes: int, kernel: Ints, stride: Ints, padding: Ints) -
     return geometry
 
 
-def _pool(name: str, x: Symbol, kernel: Ints, stride: Ints, pads: Ints, **others: object) -> Symbol:
+def _pool(name: str, x: Symbol, kernel: Ints, stride: Ints, pads: Ints, **others: Any) -> Symbol:
     """Over the last one or two axes."""
     lead, missing = x.shape[: -len(kernel)], 2 - len(kernel)
     images = x.reshaped(1, math.prod(lead), *[1] * missing, *x.shape[len(lead) :])
