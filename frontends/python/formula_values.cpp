@@ -59,6 +59,24 @@ Value apply_operator(std::string_view name, DType dtype,
   return op.apply(inputs, std::move(attributes), dtype).at(0);
 }
 
+/// `sum` keeps products exact where their type holds them, so that exact rows show a missing term,
+/// but does not look behind a store. A store leaves alone what its own type holds.
+const Value& with_exact_stored_terms(const Value& terms) {
+  std::vector<Node>& nodes = terms.formula().nodes;
+  const auto behind_store = [&](int id) -> Node& {
+    return nodes[nodes[id].step == Step::stored_as ? nodes[id].operands[0] : id];
+  };
+  Node& term = behind_store(terms.node());
+  if (&term == &nodes[terms.node()] || (term.step != Step::square && term.step != Step::multiply))
+    return terms;
+  term.keeps_exact = true;
+  for_each_operand(term, [&](size_t, int id) {
+    Node& factor = behind_store(id);
+    factor.keeps_exact |= factor.step == Step::add || factor.step == Step::subtract;
+  });
+  return terms;
+}
+
 /// `whole`, after `part` is written through a view of it.
 Value overwritten(const Value& whole, const Value& part, const Strides& strides, int64_t offset) {
   std::vector<int64_t> sources(whole.size(), -1);
@@ -156,15 +174,19 @@ void bind_elementwise(nb::module_& module) {
 }
 
 void bind_along_axes(nb::module_& module) {
-  for (const auto& [name, step] : Named<Reduction>{{"sum", sum},
-                                                   {"mean", mean},
-                                                   {"max", max},
+  for (const auto& [name, step] : Named<Reduction>{{"max", max},
                                                    {"min", min},
                                                    {"squeeze", squeeze},
                                                    {"reshape", reshape},
                                                    {"transpose", transpose},
                                                    {"broadcast_to", broadcast_to}})
     module.def(name, step);
+  module.def("sum", [](const Value& x, const Dims& axes) {
+    return sum(with_exact_stored_terms(x), axes);
+  });
+  module.def("mean", [](const Value& x, const Dims& axes) {
+    return mean(with_exact_stored_terms(x), axes);
+  });
   module.def("argmax", argmax);
   module.def("cumsum", cumsum);
   module.def("strided", strided);

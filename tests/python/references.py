@@ -57,7 +57,7 @@ PAIRS = "x[m, n], target[m, n] -> loss"
 
 # These keep clear of PyTorch's own bugs, which docs/python-references.md lists.
 NO_HUGE_VALUES = {"values": [-1e15, 1e15]}
-NARROW_SUMS = {"numerics": {"bf16": {"accumulate": "bf16"}}}
+NARROW_SUMS = {"numerics": {dtype: {"accumulate": dtype} for dtype in ("f16", "bf16")}}
 
 # Norms
 
@@ -374,7 +374,7 @@ module(
     IMAGES,
 )
 module("training_batch_norm", nn.BatchNorm2d(4), IMAGES)
-module("group_norm_silu", nn.Sequential(nn.GroupNorm(2, 4), nn.SiLU()), IMAGES)
+module("group_norm_silu", nn.Sequential(nn.GroupNorm(2, 4), nn.SiLU()), IMAGES, **NO_HUGE_VALUES)
 module("instance_norm", nn.InstanceNorm2d(4), IMAGES)
 module("conv_pool", nn.Sequential(nn.Conv2d(4, 4, 3, groups=2), nn.MaxPool2d(2)), IMAGES)
 module(

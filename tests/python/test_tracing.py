@@ -4,6 +4,7 @@ import copy
 import gc
 import math
 import os
+import pickle
 import subprocess
 import sys
 
@@ -258,6 +259,16 @@ def test_a_planted_fault_is_caught(check, name, kernel, dtype):
     assert_wrong(check(kernel, REFERENCES[name].reference, dtypes=[dtype], cases=200))
 
 
+def test_one_term_missing_from_a_long_row_of_stored_products_is_caught(check):
+    def kernel(x, y):
+        terms = x * y
+        terms[:, 1000:1001] = 0
+        return terms.sum(-1)
+
+    dot = operator("x[m, n], y[m, n] -> z")(lambda x, y: (x * y).sum(-1))
+    assert_wrong(check(kernel, dot, dtypes=["bf16"], cases=900, elements=None))
+
+
 def test_a_cast_means_what_it_says(check):
     def narrow(x, y):
         return (x * y + x).tanh()
@@ -383,7 +394,7 @@ def test_parameters_are_drawn_for_a_function_that_takes_them(check):
     model = nn.Linear(8, 4)
     assert_ok(check(lambda x, w, b: x @ w.T + b, model, (3, 8)))
     assert_wrong(check(lambda x, w, b: x @ w.T + model.bias.detach(), model, (3, 8)))
-    assert_ok(check(lambda x: model(x).detach(), model, (3, 8)))
+    assert_ok(check(lambda x, block=64, warps=4: model(x).detach(), model, (3, 8)))
     with pytest.raises(opfuzz.Error, match="weight, bias"):
         check(lambda x: model(x), model, (3, 8), parameters="drawn")
 
@@ -445,6 +456,15 @@ def test_a_reference_survives_pickling(check):
     reference, kernel = resolve(model, model, [torch.randn(3, 4)])
     reference.register(["f32"])
     assert_ok(check(kernel, cloudpickle.loads(cloudpickle.dumps(reference))))
+
+
+@operator("x[n] -> y")
+def halved(x):
+    return x / 2
+
+
+def test_a_decorated_function_pickles_by_name():
+    assert pickle.loads(pickle.dumps(halved)) is halved
 
 
 def test_a_repeated_shape_is_traced_once(check):

@@ -34,12 +34,15 @@ def _plain(path: str) -> str:
     return path.replace("_orig_mod.", "")
 
 
-def _positional_count(function: Function) -> int:
+def _spare_parameters(function: Function, arguments: int) -> range:
+    """How many further arguments it can take. Those with defaults count only beside others."""
     try:
         listed = inspect.signature(function).parameters.values()
     except ValueError:
-        return 0
-    return sum(each.kind <= each.POSITIONAL_OR_KEYWORD and each.name != "out" for each in listed)
+        return range(0)
+    positional = [e for e in listed if e.kind <= e.POSITIONAL_OR_KEYWORD and e.name != "out"]
+    least = sum(each.default is each.empty for each in positional[arguments:])
+    return range(least, len(positional) - arguments + 1 if least else 0)
 
 
 def drawn_parameters(
@@ -54,11 +57,11 @@ def drawn_parameters(
     }
     if isinstance(kernel, nn.Module):
         shapes = {_plain(path): x.shape for path, x in _state_of(kernel).items()}
-        options = [with_statistics]
-        options *= all(shapes.get(_plain(path)) == x.shape for path, x in with_statistics.items())
+        has_all = all(shapes.get(_plain(path)) == x.shape for path, x in with_statistics.items())
+        options = [with_statistics] if has_all else []
     else:
-        spare = _positional_count(kernel) - arguments
-        options = [each for each in (with_statistics, weights) if len(each) == spare]
+        spare = _spare_parameters(kernel, arguments)
+        options = [each for each in (with_statistics, weights) if len(each) in spare]
     if options and arguments + len(options[0]) <= _MOST_INPUTS:
         return options[0]
     if options and (wish == "drawn" or not isinstance(kernel, nn.Module)):

@@ -15,6 +15,9 @@ from opfuzz.tracing.symbols import Notes, Symbol, Untraceable, input_symbols, re
 _LIBRARIES = tuple(os.path.dirname(path) + os.sep for path in (torch.__file__, __file__))
 # The supervisor has several threads, and a module's parameters are replaced for a trace.
 _one_trace = threading.Lock()
+os.register_at_fork(
+    before=_one_trace.acquire, after_in_parent=_one_trace.release, after_in_child=_one_trace.release
+)
 
 
 def _place_of(error: BaseException) -> str:

@@ -2,8 +2,9 @@
 
 import functools
 import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, SupportsIndex
 
 from opfuzz._core import formulas
 from opfuzz._manifest import merged
@@ -45,6 +46,14 @@ class Reference:
 
     def __repr__(self) -> str:
         return f"<opfuzz operator {self.name}: {self.signature}>"
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        # A decorated function's name leads here, so pickle could not find the function by it.
+        name = getattr(self, "__qualname__", "")
+        is_global = getattr(sys.modules.get(self.__module__), name, None) is self
+        return (
+            name if is_global and self.__module__ != "__main__" else super().__reduce_ex__(protocol)
+        )
 
     @functools.cached_property
     def keys(self) -> dict[str, Any]:

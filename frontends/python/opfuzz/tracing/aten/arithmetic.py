@@ -68,11 +68,18 @@ def rsub(a: Operand, b: Operand, alpha: float = 1) -> Symbol:
     return sub(b, a, alpha)
 
 
+def _is_power_of_two(number: float) -> bool:
+    fraction, exponent = math.frexp(number)
+    return abs(fraction) == 0.5 and abs(exponent) < 15  # Every type holds its reciprocal.
+
+
 @rule("mul")
 def mul(a: Operand, b: Operand) -> Symbol:
     dtype = common_dtype(a, b)
     if a is b and isinstance(a, Symbol):
         return result(f.square(a.value), dtype)  # Two factors might differ in sign.
+    if dtype.is_floating_point and not isinstance(b, Symbol) and _is_power_of_two(b):
+        return div(a, 1 / b)  # Which is exact, and so loses nothing in a store either.
     return result(times(_factor(a, dtype), _factor(b, dtype)), dtype)
 
 
