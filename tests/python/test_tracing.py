@@ -404,6 +404,17 @@ def test_fixed_parameters_are_the_references_in_the_kernels_type(check):
     assert_ok(check(GatedMlp(64, 128), GatedMlp(64, 128), (3, 64), **keys))
 
 
+@pytest.mark.parametrize(
+    ("model", "shape"),
+    [
+        (nn.TransformerEncoderLayer(8, 2, 8, batch_first=True).eval(), (3, 5, 8)),
+        (nn.GRUCell(4, 6), (3, 4)),
+    ],
+)
+def test_pytorchs_own_layers_trace(check, model, shape):
+    assert_ok(check(model, model, shape, parameters="fixed", values=[-4, 4]))
+
+
 def test_tied_weights_are_one_input(check):
     model = nn.Sequential(nn.Linear(4, 4, bias=False), nn.Linear(4, 4, bias=False))
     model[1].weight = model[0].weight

@@ -13,6 +13,7 @@ from opfuzz.tracing.storage import Storage, view_of
 from opfuzz.tracing.symbols import Concrete, Symbol, Untraceable, constant
 
 _COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
+_UNMARKED_VIEWS = {"_unsafe_view", "unsafe_split", "unsafe_split_with_sizes"}
 _READS_VALUES = {"_local_scalar_dense", "equal", "allclose", "nonzero", "masked_select"}
 
 
@@ -45,7 +46,7 @@ def _classify(overload: OpOverload) -> _Call:
         is_composite=overload.has_kernel_for_dispatch_key(_COMPOSITE),
         is_view=overload.is_view
         or torch.Tag.inplace_view in overload.tags
-        or name == "_unsafe_view",
+        or name in _UNMARKED_VIEWS,
         is_random=is_random,
         is_pure=not overload._schema.is_mutable and not is_random and "empty" not in name,
     )

@@ -1,8 +1,10 @@
 """Runs a reference on tensors that hold no data, and so records the formula of one call."""
 
+import contextlib
 import os
 import threading
 import traceback
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -30,13 +32,24 @@ def _place_of(error: BaseException) -> str:
     return frames[-1] if frames else ""
 
 
+@contextlib.contextmanager
+def _without_fused_layers() -> Iterator[None]:
+    """In inference, PyTorch's attention and transformer modules would make one opaque call."""
+    was_enabled = torch.backends.mha.get_fastpath_enabled()
+    torch.backends.mha.set_fastpath_enabled(False)
+    try:
+        yield
+    finally:
+        torch.backends.mha.set_fastpath_enabled(was_enabled)
+
+
 def trace(function: Function, recording: formulas.Recording, notes: Notes) -> list[Symbol]:
     """The function's results. Raises InvalidCase if it rejects the call, and otherwise Error."""
     dispatcher = Dispatcher()
     try:
         with _one_trace, recording_to(recording, notes), torch.inference_mode():
             inputs = [x and dispatcher.storage.new_tensor(x) for x in input_symbols()]
-            with dispatcher:
+            with _without_fused_layers(), dispatcher:
                 returned: Any = function(*inputs)
             results = returned if isinstance(returned, tuple | list) else [returned]
             if not all(isinstance(result, torch.Tensor) for result in results):
