@@ -16,7 +16,12 @@ auto reducing(Value (*reduce)(const Value&, const Dims&)) {
 
 Value log_sum_exp(const Value& x, const Dims& axes) {
   const SoftmaxParts parts(x, axes);
-  const Value plain = parts.peak + log(parts.total);
+  Value plain = parts.peak + intermediate(log(parts.total));
+  if (x.numerics().stored_intermediates) {
+    // Where each step is a pass of its own, the differences from the peak are stored too.
+    const Value terms = intermediate(exp(intermediate(parts.shifted)));
+    plain = any_of(plain, parts.peak + intermediate(log(intermediate(sum(terms, axes)))));
+  }
   // With an infinite peak the formula gives NaN, and the limit is that peak.
   const Value y = any_of(select(abs(parts.peak) < HUGE_VAL, plain, parts.peak), plain);
   return with_scale(y, maximum(abs(parts.peak), 1));

@@ -18,7 +18,7 @@ OPFUZZ_OPERATOR(log_softmax, "x[dims...] -> y", (Int, axis, axis())) {
   op.formula([](const Value& x, const auto& attrs) {
     const SoftmaxParts parts(x, {attrs.axis});
     // The sum's largest term is 1, and its relative error is the logarithm's absolute one.
-    const Value plain = parts.shifted - log(parts.total);
+    const Value plain = parts.shifted - intermediate(log(parts.total));
     // Beside +inf the formula gives NaN, and the limit is -inf.
     return with_scale(any_of(plain, select(parts.peak < HUGE_VAL, plain, parts.shifted)), 1);
   });
