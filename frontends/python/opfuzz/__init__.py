@@ -6,5 +6,6 @@ from ._core import Error
 from ._declaration import test
 from ._refusals import decline, skip
 from ._report import Record, Report
+from .tracing import operator
 
-__all__ = ["Error", "Record", "Report", "check", "compiling", "decline", "skip", "test"]
+__all__ = ["Error", "Record", "Report", "check", "compiling", "decline", "operator", "skip", "test"]
