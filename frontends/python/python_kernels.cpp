@@ -22,7 +22,7 @@ Allocations& allocations() {
   return *all;
 }
 
-/// An Operand tuple of _frameworks/base.py.
+/// The fields of an Operand of _frameworks/base.py.
 nb::object operand_of(const Invocation& invocation, size_t slot) {
   const Operand& operand = invocation.call.at(slot);
   if (!operand.present) return nb::none();

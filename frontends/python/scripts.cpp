@@ -17,13 +17,25 @@ namespace {
 
 constexpr int64_t kMostElements = 1 << 20;
 
-nb::object operand_of(const Target& target, const Call& call, size_t slot) {
+/// Whole pages, with room for a margin. A slot has the same number in every call, and no other
+/// slot has that one: see reused_memory in _script/parts.py.
+int64_t capacity_of(const Target& target, const Case& c, size_t slot) {
   constexpr int64_t kPage = 4096;
+  int64_t most = 0;
+  for (const Call& call : c.calls) {
+    if (slot < call.slots() && call.at(slot).present)
+      most = std::max(most, Footprint(call.at(slot), target.limits).least_capacity());
+  }
+  const auto slots = static_cast<int64_t>(c.calls.size() > 1 ? SignatureText::kMaxOperands : 1);
+  return ((most / kPage / slots + 2) * slots + static_cast<int64_t>(slot) % slots) * kPage;
+}
+
+nb::object operand_of(const Target& target, const Case& c, const Call& call, size_t slot) {
   const Operand& operand = call.at(slot);
   if (!operand.present) return nb::none();
   const bool is_input = slot < call.inputs.size();
   const Footprint footprint(operand, target.limits);
-  const int64_t capacity = (footprint.least_capacity() / kPage + 2) * kPage;
+  const int64_t capacity = capacity_of(target, c, slot);
   const Signature& signature = target.op->signature;
   nb::list bits;
   nb::list values;
@@ -48,14 +60,14 @@ nb::object operand_of(const Target& target, const Call& call, size_t slot) {
   return record;
 }
 
-/// A Failed record of _script/writer.py.
+/// A Failed record of _script/records.py.
 nb::dict record_of(const Target& target, const Finding& finding) {
   const Failure& failure = finding.failure;
   nb::list calls;
   for (const Call& call : std::span(finding.c.calls).first(failure.call + 1)) {
     nb::list operands;
     for (size_t slot = 0; slot < call.slots(); ++slot)
-      operands.append(operand_of(target, call, slot));
+      operands.append(operand_of(target, finding.c, call, slot));
     calls.append(
         nb::make_tuple(operands, call.inputs.size(), attributes_of(target.op->signature, call)));
   }

@@ -8,8 +8,9 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
-from opfuzz.tracing import operator
 from torch import nn
+
+from opfuzz.tracing import operator
 
 
 @dataclass

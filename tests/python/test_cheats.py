@@ -93,9 +93,10 @@ def test_the_honest_kernel_passes(check):
         (subclass, "wrong_type"),
     ],
 )
-def test_a_cheat_is_caught(check, kernel, kind):
+def test_a_cheat_is_caught(check, run_script, kernel, kind):
     is_rare = kernel in (cached_by_pointer, reused_buffer, tail_left_out)
     report = check(kernel, "sigmoid", cases=300 if is_rare else 8, shrink_time=2)
     assert kind in [each.kind for each in report.findings]
     if is_rare:
         assert not check(kernel, "sigmoid", replay="opfuzz-corpus")
+        assert "AssertionError" in run_script(report.findings[0]).stderr

@@ -71,7 +71,8 @@ def test_inputs_go_by_name_only_if_all_are_named(check):
 
 
 def test_optional_inputs_that_are_not_taken_are_left_out(check):
-    def gemm(a, b, *, alpha, transA, transB):
+    def gemm(a, b, block=64, *, alpha, transA, transB):
+        assert block == 64
         return (alpha * ((a.T if transA else a).double() @ (b.T if transB else b).double())).float()
 
     assert check(gemm, "gemm")

@@ -9,14 +9,15 @@ import subprocess
 import sys
 
 import cloudpickle
-import opfuzz
 import pytest
 import torch
 import torch.nn.functional as F
-from opfuzz import _core
-from opfuzz.tracing import operator, resolve
 from references import IMAGES, REFERENCES, GatedMlp
 from torch import nn
+
+import opfuzz
+from opfuzz import _core
+from opfuzz.tracing import operator, resolve
 
 
 @pytest.fixture

@@ -45,15 +45,30 @@ def test_a_hang_shrinks(check):
     assert (finding.kind, finding.input_elements) == ("hang", 3)
 
 
+def test_a_hang_is_found_by_a_module_that_is_being_imported(python, write):
+    write(
+        "hanging.py",
+        """
+        import opfuzz, time
+        report = opfuzz.check(lambda x: time.sleep(99), "abs", framework="numpy", timeout=0.3)
+        assert [each.kind for each in report.findings] == ["hang"]
+        """,
+    )
+    assert python("-c", "import hanging").returncode == 0
+
+
 def test_compiling_is_no_hang(check, write, monkeypatch, tmp_path):
     write("slow_to_import.py", "import time; time.sleep(1.5)")
     monkeypatch.syspath_prepend(tmp_path)
+    compiler = tmp_path / write("nvcc", "#!/bin/sh\nsleep 1.5")
+    compiler.chmod(0o755)
     built = []
 
     def builds(x):
         if not built:
             import slow_to_import
 
+            subprocess.run([compiler], check=True)
             with opfuzz.compiling():
                 time.sleep(1.5)
             built.append(slow_to_import)

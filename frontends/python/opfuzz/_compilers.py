@@ -1,6 +1,7 @@
 """Compilers inside a kernel: their time is no hang, and two of them can fake a pass."""
 
 import contextlib
+import re
 import sys
 import threading
 import time
@@ -13,6 +14,8 @@ from ._refusals import TooSlow, skip
 
 # While a function of one of these modules is on the stack, the kernel is being built or tuned.
 _BUILDERS = (
+    "cffi.recompiler",
+    "cupy.cuda.compiler",
     "importlib._bootstrap",
     "jax._src.compiler",
     "jax._src.interpreters.mlir",
@@ -25,9 +28,13 @@ _BUILDERS = (
     "triton.runtime.build",
     "triton.testing",
 )
+_BUILD_COMMAND = re.compile(
+    r"(\S*[/-])?(cc|c\+\+|gcc|g\+\+|clang|nvcc|hipcc|ninja|make|cmake)(\W|$)"
+)
+_RUNNER = f"{__package__}._runner"
 # By the words of an exception.
 _SET_UP_FAULTS = {
-    "FailOnRecompileLimitHit": "torch.compile reached its recompile_limit, and would run eager code",
+    "FailOnRecompileLimitHit": "torch.compile met its recompile_limit, and would run eager code",
     "InvalidCxxCompiler": "torch.compile finds no C++ compiler",
     "0 active drivers": "Triton finds no GPU: set TRITON_INTERPRET=1 before it is imported",
     "from Triton (cpu tensor?)": 'Triton was given a tensor on the CPU: declare device="cuda"',
@@ -56,10 +63,17 @@ def compiling() -> Iterator[None]:
         _core.set_compiling(_declared_depth > 0)
 
 
-def _is_building(frame: FrameType | None, outermost: FrameType) -> bool:
-    while frame is not None and frame is not outermost:
-        if str(frame.f_globals.get("__name__")).startswith(_BUILDERS):
+def _is_building(frame: FrameType | None) -> bool:
+    # Beyond the runner lie the frames of the process that was forked.
+    while frame is not None and (module := str(frame.f_globals.get("__name__"))) != _RUNNER:
+        if module.startswith(_BUILDERS):
             return True
+        if module == "subprocess":
+            command = getattr(frame.f_locals.get("self"), "args", "")
+            if _BUILD_COMMAND.match(
+                str(command[0] if isinstance(command, list | tuple) else command)
+            ):
+                return True
         frame = frame.f_back
     return False
 
@@ -67,13 +81,11 @@ def _is_building(frame: FrameType | None, outermost: FrameType) -> bool:
 def watch_for_compiling() -> None:
     """Starts a thread that looks at this one's stack now and then, which needs no hooks."""
     watched = threading.get_ident()
-    # A script may have called opfuzz while it was itself being imported.
-    outermost = sys._getframe(1)
 
     def look() -> None:
         while True:
             time.sleep(_LOOK_SECONDS)
-            is_building = _is_building(sys._current_frames().get(watched), outermost)
+            is_building = _is_building(sys._current_frames().get(watched))
             _core.set_compiling(is_building or _declared_depth > 0)
 
     threading.Thread(target=look, name="opfuzz", daemon=True).start()

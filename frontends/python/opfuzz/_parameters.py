@@ -88,6 +88,10 @@ class Parameters:
             if named and (is_optional or len(named) == len(group)):
                 slots |= named
             else:
+                # A parameter such as `block=64` is not meant for an optional input.
+                left = [
+                    e for e in left if not is_optional or e.default is None or e.default is e.empty
+                ]
                 positional = [each.name for each in left if each.kind in _POSITIONAL]
                 slots |= zip(positional, group.values(), strict=False)
         return slots

@@ -31,11 +31,12 @@ class Plugin:
         return Plugin, (self.name, self.origin, self.declarations)
 
     def run(
-        self, kernel: str, operands: list[Operand | None], inputs: int, attributes: list[Any]
+        self, kernel: str, tuples: list[Any], inputs: int, attributes: list[Any]
     ) -> list[Result] | Stop | None:
         runner = self._runners.get(kernel)
         if runner is None:
             runner = self._runners[kernel] = Runner(self.kernels[kernel])
+        operands = [each and tuple.__new__(Operand, each) for each in tuples]
         return runner.run(operands, inputs, attributes)
 
     def remarks(self, kernel: str) -> list[str]:

@@ -60,14 +60,19 @@ class Runner:
         tensors: list[Any] = []
         takes_out = self._kernel.parameters.takes_out
         for operand in operands if takes_out else operands[:inputs]:
-            alias = operand[6] if operand else -1
+            alias = operand.alias if operand else -1
             tensors.append(tensors[alias] if alias >= 0 else operand and framework.wrap(operand))
         if takes_out or not self._kernel.keys.get("in_place"):
             return tensors
         # Such a kernel always works in place. Where the case keeps the first input apart from the
         # first output, the kernel gets that output with the input's values in it.
         first, output = operands[0], operands[inputs]
-        if first and output and output[6] < 0 and first[1:3] == output[1:3]:
+        if (
+            first
+            and output
+            and output.alias < 0
+            and (first.dtype, first.shape) == (output.dtype, output.shape)
+        ):
             operands[0] = output
             copy = framework.wrap(output)
             copy[...] = tensors[0]

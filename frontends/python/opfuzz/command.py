@@ -13,7 +13,8 @@ from ._session import Session
 
 def _load(path: str) -> Plugin:
     file = Path(path)
-    name = file.parent.name if file.name == "kernels.py" else file.stem
+    is_bundled = file.name == "kernels.py" and file.parent.parent.name == "plugins"
+    name = file.parent.name if is_bundled else file.stem
     sys.path.insert(0, str(file.parent))
     with collecting() as declarations:
         try:

@@ -1,16 +1,32 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-# These two are plain tuples, since each call makes several.
-#
-# Memory that holds the elements and the poison round them; the type; the shape; the strides; the
-# index of the first element in that memory; how many elements before it a storage should begin;
-# and the earlier input whose memory it shares, or -1.
-Operand = tuple[memoryview, str, tuple[int, ...], tuple[int, ...], int, int, int]
-# What keeps the memory alive; the type; the shape; the strides; the address of the first element
-# on the host; and the address by which aliasing is judged, or 0 where it cannot matter.
-Result = tuple[object, str, Sequence[int], Sequence[int], int, int]
+
+class Operand(NamedTuple):
+    # It holds the elements, and the poison round them.
+    memory: memoryview
+    dtype: str
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    # The index of the first element in that memory.
+    start: int
+    # How many elements before that one a storage should begin.
+    lead: int
+    # The earlier input whose memory it shares, or -1.
+    alias: int
+
+
+class Result(NamedTuple):
+    # It keeps the memory alive.
+    owner: object
+    dtype: str
+    shape: Sequence[int]
+    strides: Sequence[int]
+    # Of the first element, on the host.
+    address: int
+    # The address by which aliasing is judged, or 0 where it cannot matter.
+    home: int
 
 
 class Fault(BaseException):
@@ -51,4 +67,4 @@ class Framework(ABC):
         return
 
     def has_geometry(self, tensor: Any, operand: Operand) -> bool:
-        return bool(tensor.shape == operand[2])
+        return bool(tensor.shape == operand.shape)

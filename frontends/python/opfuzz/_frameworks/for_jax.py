@@ -17,7 +17,7 @@ class Jax(NumPy):
 
     def begin(self, operands: Sequence[Operand | None]) -> None:
         # Otherwise JAX would cut such operands to 32 bits, without a word.
-        has_wide_operand = any(each and each[1] in ("f64", "i64") for each in operands)
+        has_wide_operand = any(each and each.dtype in ("f64", "i64") for each in operands)
         self._is_wide = has_wide_operand or bool(jax.config.values["jax_enable_x64"])
 
     def wrap(self, operand: Operand) -> Any:
@@ -31,7 +31,7 @@ class Jax(NumPy):
     def result(self, value: object) -> Result:
         if not isinstance(value, jnp.ndarray):
             raise not_a_tensor(value, "a JAX array")
-        return (*super().result(np.asarray(value))[:-1], 0)
+        return super().result(np.asarray(value))._replace(home=0)
 
 
 def load(device: str) -> Framework:

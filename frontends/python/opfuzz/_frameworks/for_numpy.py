@@ -39,7 +39,7 @@ class NumPy(Framework):
             array = array.copy()
         address = array.ctypes.data
         strides = [stride // size for stride in array.strides]
-        return array, _label(array.dtype), array.shape, strides, address, address
+        return Result(array, _label(array.dtype), array.shape, strides, address, address)
 
 
 def load(device: str) -> Framework:

@@ -4,7 +4,6 @@ from typing import Any
 
 import torch
 
-
 from .. import _core
 from .._dtypes import FRAMEWORK_NAMES
 from .base import Fault, Framework, Operand, Result, not_a_tensor
@@ -73,10 +72,10 @@ class Torch(Framework):
         tensor = self.checked(value)
         address = tensor.data_ptr()
         label = LABELS.get(tensor.dtype) or str(tensor.dtype)
-        return tensor, label, tensor.shape, tensor.stride(), address, address
+        return Result(tensor, label, tensor.shape, tensor.stride(), address, address)
 
     def has_geometry(self, tensor: Any, operand: Operand) -> bool:
-        shape, strides = operand[2:4]
+        shape, strides = operand.shape, operand.strides
         if tensor.shape != shape:
             return False
         # Some operators tidy the strides that are never used.

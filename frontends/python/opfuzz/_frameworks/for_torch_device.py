@@ -49,10 +49,10 @@ class TorchDevice(Torch):
         # This waits for the current stream alone, as the kernel's caller would. Work that was left
         # on another stream has then not been done.
         on_host = tensor.detach().to("cpu", copy=True)
-        label = super().result(tensor)[1]
+        label = super().result(tensor).dtype
         # The blocks are kept too, so that a later result does not get the same addresses.
         owner = (tensor, on_host, [host for host, _ in self._copies])
-        return owner, label, on_host.shape, on_host.stride(), on_host.data_ptr(), home
+        return Result(owner, label, on_host.shape, on_host.stride(), on_host.data_ptr(), home)
 
     def finish(self) -> None:
         for host, copy in self._copies:

@@ -24,6 +24,14 @@ def guarded_memory(size: int) -> memoryview:
     return memoryview(whole)[guard:-guard]
 
 
+_memories: dict[int, memoryview] = {}
+
+
+def reused_memory(size: int) -> memoryview:
+    """Each operand has a size of its own, and so the same address in every call."""
+    return _memories.setdefault(size, memoryview(mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)))
+
+
 def offsets(shape: Numbers, strides: Numbers, start: int) -> list[int]:
     indices = itertools.product(*map(range, shape))
     return [start + sum(map(int.__mul__, index, strides)) for index in indices]

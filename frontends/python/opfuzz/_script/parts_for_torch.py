@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
-from .parts import Numbers, lay_out, new_memory, offsets
+from .parts import Numbers, guarded_memory, lay_out, offsets
 
 
 def tensor(
@@ -45,7 +45,7 @@ class Poisoned(TorchFunctionMode):
         kind = name.removeprefix("new_").partition("_")[0]
         if kind in ("empty", "zeros", "ones", "full", "clone") and made.numel() > 0:
             size = made.untyped_storage().nbytes()
-            memory = torch.frombuffer(new_memory(size // 4096 * 4096 + 8192), dtype=torch.uint8)
+            memory = torch.frombuffer(guarded_memory(size // 4096 * 4096 + 8192), dtype=torch.uint8)
             memory = memory.fill_(self.byte).to(made.device)
             start = (len(memory) - size) // 64 * 64
             self.margins += [memory[:start], memory[start + size :]]
