@@ -1,6 +1,6 @@
 """opfuzz beside the usual pytest loop, in elements judged a second. See docs/performance.md.
 
-Both run on one thread, and both are timed by the processor time that they use, workers included.
+Both get the same shapes and run on one thread, and both are timed by the processor time that they use, workers included.
 """
 
 import os
@@ -14,7 +14,7 @@ from torch.nn import functional
 
 import opfuzz
 
-SECONDS = 1.5
+SECONDS = 1
 Shape = tuple[int, ...]
 
 
@@ -49,7 +49,7 @@ SUBJECTS = [
         "layer_norm",
         layer_norm,
         lambda m, n: [(m, n), (n,), (n,)],
-        {"attributes": {"epsilon": [1e-5]}, "values": [-1000, 1000]},
+        {"attributes": {"epsilon": [1e-5], "axis": [-1]}, "values": [-1000, 1000]},
     ),
 ]
 
@@ -69,15 +69,19 @@ def loop_rate(subject: Subject, dtype: torch.dtype, rows: int, length: int) -> f
     return elements / seconds
 
 
-def opfuzz_rate(subject: Subject, dtype: torch.dtype, size: int) -> float:
+def opfuzz_rate(subject: Subject, dtype: torch.dtype, rows: int, length: int) -> float:
+    size = rows * length
     start = processor_seconds()
     with tempfile.TemporaryDirectory() as corpus:
         report = opfuzz.check(
             subject.kernel,
             subject.operator,
             dtypes=[dtype],
-            elements=(size * 3 // 4, size),
-            cases=min(20_000, 100_000_000 // size),
+            elements=(size, size),
+            min_rank=2,
+            max_rank=2,
+            dims={"last": [length]},
+            cases=min(10_000, 60_000_000 // size),
             profile="torch-cpu",
             jobs=1,
             corpus=corpus,
@@ -96,7 +100,7 @@ def main() -> None:
         for dtype in (torch.float32, torch.bfloat16):
             for rows, length in ((4, 64), (256, 4096)):
                 theirs = loop_rate(subject, dtype, rows, length)
-                ours = opfuzz_rate(subject, dtype, rows * length)
+                ours = opfuzz_rate(subject, dtype, rows, length)
                 name = str(dtype).removeprefix("torch.")
                 print(
                     f"{subject.operator:12}{name:10}{rows * length:>10,}"

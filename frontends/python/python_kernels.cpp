@@ -31,7 +31,31 @@ nb::object operand_of(const Invocation& invocation, size_t slot) {
   const int64_t start = (arena.start() - arena.watched().data()) / element;
   return nb::make_tuple(memoryview_of(arena.watched()), name_of(operand.dtype),
                         tuple_of(operand.shape), tuple_of(operand.strides), start,
-                        std::min(start, operand.placement.byte_offset / element), operand.alias);
+                        std::min(start, operand.placement.byte_offset / element), operand.alias,
+                        slot);
+}
+
+/// As DLPack's Python protocol has it: a consumer renames the capsule, and then owns the tensor.
+nb::object dlpack_of(const Invocation& invocation, size_t slot) {
+  struct Exported : DLManagedTensor {
+    Shape shape;
+    Strides strides;
+  };
+  constexpr const char* kName = "dltensor";
+  const Operand& operand = invocation.call.at(slot);
+  const size_t inputs = invocation.num_inputs;
+  auto* exported = new Exported{{}, operand.shape, operand.strides};
+  exported->deleter = [](DLManagedTensor* self) { delete static_cast<Exported*>(self); };
+  DLTensor& tensor = exported->dl_tensor;
+  tensor = slot < inputs ? invocation.inputs[slot] : invocation.outputs[slot - inputs];
+  tensor.data = invocation.arenas[slot]->start();
+  tensor.byte_offset = 0;
+  tensor.shape = exported->shape.begin();
+  tensor.strides = exported->strides.begin();
+  return nb::steal(PyCapsule_New(exported, kName, [](PyObject* capsule) {
+    if (PyCapsule_IsValid(capsule, kName) != 0)
+      delete static_cast<Exported*>(PyCapsule_GetPointer(capsule, kName));
+  }));
 }
 
 /// For a Stop tuple of _runner.py.
@@ -92,6 +116,7 @@ void bind_calls(nb::module_& module) {
     return running == nullptr ? nb::none()
                               : allocations().allocate(*running, parse_dtype(dtype), elements);
   });
+  module.def("dlpack", [](size_t slot) { return dlpack_of(*running, slot); });
   module.def("show_progress", [] {
     if (running != nullptr) running->heartbeat.beats += 2;
   });

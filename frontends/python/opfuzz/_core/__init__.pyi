@@ -31,3 +31,6 @@ def set_compiling(is_compiling: bool, /) -> None:
 
 def show_progress() -> None:
     """Starts the running kernel's timeout again."""
+
+def dlpack(slot: int, /) -> object:
+    """A capsule for an operand of the running call."""

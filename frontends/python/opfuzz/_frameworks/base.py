@@ -15,6 +15,8 @@ class Operand(NamedTuple):
     lead: int
     # The earlier input whose memory it shares, or -1.
     alias: int
+    # Its number among the inputs and then the outputs.
+    slot: int
 
 
 class Result(NamedTuple):

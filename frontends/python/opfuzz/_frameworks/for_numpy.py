@@ -25,7 +25,7 @@ def _label(dtype: np.dtype[Any]) -> str:
 
 class NumPy(Framework):
     def wrap(self, operand: Operand) -> Any:
-        memory, label, shape, strides, start, _, _ = operand
+        memory, label, shape, strides, start = operand[:5]
         dtype = _dtype(label)
         size = dtype.itemsize
         return np.ndarray(shape, dtype, memory, start * size, [size * each for each in strides])

@@ -28,7 +28,13 @@ class Torch(Framework):
         return torch.frombuffer(memory, dtype=dtype, offset=first * dtype.itemsize), 0
 
     def wrap(self, operand: Operand) -> Any:
-        memory, label, shape, strides, start, lead, _ = operand
+        # DLPack is four times as quick, but states no storage offset, and 8-bit floats only lately.
+        if operand.lead or operand.dtype.startswith("f8") or 0 in operand.shape:
+            return self.view(operand)
+        return torch._C._from_dlpack(_core.dlpack(operand.slot))
+
+    def view(self, operand: Operand) -> torch.Tensor:
+        memory, label, shape, strides, start, lead = operand[:6]
         if 0 in shape:
             return torch.empty_strided(shape, strides, dtype=DTYPES[label], device=self.device)
         flat, offset = self.flat(memory, DTYPES[label], start - lead)

@@ -36,6 +36,9 @@ class TorchDevice(Torch):
         self._copies.append((host, whole[lead : lead + len(host)].copy_(host)))
         return whole.view(dtype), lead // dtype.itemsize + first
 
+    def wrap(self, operand: Operand) -> torch.Tensor:
+        return self.view(operand)
+
     def holds(self, tensor: torch.Tensor) -> bool:
         return tensor.device == self.device
 
