@@ -66,3 +66,13 @@ def test_no_gpu_and_no_interpreter_is_a_failed_set_up(pytester, monkeypatch):
     monkeypatch.delenv("TRITON_INTERPRET")
     result = pytester.runpytest_subprocess("--noconftest", "-k", "swiglu and f32")
     result.stdout.fnmatch_lines(["*INCONCLUSIVE*", "*set TRITON_INTERPRET=1*"])
+
+
+def test_what_the_interpreter_lacks_is_no_finding(check):
+    @triton.jit
+    def scale(x, y, gain):
+        tl.store(y, tl.load(x) * gain.to(tl.float32))
+
+    report = check(lambda x, out: scale[(1,)](x, out, -1.0), "neg", max_rank=0)
+    assert report.findings == []
+    assert "Triton's interpreter cannot run this kernel" in report.errors[0]

@@ -108,7 +108,13 @@ def _restrain_dynamo(dynamo: Any) -> None:
 def find_set_up_fault(error: BaseException) -> str | None:
     """Says why the exception is no fault of the kernel's, if it is not."""
     text = f"{type(error).__name__}: {error}"
-    return next((why for words, why in _SET_UP_FAULTS.items() if words in text), None)
+    for words, why in _SET_UP_FAULTS.items():
+        if words in text:
+            return why
+    # It lacks parts of the language, such as libdevice and the methods of a float argument.
+    if re.match(r"InterpreterError: .*\b(Attribute|Type|NotImplemented)Error\b", text):
+        return f"Triton's interpreter cannot run this kernel: {error}"
+    return None
 
 
 def _restrain_interpreter(interpreter: Any) -> None:
