@@ -260,7 +260,7 @@ def logistic_loss(x, target):
     return F.binary_cross_entropy_with_logits(x, target)
 
 
-@listed("student[m, n], teacher[m, n] -> loss")
+@listed("student[m, n], teacher[m, n] -> loss", **NO_HUGE_VALUES)
 def distillation_loss(student, teacher):
     logs = [F.log_softmax(x.float() / 2, dim=-1) for x in (student, teacher)]
     return F.kl_div(*logs, reduction="batchmean", log_target=True).to(student.dtype)
