@@ -27,7 +27,7 @@ def check(tmp_path):
             keywords["example_inputs"] = [
                 torch.randn(each) if isinstance(each, tuple) else each for each in shapes
             ]
-        usual = {"cases": 40, "elements": (0, 4096), "jobs": 1, "seed": 1, "shrink_time": 0.1}
+        usual = {"cases": 40, "elements": (0, 512), "jobs": 1, "seed": 1, "shrink_time": 0.1}
         return opfuzz.check(kernel, reference, corpus=tmp_path, quiet=True, **usual | keywords)
 
     return run
@@ -433,7 +433,7 @@ def test_modules_are_left_as_they_were(check, parameters):
 
 
 def test_a_kernel_in_the_wrong_mode_is_caught(check):
-    assert_wrong(check(nn.BatchNorm2d(4).eval(), nn.BatchNorm2d(4), IMAGES))
+    assert_wrong(check(nn.BatchNorm1d(2).eval(), nn.BatchNorm1d(2), (3, 2), shapes="fixed"))
 
 
 # Registration

@@ -143,9 +143,8 @@ def softmax(x: Symbol, dim: int, dtype: torch.dtype | None = None) -> Symbol:
 
 @rule("log_softmax")
 def log_softmax(x: Symbol, dim: int, dtype: torch.dtype | None = None) -> Symbol:
-    y = _along("log_softmax", x.to(dtype), dim, unfused=True)
-    # PyTorch stores the sum's logarithm too, which is no larger than the result.
-    return Symbol(y.value, y.dtype)
+    # PyTorch stores the sum and its logarithm.
+    return _along("log_softmax", x.to(dtype), dim, unfused=True)
 
 
 @rule("_softmax")
