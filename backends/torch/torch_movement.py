@@ -1,4 +1,4 @@
-"""Operators that move elements. Where PyTorch would give a view, these ask for a copy."""
+"""Operators that move elements. Most ask for a copy where PyTorch would give a view."""
 
 import torch
 import torch.nn.functional as F
@@ -60,7 +60,8 @@ def gather(x: Tensor, indices: Tensor, axis: int) -> Tensor:
 
 @kernel("expand", dtypes=ALL)
 def expand(x: Tensor, shape: Ints) -> Tensor:
-    return torch.expand_copy(x, torch.broadcast_shapes(x.shape, shape))
+    both = torch.broadcast_shapes(x.shape, shape)  # type: ignore[no-untyped-call]
+    return torch.expand_copy(x, both)
 
 
 @kernel("tile", dtypes=ALL)

@@ -115,16 +115,14 @@ NOT_CAUSAL = {"causal": ["none"], "masked_rows": ["zero"]}
 
 @contraction("attention", dtypes=FLOATS, attributes=NOT_CAUSAL, inputs={"mask": {"present": True}})
 def masked_attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, scale: float) -> Tensor:
-    return F.scaled_dot_product_attention(
-        q, k, v, torch.atleast_2d(mask), scale=scale, enable_gqa=True
-    )
+    mask = torch.atleast_2d(mask)  # type: ignore[no-untyped-call]
+    return F.scaled_dot_product_attention(q, k, v, mask, scale=scale, enable_gqa=True)
 
 
 @contraction("attention", dtypes=FLOATS, attributes=NOT_CAUSAL, inputs={"bias": {"present": True}})
 def biased_attention(q: Tensor, k: Tensor, v: Tensor, bias: Tensor, scale: float) -> Tensor:
-    return F.scaled_dot_product_attention(
-        q, k, v, torch.atleast_2d(bias), scale=scale, enable_gqa=True
-    )
+    bias = torch.atleast_2d(bias)  # type: ignore[no-untyped-call]
+    return F.scaled_dot_product_attention(q, k, v, bias, scale=scale, enable_gqa=True)
 
 
 @kernel("attention", dtypes=["f32"], attributes=NOT_CAUSAL, inputs={"mask": {"present": True}})

@@ -1,0 +1,13 @@
+"""NumPy's operators. Its bf16 and 8-bit floats belong to ml_dtypes, and are left out."""
+
+import numpy as np
+import numpy_elementwise
+import numpy_linalg
+import numpy_movement
+import numpy_sums
+
+# Importing a family declares its kernels.
+FAMILIES = [numpy_movement, numpy_elementwise, numpy_sums, numpy_linalg]
+
+# Cases overflow on purpose.
+np.seterr(all="ignore")
