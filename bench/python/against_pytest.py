@@ -1,6 +1,7 @@
 """opfuzz beside the usual pytest loop, in elements judged a second. See docs/performance.md.
 
-Both get the same shapes and run on one thread, and both are timed by the processor time that they use, workers included.
+Both get the same shapes and run on one thread. Both are timed by the processor time that they use,
+workers included.
 """
 
 import os

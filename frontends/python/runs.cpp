@@ -17,6 +17,18 @@
 namespace opfuzz::python {
 namespace {
 
+/// A mistake in the keywords is placed by its key. Its line would be of text that nobody sees.
+Host host_of(const KernelLibrary& library) {
+  try {
+    return Host::for_library(library);
+  } catch (const Error& error) {
+    const std::string_view text = error.what();
+    if (!text.starts_with(library.origin)) throw;
+    const size_t rest = text.find_first_not_of(":0123456789", library.origin.size());
+    throw Error(library.origin + ":" + std::string(text.substr(std::min(rest, text.size()))));
+  }
+}
+
 /// Asks a Session of _session.py. The command runs without the GIL, so each method takes it.
 class PythonCaller : public cli::Caller {
  public:
@@ -32,7 +44,7 @@ class PythonCaller : public cli::Caller {
       plugin_ = session_.attr("open")(path);
       fesetmode(&callers_modes);
       const KernelLibrary library = library_of(plugin_);
-      Host host = Host::for_library(library);
+      Host host = host_of(library);
       if (in_process) return host;
       fesetmode(&library.modes);
       std::fflush(nullptr);

@@ -218,7 +218,8 @@ def test_an_import_error_is_a_failed_set_up(check, tmp_path):
     [
         ((torch.relu, "rellu"), {}, "did you mean 'relu'"),
         (("relu", torch.relu), {}, "the kernel comes first"),
-        ((torch.relu, "relu"), {"layout": "any"}, "did you mean 'layouts'"),
+        ((torch.relu, "relu"), {"layout": "any"}, "of relu: kernels.relu.layout: .*'layouts'"),
+        ((torch.relu, "relu"), {"dtypes": []}, "dtypes is empty"),
         ((torch.relu, "relu"), {"dtypes": ["f17"]}, "f17"),
         ((torch.relu, "relu"), {"dtypes": [torch.complex64]}, "torch.complex64 is not one"),
         ((torch.relu, "relu"), {"framework": "tf"}, "torch, numpy, jax"),

@@ -36,7 +36,7 @@ class Declaration:
     name: str
     function: Function
     operator: Any
-    # Each may be a `pytest.param`. Empty if they are left to the operator.
+    # Each may be a `pytest.param`. Empty if they are left to the example inputs.
     dtypes: Sequence[Any]
     framework: str
     device: str
@@ -62,7 +62,7 @@ def declare(
     function: Function,
     operator: Any,
     *,
-    dtypes: Any = (),
+    dtypes: Any = None,
     framework: Literal["torch", "numpy", "jax"] = "torch",
     device: Any = "cpu",
     refusals: Refusal | Sequence[Refusal] = (),
@@ -80,7 +80,11 @@ def declare(
         raise Error(f"framework is {framework!r}, and not one of {', '.join(FRAMEWORKS)}")
     if word != "torch" and device != "cpu":
         raise Error(f"device is for PyTorch kernels, and {word} puts operands on its default one")
+    if dtypes is None:
+        dtypes = ["f32"] if example_inputs is None else []
     is_list = isinstance(dtypes, list | tuple | set) and not hasattr(dtypes, "marks")
+    if is_list and not dtypes and example_inputs is None:
+        raise Error("dtypes is empty")
     inner = function.func if isinstance(function, functools.partial) else function
     return Declaration(
         name=name or str(getattr(inner, "__name__", type(inner).__name__)).strip("<>"),

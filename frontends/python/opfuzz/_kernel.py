@@ -15,7 +15,7 @@ class Kernel:
         self.declaration = declaration
         self.function = declaration.function
         operator, labels = declaration.operator, declaration.labels
-        implied: dict[str, Any] = {"dtypes": ["f32"]}
+        implied: dict[str, Any] = {}
         if not isinstance(operator, str):
             from .tracing import resolve
 

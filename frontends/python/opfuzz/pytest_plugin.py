@@ -47,8 +47,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         for dtype, label in zip(declaration.dtypes, declaration.labels, strict=True)
     ]
     metafunc.fixturenames.append(_DTYPE)
-    left_to_operator = pytest.param(None, id="default", marks=pytest.mark.opfuzz)
-    metafunc.parametrize(_DTYPE, items or [left_to_operator])
+    left_to_examples = pytest.param(None, id="examples", marks=pytest.mark.opfuzz)
+    metafunc.parametrize(_DTYPE, items or [left_to_examples])
 
 
 def _options(config: pytest.Config, of_test: dict[str, Any]) -> dict[str, Any]:
