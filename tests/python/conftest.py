@@ -1,4 +1,5 @@
 import os
+import platform
 import subprocess
 import sys
 import textwrap
@@ -9,6 +10,22 @@ import opfuzz
 
 pytest_plugins = ["pytester"]
 
+# With wider vectors the libraries take other kernels, which have other bugs.
+AVX2_ONLY = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "NPY_DISABLE_CPU_FEATURES": (
+        "AVX512F AVX512CD AVX512_KNL AVX512_KNM AVX512_SKX "
+        "AVX512_CLX AVX512_CNL AVX512_ICL AVX512_SPR"
+    ),
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+    "JAX_PLATFORMS": "cpu",
+}
+if platform.machine() == "x86_64":
+    os.environ.update(AVX2_ONLY)
 os.environ["TRITON_INTERPRET"] = "1"
 
 

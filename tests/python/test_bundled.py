@@ -2,25 +2,12 @@
 
 import importlib.util
 import json
-import os
 from pathlib import Path
 
 import pytest
 
 CORPUS = Path(__file__).parents[2] / "corpus"
 CPU_INFO = Path("/proc/cpuinfo")
-
-# With wider vectors these libraries take other kernels, which have other bugs.
-AVX2_ONLY = {
-    "ATEN_CPU_CAPABILITY": "avx2",
-    "ONEDNN_MAX_CPU_ISA": "AVX2",
-    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
-    "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2",
-    "OPENBLAS_CORETYPE": "Haswell",
-    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
-    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
-    "JAX_PLATFORMS": "cpu",
-}
 
 # Their known findings take long to shrink, and gelu's does not always shrink to its saved case.
 LEFT_OUT = {"rank_6_gelu", "det"}
@@ -38,9 +25,7 @@ def report_of(python):
         options = ["--json", f"{command}.json"]
         if command != "list":
             options += ["--expected", CORPUS / "expected.toml"]
-        result = python(
-            "-m", "opfuzz", command, plugin, *arguments, *options, env=os.environ | AVX2_ONLY
-        )
+        result = python("-m", "opfuzz", command, plugin, *arguments, *options)
         assert Path(f"{command}.json").exists(), result.stderr
         return json.loads(Path(f"{command}.json").read_text())
 
