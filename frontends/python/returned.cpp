@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
 
 #include <algorithm>
-#include <nanobind/stl/vector.h>
 
 namespace opfuzz::python {
 namespace {
@@ -88,8 +88,7 @@ void ReturnedTensors::take(const Invocation& invocation, const nb::list& results
     const auto shape = nb::cast<std::vector<int64_t>>(result[2]);
     if (!std::ranges::equal(shape, output.shape)) {
       fail(FailureKind::wrong_shape, "returned the shape [{}] for {}, which is {}",
-           fmt::join(shape, ", "), output_text(invocation, i),
-           to_string(output.shape));
+           fmt::join(shape, ", "), output_text(invocation, i), to_string(output.shape));
     }
     const Strides strides = dims_of(result[3]);
     const auto address = nb::cast<uintptr_t>(result[4]);
