@@ -70,6 +70,19 @@ std::optional<Dims> enumerated_permutation(const Target& target, int64_t index) 
   return std::nullopt;
 }
 
+/// Whether the declaration, or a number in the signature, keeps some extent above 1.
+bool has_forced_extents(const Target& target) {
+  const auto is_limited = [](const ExtentLimit& limit) { return !limit.admits(1); };
+  const auto has_number = [](const OperandSpec& input) {
+    return std::ranges::any_of(input.terms, [](const Term& term) {
+      return term.dimensions.empty() && term.multiplier > 1;
+    });
+  };
+  return is_limited(target.limits.last) ||
+         std::ranges::any_of(target.limits.dimensions, is_limited) ||
+         std::ranges::any_of(target.op->signature.inputs, has_number);
+}
+
 }  // namespace
 
 void apply_binding(const Target& target, const Binding& binding, Call& call) {
@@ -303,11 +316,8 @@ std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Pla
     if (!complete(binding, call)) return std::nullopt;
   }
   const int64_t largest = call.largest_operand();
-  const bool is_forced =
-      std::ranges::any_of(target_.limits.dimensions,
-                          [](const ExtentLimit& limit) { return !limit.admits(1); }) ||
-      !target_.limits.last.admits(1);
-  if (largest < elements_.min || largest > (is_forced ? elements_.max : most)) return std::nullopt;
+  if (largest < elements_.min || largest > elements_.max) return std::nullopt;
+  if (largest > most && !has_forced_extents(target_)) return std::nullopt;
   if (plan.goal.row_length > 0) {
     // Overlapping windows, or what the declaration forces on the other axes, may call for shorter
     // rows.

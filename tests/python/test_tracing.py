@@ -499,3 +499,8 @@ def test_imports_are_put_off():
         assert "torch._dynamo" not in sys.modules
     """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_number_in_a_signature_may_be_larger_than_most_cases(check):
+    wide = operator("x[n, 20000] -> y")(lambda x: -x)
+    assert_ok(check(torch.neg, wide, dtypes=["f32"], elements=None, cases=8))

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import re
 import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -79,18 +78,6 @@ def _rehearse(reference: Reference, label: str, notes: Notes) -> None:
         )
 
 
-def _with_named_constant(signature: str) -> tuple[str, dict[str, list[int]]]:
-    """Makes the largest fixed extent a dimension of one value, since the generator accepts a case
-    above its goal for size only where `dims` forces that."""
-    constant = r"(?<=[\[, ])({})(?=[\],])"
-    extents = re.findall(constant.format(r"\d+"), signature.partition("->")[0])
-    largest = max(map(int, extents), default=0)
-    if largest < 2:
-        return signature, {}
-    name = f"fixed_{largest}"
-    return re.sub(constant.format(largest), name, signature), {name: [largest]}
-
-
 def implied_keys(reference: Reference, dtypes: Sequence[str] | None) -> dict[str, Any]:
     notes = Notes()
     for label in dtypes or ("f32", "bf16", "f16", "f64", "i64", "i32", "i8", "u8", "bool"):
@@ -100,7 +87,7 @@ def implied_keys(reference: Reference, dtypes: Sequence[str] | None) -> dict[str
         except Error:
             continue  # `register` reports it, if the user asks for this type.
     # Whether PyTorch defines a call on no elements varies from one function to the next.
-    keys: dict[str, Any] = {"empty": False, "dims": _with_named_constant(reference.signature)[1]}
+    keys: dict[str, Any] = {"empty": False}
     inputs, _ = formulas.operands_of(reference.signature)
     if notes.needs_finite:
         keys["values"] = "finite"
@@ -128,7 +115,7 @@ class Registration:
         ]
         self._operator = formulas.TracedOperator(
             reference.name,
-            _with_named_constant(reference.signature)[0],
+            reference.signature,
             self._record,
             hints,
             notes.has_indices,
