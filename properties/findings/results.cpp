@@ -108,7 +108,7 @@ std::optional<std::string> lack_of_evidence(const TargetSummary& target) {
   if (target.is_ended_by_time && tally.cases < kCasesPerRound) {
     return fmt::format(
         "there was time for only {}, and it takes {} to meet each size. Give a "
-        "longer --time (OPFUZZ_TIME under ctest)",
+        "longer --time (OPFUZZ_TIME under ctest, --opfuzz-time under pytest)",
         counted(tally.cases, "case"), kCasesPerRound);
   }
   return std::nullopt;

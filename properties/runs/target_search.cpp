@@ -36,7 +36,8 @@ bool TargetSearch::should_end(const SearchRequest& request, double seconds) {
   if (is_capped) {
     cap_note_ = fmt::format(
         "the search of {} {} reached its time cap after {} of {} cases, so it may not repeat "
-        "exactly; --cases or --time (OPFUZZ_TIME under ctest) sets another budget",
+        "exactly; --cases or --time (OPFUZZ_TIME under ctest, --opfuzz-time under pytest) sets "
+        "another budget",
         run_.summary.kernel, run_.summary.dtype, grouped(tally.cases), grouped(request.end));
   }
   run_.summary.is_ended_by_time = is_capped || (tally.cases > 0 && this->seconds() >= seconds);

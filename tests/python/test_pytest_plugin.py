@@ -153,3 +153,20 @@ def test_versus_checks_both_kernels(pytester, run):
             return abs(x) * 2
         """)
     run("-k", "test_fused").stdout.fnmatch_lines(["*unfused gives *"])
+
+
+def test_undeclared_arithmetic_is_one_block_of_keywords_to_paste(pytester, run):
+    source = """
+        import numpy as np, opfuzz
+
+        @opfuzz.test("mul", dtypes=["f32", "f16"], framework="numpy", KEYWORDS)
+        def test_flushes(a, b):
+            y = a * b
+            return np.where(abs(y) < np.finfo(y.dtype).tiny, y * 0, y)
+        """
+    pytester.makepyfile(source.replace("KEYWORDS", ""))
+    lines = run("-n", "2").outlines
+    block = lines[next(i for i, line in enumerate(lines) if "undeclared arithmetic =" in line) :]
+    pytester.makepyfile(source.replace("KEYWORDS", block[2].removeprefix("test_flushes: ")))
+    run().assert_outcomes(passed=2)
+    assert not any("manifest" in line for line in lines)

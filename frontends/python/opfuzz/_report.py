@@ -1,7 +1,10 @@
 """What `opfuzz.check` returns."""
 
 import json
+import re
 from typing import Any
+
+from ._advice import numerics_to_declare
 
 
 class Record(dict[str, Any]):
@@ -22,7 +25,10 @@ class Report(Record):
 
     def __init__(self, text_of_json: str, text: str, exit_status: int) -> None:
         super().__init__(json.loads(text_of_json, object_hook=Record))
-        self.text = text
+        # The command's block is for a manifest.
+        block = re.search(rf"^# .*\n{re.escape(self['declare'])}", text, re.MULTILINE)
+        advice = numerics_to_declare([self["declare"]])
+        self.text = text.replace(block[0], advice) if advice and block else text
         self.exit_status = exit_status
 
     @property

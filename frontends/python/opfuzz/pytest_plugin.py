@@ -8,11 +8,13 @@ from typing import Any
 
 import pytest
 
+from ._advice import numerics_to_declare
 from ._check import run
 from ._core import Error
 from ._declaration import declaration_of
 
 _DTYPE = "opfuzz_dtype"
+_TO_DECLARE = "opfuzz_declare"
 # Each is `--opfuzz-NAME` on the command line, and `opfuzz_NAME` in the configuration file.
 _OPTIONS = {
     "time": "how long to search each item, such as 10s",
@@ -99,6 +101,9 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
         report = run(declaration, options, replay)
     except Error as error:
         raise pytest.fail.Exception(f"opfuzz: {error}", pytrace=False) from None
+    if report.declare:
+        # These reach the summary from an xdist worker too.
+        item.user_properties.append((_TO_DECLARE, report.declare))
     if not report.ok:
         pytest.fail(report.text, pytrace=False)
     print(report, end="")
@@ -107,3 +112,11 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
     if report.expected:
         pytest.xfail("; ".join(dict.fromkeys(finding.reason for finding in report.expected)))
     return True
+
+
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    failed = terminalreporter.stats.get("failed", [])
+    properties = [pair for each in failed for pair in getattr(each, "user_properties", ())]
+    if text := numerics_to_declare(value for name, value in properties if name == _TO_DECLARE):
+        terminalreporter.section("undeclared arithmetic")
+        terminalreporter.write(text)

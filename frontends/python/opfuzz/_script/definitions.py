@@ -23,8 +23,6 @@ def _first_line(node: Function) -> int:
 def _is_source_of(node: ast.Lambda, function: FunctionType) -> bool:
     """Tells apart the lambdas of one line."""
     code = function.__code__
-    if not hasattr(code, "co_positions"):  # Before Python 3.11.
-        return False
     body = node.body
     return (body.lineno, body.end_lineno, body.col_offset, body.end_col_offset) in set(
         code.co_positions()
