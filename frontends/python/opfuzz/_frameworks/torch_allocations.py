@@ -53,7 +53,7 @@ class InExtensions(TorchDispatchMode):
     """Also sees what C++ asks for, but costs several times as much."""
 
     def __init__(self, guard: Guard) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self.guard = guard
 
     @classmethod
@@ -68,7 +68,7 @@ class InExtensions(TorchDispatchMode):
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
-        with torch._C.DisableTorchFunction():
+        with torch._C.DisableTorchFunction():  # type: ignore[no-untyped-call]
             if name := _OPERATORS.get(func.overloadpacket):
                 return _create(name, self.guard, func, args, kwargs)
             tensor = next((each for each in args if isinstance(each, torch.Tensor)), None)
