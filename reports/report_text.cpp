@@ -62,8 +62,10 @@ std::string script_text(const Finding& finding) {
   constexpr size_t kMostShownBytes = 12'000;
   if (finding.script.empty()) return "";
   const std::string path = finding.script_path.string();
-  if (!path.empty() && (finding.script.size() > kMostShownBytes || !finding.reason.empty()))
-    return fmt::format("  A script that fails without opfuzz: {}\n", path);
+  if (finding.script.size() > kMostShownBytes || !finding.reason.empty()) {
+    return fmt::format("  A script that fails without opfuzz: {}\n",
+                       path.empty() ? "`script` in the JSON report" : path);
+  }
   return fmt::format("  A script that fails without opfuzz{}:\n```python\n{}```\n",
                      path.empty() ? "" : ", saved as " + path, finding.script);
 }

@@ -1,6 +1,7 @@
 """Installs opfuzz in a new environment outside the checkout, as a user would."""
 
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -38,8 +39,8 @@ def test_four_lines_find_a_bug_in_a_triton_kernel(tmp_path, source):
     assert installed.returncode == 0, installed.stdout + installed.stderr
 
     maps = run(python, "-c", "import opfuzz, torch; print(open('/proc/self/maps').read())").stdout
-    ours = {line.split()[-1] for line in maps.splitlines() if "opfuzz" in line or "libtoml" in line}
-    assert ours
+    ours = set(re.findall(r"/\S*/(?:libopfuzz|libtoml|opfuzz/_core)\S*", maps))
+    assert len(ours) == 3
     assert all(path.startswith(str(tmp_path)) for path in ours), ours
     assert "swiglu" in run("env/bin/opfuzz", "list").stdout
 
