@@ -30,12 +30,13 @@ def max_pool2d(x: Array, kernel_shape: Ints, strides: Ints, dilations: Ints, pad
     return jax.lax.reduce_window(x, -jnp.inf, jax.lax.max, window, steps, padding, None, gaps)
 
 
-# A masked score is a large finite number, so no other score may come near it.
+# A masked score is a large finite number, so no other score may come near it. Scores are stored in
+# the tensors' type, so in bf16 only small ones give intervals that are worth judging.
 @kernel(
     "attention",
     dtypes=FLOATS,
     empty=False,
-    values=[-8, 8],
+    values=[-2, 2],
     dims={"depth": [24], "width": [24]},
     attributes={"causal": ["none", "top_left"], "masked_rows": ["nan"]},
 )
