@@ -1,6 +1,7 @@
 #pragma once
 
-// What the files that bind `opfuzz._core.formulas` share. A shape is a tuple, and a type its name.
+// What the files that bind `opfuzz._core.formulas` share, and how shapes and types cross: a shape
+// is a tuple, and a type its name.
 
 #include <nanobind/stl/string_view.h>
 #include <opfuzz/core/value.h>

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "formula_casters.h"
+
 namespace opfuzz::python {
 namespace {
 
@@ -28,12 +30,6 @@ Region region_of(uintptr_t start, DType dtype, const Shape& shape, const Strides
 Region region_of(const Arena& arena) {
   const auto begin = reinterpret_cast<uintptr_t>(arena.span().data());
   return {begin, begin + arena.span().size()};
-}
-
-Dims dims_of(const nb::handle& sequence) {
-  Dims dims;
-  for (const nb::handle number : sequence) dims.push_back(nb::cast<int64_t>(number));
-  return dims;
 }
 
 std::string output_text(const Invocation& invocation, size_t output) {
@@ -90,7 +86,7 @@ void ReturnedTensors::take(const Invocation& invocation, const nb::list& results
       fail(FailureKind::wrong_shape, "returned the shape [{}] for {}, which is {}",
            fmt::join(shape, ", "), output_text(invocation, i), to_string(output.shape));
     }
-    const Strides strides = dims_of(result[3]);
+    const Strides strides = nb::cast<Strides>(result[3]);
     const auto address = nb::cast<uintptr_t>(result[4]);
     const auto home = nb::cast<uintptr_t>(result[5]);
     Region region = home == 0 ? Region{} : region_of(home, output.dtype, output.shape, strides);

@@ -18,6 +18,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from . import _core, _workers
+from ._frameworks import import_adapter
 from ._plugin import Plugin
 from ._sending import pack, unpack
 
@@ -92,7 +93,7 @@ class Server:
 def _import_adapters(frameworks: set[str]) -> None:
     for name in frameworks:
         try:
-            importlib.import_module(f"._frameworks.for_{name}", __package__)
+            import_adapter(name)
         except ImportError as error:
             raise _core.Error(f"framework is '{name}', which cannot be imported: {error}") from None
 

@@ -5,12 +5,9 @@ from typing import Any
 import torch
 
 from .. import _core
-from .._dtypes import FRAMEWORK_NAMES
+from .._torch_dtypes import DTYPES, LABELS
 from .base import Fault, Framework, Operand, Result, not_a_tensor
 from .torch_allocations import InExtensions, InPython, has_extensions
-
-DTYPES = {ours: getattr(torch, theirs) for ours, theirs in FRAMEWORK_NAMES.items()}
-LABELS = {dtype: label for label, dtype in DTYPES.items()}
 
 
 class Torch(Framework):
@@ -77,8 +74,7 @@ class Torch(Framework):
     def result(self, value: object) -> Result:
         tensor = self.checked(value)
         address = tensor.data_ptr()
-        label = LABELS.get(tensor.dtype) or str(tensor.dtype)
-        return Result(tensor, label, tensor.shape, tensor.stride(), address, address)
+        return Result(tensor, label_of(tensor), tensor.shape, tensor.stride(), address, address)
 
     def has_geometry(self, tensor: Any, operand: Operand) -> bool:
         shape, strides = operand.shape, operand.strides
@@ -93,6 +89,10 @@ class Torch(Framework):
 
 
 _PLAIN = (torch.Tensor, torch.nn.Parameter)
+
+
+def label_of(tensor: torch.Tensor) -> str:
+    return LABELS.get(tensor.dtype) or str(tensor.dtype)
 
 
 def _steps(shape: tuple[int, ...], strides: tuple[int, ...]) -> list[int]:

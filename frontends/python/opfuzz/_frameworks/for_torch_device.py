@@ -5,7 +5,7 @@ import torch
 from .._refusals import skip
 from .._workers import die
 from .base import Operand, Result
-from .for_torch import Torch
+from .for_torch import Torch, label_of
 
 # A copy keeps its address modulo this, since kernels choose their vectors by alignment.
 _ALIGNMENT = 256
@@ -52,7 +52,7 @@ class TorchDevice(Torch):
         # This waits for the current stream alone, as the kernel's caller would. Work that was left
         # on another stream has then not been done.
         on_host = tensor.detach().to("cpu", copy=True)
-        label = super().result(tensor).dtype
+        label = label_of(tensor)
         # The blocks are kept too, so that a later result does not get the same addresses.
         owner = (tensor, on_host, [host for host, _ in self._copies])
         return Result(owner, label, on_host.shape, on_host.stride(), on_host.data_ptr(), home)

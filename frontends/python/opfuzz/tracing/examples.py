@@ -10,11 +10,12 @@ from typing import Any
 import torch
 
 from opfuzz._core import Error, formulas
+from opfuzz._torch_dtypes import LABELS
 from opfuzz.tracing import modules
 from opfuzz.tracing.extents import Extents
 from opfuzz.tracing.recorder import trace
 from opfuzz.tracing.reference import Function, Reference, Shape, name_of
-from opfuzz.tracing.symbols import LABELS, Notes
+from opfuzz.tracing.symbols import Notes
 
 
 def _input_names(reference: Function, positions: Sequence[int], drawn: Sequence[str]) -> list[str]:

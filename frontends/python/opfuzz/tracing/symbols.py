@@ -12,10 +12,7 @@ import torch
 
 from opfuzz._core import formulas
 from opfuzz._core.formulas import Recording, Value
-from opfuzz._dtypes import FRAMEWORK_NAMES
-
-DTYPES = {label: getattr(torch, name) for label, name in FRAMEWORK_NAMES.items()}
-LABELS = {dtype: label for label, dtype in DTYPES.items()}
+from opfuzz._torch_dtypes import DTYPES, LABELS
 
 
 class Untraceable(BaseException):
