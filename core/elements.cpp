@@ -80,6 +80,8 @@ void copy_axes(std::span<const CopyAxis> axes, const Word* from, Word* to) {
 }  // namespace
 
 uint64_t encode(DType dtype, long double value) {
+  if (kNibbles.contains(dtype) && !std::isnan(value))
+    value = std::clamp<long double>(value, lowest_of(dtype), format_of(dtype).max);
   return visit_dtype(dtype, [&](auto element) {
     element = convert<decltype(element)>(value);
     uint64_t bits = 0;

@@ -28,11 +28,12 @@ std::string stray_write_text(const Operand& operand, int64_t offset, const std::
 
 }  // namespace
 
-Footprint::Footprint(const Operand& operand, const Limits& limits) : placement(operand.placement) {
+Footprint::Footprint(const Operand& operand, const Arrangement& arrangement)
+    : placement(operand.placement) {
   const int64_t element = size_of(operand.dtype);
   const Span reach = span_of(operand.shape, operand.strides);
-  alignment = std::max(limits.alignment, element);
-  over_read = (limits.over_read_bytes + element - 1) & -element;
+  alignment = std::max(arrangement.alignment, element);
+  over_read = (arrangement.over_read_bytes + element - 1) & -element;
   lead = -reach.begin * element;
   span = reach.size() * element;
 }
@@ -75,8 +76,9 @@ void Arena::reserve(int64_t bytes) {
   }
 }
 
-void Arena::place(const Operand& operand, bool is_input, uint64_t poison, const Limits& limits) {
-  const Footprint footprint(operand, limits);
+void Arena::place(const Operand& operand, bool is_input, uint64_t poison,
+                  const Arrangement& arrangement) {
+  const Footprint footprint(operand, arrangement);
   const int64_t bytes = footprint.span;
   operand_ = &operand;
   poison_ = poison;

@@ -6,7 +6,7 @@ namespace opfuzz {
 
 /// Where an operand's placement puts it in a buffer that has a guard at each end. All are bytes.
 struct Footprint {
-  Footprint(const Operand& operand, const Limits& limits);
+  Footprint(const Operand& operand, const Arrangement& arrangement);
 
   int64_t least_capacity() const { return span + placement.distance + over_read + alignment; }
   /// The offset of the element whose coordinates are all zero.
@@ -29,7 +29,8 @@ class Arena {
 
   /// Lays an operand out as its placement says, with poison in its gaps and beside it. An input
   /// gets its values, and an output poison. The operand must outlive its use here.
-  void place(const Operand& operand, bool is_input, uint64_t poison, const Limits& limits);
+  void place(const Operand& operand, bool is_input, uint64_t poison,
+             const Arrangement& arrangement);
 
   /// The element whose coordinates are all zero.
   std::byte* start() const { return start_; }

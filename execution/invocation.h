@@ -4,6 +4,7 @@
 
 #include "execution/arena.h"
 #include "execution/execution.h"
+#include "execution/guarded_memory.h"
 #include "execution/heartbeat.h"
 
 namespace opfuzz {
@@ -12,11 +13,12 @@ namespace opfuzz {
 /// the call on to another language, and checks what comes back.
 struct Invocation : opfuzz_call {
   const Target& target;
-  const Call& call;
+  const Call& call;  ///< With packed types as their bytes.
   Poison poison;
   /// Where each slot lies. Null for an absent input.
   std::span<Arena* const> arenas;
   Heartbeat& heartbeat;
+  GuardedMemory& memory;
 };
 
 /// Thrown by such a front end, for a fault that it has seen itself.

@@ -2,9 +2,11 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <opfuzz/core/encoding.h>
 #include <opfuzz/core/error.h>
 #include <opfuzz/core/text.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 
@@ -18,12 +20,19 @@ namespace fs = std::filesystem;
 /// Each bundled plugin, and how to get it when it was not built.
 const std::map<std::string, std::string_view>& bundled_plugins() {
   static const std::map<std::string, std::string_view> plugins{
+
 #include "bundled_plugins.inc"
   };
   return plugins;
 }
 
 }  // namespace
+
+std::vector<std::string> defined_names() {
+  std::vector<std::string> names = operator_names();
+  std::ranges::copy(defined_encodings(), std::back_inserter(names));
+  return names;
+}
 
 std::string find_plugin(const std::string& name_or_path) {
   std::error_code error;
@@ -65,6 +74,11 @@ KernelLibrary KernelLibrary::load(const std::string& path) {
     if (symbol != nullptr) return symbol;
     throw Error(fmt::format("{} is not an opfuzz plugin: it does not export {}", path, name));
   };
+  if (void* list = dlsym(handle, "opfuzz_encodings")) {
+    size_t count = 0;
+    const opfuzz_encoding* encodings = reinterpret_cast<decltype(&opfuzz_encodings)>(list)(&count);
+    for (size_t i = 0; i < count; ++i) define_encoding(encodings[i]);
+  }
   const char* manifest =
       reinterpret_cast<decltype(&opfuzz_manifest)>(required("opfuzz_manifest"))();
   if (manifest == nullptr) throw Error(fmt::format("{}: opfuzz_manifest returned null", path));

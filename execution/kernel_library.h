@@ -26,6 +26,9 @@ struct KernelLibrary {
   static KernelLibrary load(const std::string& path);
 };
 
+/// The operators and the encodings that this process knows. Loading a plugin may add to them.
+std::vector<std::string> defined_names();
+
 /// The path of a plugin that is given as a path or as a bundled name: a shared library, or a Python
 /// file. Throws Error.
 std::string find_plugin(const std::string& name_or_path);

@@ -2,7 +2,19 @@
 
 #include <fmt/format.h>
 
+#include "model/packing.h"
+
 namespace opfuzz {
+
+namespace {
+
+void* allocate(const opfuzz_call* call, size_t bytes, size_t alignment) {
+  const auto& invocation = static_cast<const Invocation&>(*call);
+  return invocation.memory.allocate(bytes, alignment, invocation.poison,
+                                    invocation.target.limits.over_read_bytes);
+}
+
+}  // namespace
 
 LocalExecutor::LocalExecutor(KernelLibrary library, Heartbeat* heartbeat)
     : library_(std::move(library)),
@@ -32,6 +44,7 @@ void LocalExecutor::place(const Target& target, const Call& call, Run run) {
   tensors_.resize(count);
   geometry_.resize(count);
   placed_.assign(count, nullptr);
+  type_names_.resize(count);
   for (size_t slot = 0; slot < count; ++slot) {
     const Operand& operand = call.at(slot);
     const bool is_input = slot < call.inputs.size();
@@ -39,12 +52,14 @@ void LocalExecutor::place(const Target& target, const Call& call, Run run) {
     tensor = {.device = {kDLCPU, 0}, .ndim = -1};
     Heartbeat::Region& region = heartbeat_->operands[slot % heartbeat_->operands.size()];
     region = {};
+    const Arrangement arrangement = target.arrangement(call, slot);
+    type_names_[slot] = name_of(arrangement.dtype).data();
     if (!operand.present) continue;
     Arena& arena = arenas_[operand.alias < 0 ? slot : operand.alias];
     if (operand.alias < 0) {
       const bool is_flipped = run.flipped_slot == static_cast<int64_t>(slot);
       const Poison poison = poison_of(call, run.number + (is_flipped ? 1 : 0));
-      arena.place(operand, is_input, poison_bits(operand.dtype, poison, is_input), target.limits);
+      arena.place(operand, is_input, poison_bits(operand.dtype, poison, is_input), arrangement);
     }
     placed_[slot] = &arena;
     region.begin = reinterpret_cast<uintptr_t>(arena.span().data());
@@ -81,9 +96,11 @@ opfuzz_status LocalExecutor::invoke(const Target& target, const Call& call, Run 
                               .message = message_.data(),
                               .message_size = message_.size() - 1,
                               .kernel = target.kernel.c_str(),
-                              .inferred_shapes = inferred_.data()};
-  const Invocation invocation{arguments, target,     call, poison_of(call, run.number),
-                              placed_,   *heartbeat_};
+                              .inferred_shapes = inferred_.data(),
+                              .types = type_names_.data(),
+                              .allocate = allocate};
+  const Invocation invocation{arguments, target,      call,    poison_of(call, run.number),
+                              placed_,   *heartbeat_, guarded_};
   opfuzz_status status = OPFUZZ_ERROR;
   std::exception_ptr from_front_end;
 
@@ -133,7 +150,7 @@ std::optional<Failure> LocalExecutor::collect(const Signature& signature, const 
     if (auto stray = arenas_[slot].find_stray_write([&] { return name(slot); }))
       return Failure{.kind = FailureKind::out_of_bounds, .message = std::move(*stray)};
   }
-  return std::nullopt;
+  return guarded_.find_stray_write();
 }
 
 std::string LocalExecutor::given_reason() const {
@@ -146,9 +163,12 @@ void LocalExecutor::execute(const Target& target, const Case& c, Run run, Execut
   use_modes_of(target);
   execution.outputs.resize(c.calls.size());
   void* state = nullptr;
+  guarded_.reset();
   size_t done = 0;
   for (; done < c.calls.size(); ++done) {
-    const Call& call = c.calls[done];
+    const bool is_packed = has_packed_types(c.calls[done]);
+    if (is_packed) packed_ = packed(c.calls[done]);
+    const Call& call = is_packed ? packed_ : c.calls[done];
     heartbeat_->call = done;
     try {
       place(target, call, run);
@@ -160,6 +180,8 @@ void LocalExecutor::execute(const Target& target, const Case& c, Run run, Execut
       const opfuzz_status status = invoke(target, call, run, &state);
       if (status == OPFUZZ_OK) {
         execution.failure = collect(target.op->signature, call, execution.outputs[done]);
+        for (size_t i = 0; is_packed && !execution.failure && i < call.outputs.size(); ++i)
+          unpack(c.calls[done].outputs[i], execution.outputs[done][i]);
       } else if (status == OPFUZZ_UNSUPPORTED || status == OPFUZZ_SKIPPED) {
         execution.refusal = {status == OPFUZZ_SKIPPED ? Refusal::skipped : Refusal::declined,
                              given_reason()};

@@ -49,6 +49,9 @@ class LocalExecutor : public Executor {
   std::array<char, 1024> message_{};
 
   Elements scratch_;
+  GuardedMemory guarded_;
+  Call packed_;
+  std::vector<const char*> type_names_;
 };
 
 }  // namespace opfuzz

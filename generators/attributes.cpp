@@ -77,6 +77,25 @@ Dims nth_permutation(int rank, int64_t n) {
   return order;
 }
 
+double draw_bound(Choices& choices, AttributeKind kind, DType result_dtype, double lower) {
+  const double open = open_bound(kind, result_dtype).real;
+  if (choices.percent(45)) return open;
+  const bool is_lower = kind == AttributeKind::lower_bound;
+  if (!is_lower && std::isfinite(lower) && choices.percent(3)) return lower;
+  // Mostly so far out that it leaves most results as they are.
+  double bound = is_lower ? choices.pick({0.0, 0.0, -1.0, -6.0, -40.0, 0.25})
+                          : choices.pick({6.0, 6.0, 1.0, 40.0, -0.25});
+  if (!is_float(result_dtype)) {
+    const double reach = std::min(format_of(result_dtype).max - lowest_of(result_dtype), 0x1p16);
+    const double inward =
+        1 + std::floor(reach * choices.fraction() / (choices.percent(80) ? 4 : 1));
+    const double end = is_lower ? std::max(open, -reach) : std::min(open, reach);
+    bound = is_lower ? end + inward : end - inward;
+  }
+  bound = static_cast<double>(rounded_to(result_dtype, bound));
+  return is_lower ? bound : std::max(bound, lower);
+}
+
 void conform(Choices& choices, const AttributeSpec& spec, const AttributeLimit& limit,
              const Operand& first_input, Attribute& value) {
   if (limit.admits(spec, value)) return;
@@ -142,6 +161,9 @@ AttributeSpec text(std::initializer_list<std::string_view> choices) {
   };
   return spec;
 }
+
+AttributeSpec lower_bound() { return {.kind = AttributeKind::lower_bound}; }
+AttributeSpec upper_bound() { return {.kind = AttributeKind::upper_bound}; }
 
 AttributeSpec axis() {
   return with_ints({.kind = AttributeKind::axis}, [](Choices& choices, const Call& call) {

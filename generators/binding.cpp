@@ -69,6 +69,11 @@ void draw_broadcast(Choices& choices, const Target& target, size_t input, bool b
       choices.percent(axes.count == 1 ? 50 : 8)) {
     form.omitted = droppable + optional;
   }
+  if (const std::optional<int> rank = target.input_limit(input).rank) {
+    form.omitted = std::clamp(static_cast<int>(axes.count) - *rank, 0, droppable + optional);
+    return;
+  }
+  if (target.limits.accumulates == static_cast<int>(input)) form = {};
   const int least = target.is_main_input(input) ? target.limits.min_rank : 0;
   form.omitted = std::clamp(static_cast<int>(axes.count) - least, 0, form.omitted);
 }
@@ -206,6 +211,52 @@ void draw_large(Choices& choices, const Target& target, const SizeGoal& goal,
   }
 }
 
+/// Whole tiles, odd counts of them too, and then nothing, one more, one less or any remainder.
+int64_t draw_in_tiles(Choices& choices, int64_t tile) {
+  const int64_t whole = tile * choices.pick({1, 1, 2, 2, 3, 3, 4, 5, 7, 9});
+  const int64_t rest = choices.below(tile);
+  return whole + choices.pick<int64_t>({0, 0, 1, -1, rest, rest});
+}
+
+void draw_in_style(Choices& choices, const Target& target, const SizeGoal& goal,
+                   std::vector<Variable> variables, Binding& binding) {
+  if (variables.empty()) return;
+  const int64_t least = goal.no_unit_axes ? 2 : 1;
+  for (const Variable variable : variables)
+    binding[variable] = allowed_extent(target, binding, variable, least);
+  // The first to be drawn has the most room. Vector loops run over the innermost axis.
+  std::ranges::reverse(variables);
+  if (choices.percent(goal.is_floor ? 80 : 65)) choices.shuffle(variables);
+  if (goal.spread == AxisStyle::long_rows)
+    return draw_long_rows(choices, target, goal, variables, binding);
+  if (goal.spread != AxisStyle::free)
+    return draw_focused(choices, target, goal, variables, binding);
+  if (goal.is_floor) return draw_large(choices, target, goal, variables, binding);
+  const bool all_equal = choices.percent(8);
+  const SizeLedger ledger(binding);
+  int64_t previous = 0;
+  for (size_t i = 0; i < variables.size(); ++i) {
+    binding[variables[i]] = 1;
+    const size_t remaining = variables.size() - i;
+    const int64_t room = ledger.room(variables[i], goal);
+    const int64_t share = std::min(room, fair_share(room, remaining));
+    int64_t extent = 0;
+    if (choices.is_raw() && choices.percent(50)) {
+      extent = static_cast<int64_t>(choices.bits(2)) % (room + 1);
+    } else if (previous > 0 && previous <= room && (all_equal || choices.percent(6))) {
+      extent = previous;
+    } else {
+      extent = draw_extent(choices, all_equal || choices.percent(45) ? share : room);
+    }
+    previous = binding[variables[i]] =
+        allowed_extent(target, binding, variables[i], std::max(extent, least));
+  }
+  for (int chance = 5; !goal.no_unit_axes && choices.percent(chance); chance = 20) {
+    const Variable emptied = choices.pick_from(variables);
+    binding[emptied] = allowed_extent(target, binding, emptied, 0);
+  }
+}
+
 }  // namespace
 
 Binding draw_forms(Choices& choices, const Target& target, std::optional<int> rank) {
@@ -214,7 +265,7 @@ Binding draw_forms(Choices& choices, const Target& target, std::optional<int> ra
   if (signature.inputs.back().text.variadic)
     count += choices.weighted({10, 45, 25, 10, 4, 2, 2, 2});
   Binding binding(signature, count);
-  draw_pack_ranks(choices, target, rank, binding);
+  draw_pack_ranks(choices, target, rank ? rank : target.input_limit(0).rank, binding);
   const bool broadcasts = target.limits.broadcast && choices.percent(55);
   for (size_t i = 0; i < count; ++i) {
     if (signature.input(i).text.optional) {
@@ -250,41 +301,13 @@ int64_t allowed_extent(const Target& target, const Binding& binding, Variable va
 }
 
 void draw_extents(Choices& choices, const Target& target, const SizeGoal& goal,
-                  std::vector<Variable> variables, Binding& binding) {
-  if (variables.empty()) return;
-  const int64_t least = goal.no_unit_axes ? 2 : 1;
-  for (const Variable variable : variables)
-    binding[variable] = allowed_extent(target, binding, variable, least);
-  // The first to be drawn has the most room. Vector loops run over the innermost axis.
-  std::ranges::reverse(variables);
-  if (choices.percent(goal.is_floor ? 80 : 65)) choices.shuffle(variables);
-  if (goal.spread == AxisStyle::long_rows)
-    return draw_long_rows(choices, target, goal, variables, binding);
-  if (goal.spread != AxisStyle::free)
-    return draw_focused(choices, target, goal, variables, binding);
-  if (goal.is_floor) return draw_large(choices, target, goal, variables, binding);
-  const bool all_equal = choices.percent(8);
-  const SizeLedger ledger(binding);
-  int64_t previous = 0;
-  for (size_t i = 0; i < variables.size(); ++i) {
-    binding[variables[i]] = 1;
-    const size_t remaining = variables.size() - i;
-    const int64_t room = ledger.room(variables[i], goal);
-    const int64_t share = std::min(room, fair_share(room, remaining));
-    int64_t extent = 0;
-    if (choices.is_raw() && choices.percent(50)) {
-      extent = static_cast<int64_t>(choices.bits(2)) % (room + 1);
-    } else if (previous > 0 && previous <= room && (all_equal || choices.percent(6))) {
-      extent = previous;
-    } else {
-      extent = draw_extent(choices, all_equal || choices.percent(45) ? share : room);
-    }
-    previous = binding[variables[i]] =
-        allowed_extent(target, binding, variables[i], std::max(extent, least));
-  }
-  for (int chance = 5; !goal.no_unit_axes && choices.percent(chance); chance = 20) {
-    const Variable emptied = choices.pick_from(variables);
-    binding[emptied] = allowed_extent(target, binding, emptied, 0);
+                  const std::vector<Variable>& variables, Binding& binding) {
+  draw_in_style(choices, target, goal, variables, binding);
+  if (goal.is_floor || goal.row_length > 0) return;
+  for (const auto& [dimension, tile] : target.limits.tiles) {
+    const Variable innermost{dimension, binding.extents[dimension].rank() - 1};
+    if (std::ranges::count(variables, innermost) > 0 && choices.percent(30))
+      binding[innermost] = allowed_extent(target, binding, innermost, draw_in_tiles(choices, tile));
   }
 }
 

@@ -37,7 +37,7 @@ Binding draw_forms(Choices& choices, const Target& target, std::optional<int> ra
 
 /// Draws these variables anew, and leaves the others as they are.
 void draw_extents(Choices& choices, const Target& target, const SizeGoal& goal,
-                  std::vector<Variable> variables, Binding& binding);
+                  const std::vector<Variable>& variables, Binding& binding);
 
 /// The extent nearest to `wanted` that the signature and the kernel both allow.
 int64_t allowed_extent(const Target& target, const Binding& binding, Variable variable,

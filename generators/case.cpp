@@ -1,6 +1,7 @@
 #include "generators/case.h"
 
 #include <fmt/format.h>
+#include <opfuzz/core/encoding.h>
 #include <opfuzz/generators/attributes.h>
 #include <opfuzz/generators/shape.h>
 #include <opfuzz/generators/strides.h>
@@ -85,6 +86,14 @@ bool has_forced_extents(const Target& target) {
 
 }  // namespace
 
+void copy_shared_values(const Target& target, Call& call) {
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    const int source = target.input_limit(i).same_as;
+    if (source >= 0 && call.inputs[source].size() == call.inputs[i].size())
+      call.inputs[i].values = call.inputs[source].values;
+  }
+}
+
 void apply_binding(const Target& target, const Binding& binding, Call& call) {
   const Signature& signature = target.op->signature;
   call.inputs.resize(binding.forms.size());
@@ -92,8 +101,11 @@ void apply_binding(const Target& target, const Binding& binding, Call& call) {
     Operand& input = call.inputs[i];
     input.present = binding.forms[i].present;
     input.dtype = target.input_dtype(i);
-    input.shape = binding.input_shape(i);
-    if (!input.present) input = {.present = false};
+    if (input.present) {
+      input.shape = stored_shape(input.dtype, binding.input_shape(i));
+    } else {
+      input = {.present = false};
+    }
   }
   call.attributes.resize(signature.attributes.size());
   for (size_t i = 0; i < call.attributes.size(); ++i) {
@@ -126,8 +138,10 @@ const Case& CaseGenerator::generate(Choices& choices) {
 bool CaseGenerator::has_sums() {
   if (has_sums_) return *has_sums_;
   has_sums_ = false;
-  // Sums of integers are exact at any length.
-  if (elements_ != ElementRange{} || !is_float(target_.dtype)) return false;
+  // Sums of integers are exact at any length, unless they are then scaled.
+  const bool is_scaled = target_.op->requantizes ||
+                         (is_float(target_.result_dtype) && !target_.op->weight_types.empty());
+  if (elements_ != ElementRange{} || !(is_float(target_.dtype) || is_scaled)) return false;
   // An attribute may decide whether there is a sum.
   constexpr int kProbes = 8;
   Choices choices(stream_);
@@ -267,14 +281,34 @@ Binding CaseGenerator::draw_binding(Choices& choices, const Plan& plan,
   return binding;
 }
 
+void CaseGenerator::adjust(Choices& choices, Binding& binding) const {
+  if (target_.op->adjust_shapes) target_.op->adjust_shapes(choices, binding);
+  target_.derive_dimensions(binding);
+}
+
 void CaseGenerator::draw_attributes(Choices& choices, const Plan& plan, const Binding& binding,
                                     Call& call) const {
   const Signature& signature = target_.op->signature;
+  std::vector<Attribute> derived;
+  if (target_.derives()) {
+    derived = call.attributes;
+    target_.derive_attributes(binding, derived);
+  }
   const auto draw = [&](size_t i) {
     const AttributeSpec& spec = signature.attributes[i];
     const AttributeLimit& limit = target_.limits.attributes[i];
     Attribute& value = call.attributes[i];
-    if (spec.draw) {
+    if (is_bound(spec.kind)) {
+      const DType result = target_.output_dtype(0);
+      value = open_bound(spec.kind, result);
+      if (!target_.limits.clamp) return;
+      value.real =
+          draw_bound(choices, spec.kind, result,
+                     spec.kind == AttributeKind::upper_bound ? call.attributes[i - 1].real : 0);
+      conform(choices, spec, limit, call.inputs[0], value);
+    } else if (!limit.equals.empty()) {
+      value = derived[i];
+    } else if (spec.draw) {
       value.ints = Dims::filled(signature.attribute_length(i, call), spec.plain);
       spec.draw(choices, call, value);
       if (spec.kind == AttributeKind::permutation && plan.permutation)
@@ -305,15 +339,20 @@ std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Pla
   const int64_t least_room = previous != nullptr && !plan.goal.is_floor ? 1 << 20 : 4096;
   const int64_t most = std::min(elements_.max, std::max(8 * plan.goal.elements, least_room));
   Binding binding = draw_binding(choices, plan, previous);
-  if (target_.op->adjust_shapes && !plan.is_return) target_.op->adjust_shapes(choices, binding);
-  if (previous != nullptr && reshapes_a_constant(target_, *previous, binding)) return std::nullopt;
-  apply_binding(target_, binding, call);
-  for (Operand& input : call.inputs) input.values.reset(input.dtype, 0);
-  const bool keeps_attributes =
-      previous != nullptr && (plan.is_return || choices.percent(60)) && complete(binding, call);
-  if (!keeps_attributes) {
-    draw_attributes(choices, plan, binding, call);
-    if (!complete(binding, call)) return std::nullopt;
+  try {
+    if (!plan.is_return) adjust(choices, binding);
+    if (previous != nullptr && reshapes_a_constant(target_, *previous, binding))
+      return std::nullopt;
+    apply_binding(target_, binding, call);
+    for (Operand& input : call.inputs) input.values.reset(input.dtype, 0);
+    const bool keeps_attributes =
+        previous != nullptr && (plan.is_return || choices.percent(60)) && complete(binding, call);
+    if (!keeps_attributes) {
+      draw_attributes(choices, plan, binding, call);
+      if (!complete(binding, call)) return std::nullopt;
+    }
+  } catch (const InvalidCase&) {
+    return std::nullopt;  // A row splits a block, or `equals` gives no extent.
   }
   const int64_t largest = call.largest_operand();
   if (largest < elements_.min || largest > elements_.max) return std::nullopt;
@@ -358,6 +397,7 @@ void CaseGenerator::fill(Choices& choices, Case& c, Call& call, std::optional<Va
   for (size_t i = 0; i < call.inputs.size() && &call != c.calls.data(); ++i) {
     if (target_.input_limit(i).constant) call.inputs[i] = c.calls[0].inputs[i];
   }
+  copy_shared_values(target_, call);
   settle_shared_memory(call);
 }
 

@@ -54,6 +54,7 @@ class CaseGenerator {
   std::optional<Binding> draw_structure(Choices& choices, const Plan& plan, const Binding* previous,
                                         Call& call);
   Binding draw_binding(Choices& choices, const Plan& plan, const Binding* previous) const;
+  void adjust(Choices& choices, Binding& binding) const;
   void draw_attributes(Choices& choices, const Plan& plan, const Binding& binding,
                        Call& call) const;
   bool complete(const Binding& binding, Call& call);
@@ -71,6 +72,9 @@ class CaseGenerator {
   DrawnValues drawn_values_;
   std::optional<bool> has_sums_;
 };
+
+/// Gives each input that is declared `same_as` another that one's values.
+void copy_shared_values(const Target& target, Call& call);
 
 /// Sets a call's inputs' types and shapes, and the attributes that are extents, from a binding.
 void apply_binding(const Target& target, const Binding& binding, Call& call);

@@ -70,6 +70,7 @@ std::array<std::string_view, 2> two_classes(const AttributeSpec& spec) {
 }
 
 size_t class_count(const AttributeSpec& spec) {
+  if (is_bound(spec.kind)) return 0;
   return spec.kind == AttributeKind::text ? spec.usual.size() : 2;
 }
 
@@ -130,7 +131,7 @@ Coverage classify(const Operator& op, const Case& c, const DrawnValues& values) 
     for (size_t i = 0; i < call.attributes.size(); ++i) {
       const AttributeSpec& spec = op.signature.attributes[i];
       const size_t bit = first + class_of(spec, call.attributes[i]);
-      if (bit < coverage.size()) coverage.set(bit);
+      if (bit < coverage.size() && class_count(spec) > 0) coverage.set(bit);
       first += class_count(spec);
     }
   }

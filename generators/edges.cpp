@@ -11,9 +11,10 @@ namespace {
 
 constexpr long double kInfinity = std::numeric_limits<long double>::infinity();
 
-std::vector<long double> thresholds() {
+std::vector<long double> thresholds(DType own) {
   std::vector<long double> values{0, 0.5, 1, 1.5, 2, 2.5, 3, 6, 20, 1e4, 1e10, 1e20, 1e30};
-  for (const DType dtype : kNumbers | kFloat8s) {
+  for (const DType dtype :
+       kNumbers | DTypeSet{DType::f8e4m3, DType::f8e5m2, own == DType::boolean ? DType::u8 : own}) {
     const Format& format = format_of(dtype);
     const long double top = ulp_of(format.max, dtype);
     const long double whole = std::ldexp(1.0L, format.precision);
@@ -52,7 +53,7 @@ using Edge = std::array<long double, kNudges.size()>;
 
 std::vector<Edge> edges_of(DType dtype) {
   std::set<uint64_t> patterns;
-  for (const long double threshold : thresholds()) {
+  for (const long double threshold : thresholds(dtype)) {
     const uint64_t bits = encode(dtype, threshold);
     if (std::isfinite(decode(dtype, bits))) patterns.insert(bits);
   }

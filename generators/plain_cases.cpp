@@ -35,7 +35,9 @@ const Case* CaseGenerator::generate_plain(int64_t index) {
   const bool is_checked = static_cast<bool>(target_.op->inspect);
   // Other operators need no length, and the oracle for f64 is slow.
   const int64_t cases = !sums ? kCasesOfAnyShape : (target_.has(DType::f64) ? 3 : kAccuracyCases);
+  // Quantizing the activations loses far more than any way of summing does.
   if (index >= cases || !is_float(target_.result_dtype) ||
+      (target_.op->quantizes_activations && target_.numerics.activations) ||
       (is_checked && !target_.op->adjust_plain_values))
     return nullptr;
 
@@ -66,9 +68,12 @@ const Case* CaseGenerator::generate_plain(int64_t index) {
                            std::ranges::count(formula_.nodes, Step::contract, &Node::step) > 1;
     if (!formula_.computes() || is_costly) return nullptr;
     for (size_t slot = 0; slot < call.slots(); ++slot) {
-      if (call.at(slot).present) call.at(slot).strides = dense_strides(call.at(slot).shape);
+      if (call.at(slot).present)
+        call.at(slot).strides = target_.arrangement(call, slot).plain_strides(call.at(slot).shape);
     }
+    call.outputs[0].alias = target_.limits.accumulates;
     draw_plain_values(choices, target_, formula_, call, values);
+    copy_shared_values(target_, call);
     return &case_;
   }
   return nullptr;

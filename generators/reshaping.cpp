@@ -1,5 +1,7 @@
 #include "generators/reshaping.h"
 
+#include <opfuzz/core/encoding.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -26,13 +28,22 @@ struct Factored {
 };
 
 /// Carries an operand's layout over to a new shape.
-void refit(Operand& operand, const Shape& old_shape, Layouts layouts) {
+void refit(Operand& operand, const Shape& old_shape, const Arrangement& arrangement) {
   constexpr int64_t kFarGap = int64_t{1} << 24;
   const Shape& shape = operand.shape;
   if (shape == old_shape) return;
-  const bool was_dense = are_dense(old_shape, operand.strides);
+  const bool was_plain = operand.strides == arrangement.plain_strides(old_shape);
   Shape from = old_shape;
   StrideRecipe recipe(from, operand.strides);
+  // Strides do not say where an axis of extent 1 lies, but a declared order does.
+  if (arrangement.order.kind != AxisOrder::Kind::row_major && arrangement.layouts != Layouts::any &&
+      !was_plain) {
+    const Dims order = arrangement.order.at_rank(from.rank());
+    const StrideRecipe in_order(from.permuted(order), operand.strides.permuted(order));
+    recipe.order = order.permuted(in_order.order);
+    for (int level = 0; level < order.rank(); ++level)
+      recipe.axes[order[level]] = in_order.axes[level];
+  }
   for (int axis = 0; from.rank() > shape.rank(); ++axis) {
     if (axis < shape.rank() && (from[axis] != 1 || shape[axis] == 1)) continue;
     recipe = recipe.without_axis(axis);
@@ -43,9 +54,10 @@ void refit(Operand& operand, const Shape& old_shape, Layouts layouts) {
     int64_t& gap = recipe.axes[axis].gap;
     if (gap > kFarGap && shape[axis] > 1) gap = (gap + 4096) * (from[axis] - 1) / (shape[axis] - 1);
   }
-  operand.strides =
-      was_dense || from.rank() != shape.rank() ? dense_strides(shape) : recipe.strides_for(shape);
-  if (!fits(layouts, shape, operand.strides)) operand.strides = dense_strides(shape);
+  const bool is_carried = !was_plain && from.rank() == shape.rank();
+  if (is_carried) operand.strides = recipe.strides_for(shape);
+  if (!is_carried || !arrangement.fits(shape, operand.strides))
+    operand.strides = arrangement.plain_strides(shape);
 }
 
 void adopt(const Target& target, Call& call, const Binding& binding) {
@@ -53,12 +65,22 @@ void adopt(const Target& target, Call& call, const Binding& binding) {
   for (const Operand& input : call.inputs) old_shapes.push_back(input.shape);
   apply_binding(target, binding, call);
   for (size_t i = 0; i < call.inputs.size(); ++i) {
-    if (call.inputs[i].present) refit(call.inputs[i], old_shapes[i], target.limits.layouts);
+    if (call.inputs[i].present) refit(call.inputs[i], old_shapes[i], target.arrangement(call, i));
   }
 }
 
-Elements cropped(const Elements& values, const Shape& shape, int64_t axis,
-                 std::initializer_list<Range> kept, int64_t extent) {
+/// The shape and the ranges count values, and along the last axis must take whole blocks.
+Elements cropped(const Elements& values, Shape shape, int64_t axis, std::vector<Range> kept,
+                 int64_t extent) {
+  if (axis == shape.rank() - 1 && is_block(values.dtype())) {
+    const auto in_bytes = [&](int64_t& count) { count = stored_shape(values.dtype(), {count})[0]; };
+    for (Range& range : kept) {
+      in_bytes(range.begin);
+      in_bytes(range.end);
+    }
+    in_bytes(extent);
+  }
+  shape = stored_shape(values.dtype(), shape);
   const Shape smaller = shape.with(axis, extent);
   const Strides from = dense_strides(shape);
   const Strides to = dense_strides(smaller);
@@ -103,6 +125,21 @@ void drop_axis_from_attributes(const Signature& signature, Call& call, int remov
       for (int64_t& axis : ints) axis = renumbered(axis, removed, rank);
     }
   }
+}
+
+void follow_derivations(const Target& target, Call& call) {
+  if (!target.derives()) return;
+  Binding binding(target.op->signature, call);
+  Binding wanted = binding;
+  target.derive_dimensions(wanted);
+  for (const Variable variable : binding.variables()) {
+    if (wanted[variable] >= binding[variable]) continue;
+    crop(target, call, variable, {{0, wanted[variable]}});
+    binding[variable] = wanted[variable];
+  }
+  if (binding.extents != wanted.extents) rebind(target, call, wanted);
+  target.derive_attributes(wanted, call.attributes);
+  validate_inputs(*target.op, call);
 }
 
 }  // namespace
@@ -156,8 +193,8 @@ void rebind(const Target& target, Call& call, const Binding& binding,
       input.values.fill_bits(encode(input.dtype, 1));
       continue;
     }
-    const bool has_last =
-        i < last_positions.size() && last_positions[i] >= 0 && old.size() != input.size();
+    const bool has_last = i < last_positions.size() && last_positions[i] >= 0 &&
+                          old.size() != input.size() && !is_block(input.dtype);
     int64_t from = has_last ? last_positions[i] % old.size() : old.size() - 1;
     for (int64_t to = input.size() - 1; to >= 0; --to, from = (from == 0 ? old.size() : from) - 1) {
       input.values.set_bits(to, old.bits(from));
@@ -165,15 +202,18 @@ void rebind(const Target& target, Call& call, const Binding& binding,
   }
 }
 
-void refit_outputs(const Target& target, Call& call) {
+void refit_call(const Target& target, Call& call) {
   validate_inputs(*target.op, call);
+  follow_derivations(target, call);
+  copy_shared_values(target, call);
   Formula formula;
   target.op->build(formula, call, target.numerics);
   call.outputs.resize(formula.outputs.size(), dense_operand(call.outputs.back().dtype, {}));
   for (size_t i = 0; i < call.outputs.size(); ++i) {
     const Shape old_shape = std::exchange(call.outputs[i].shape, formula.outputs[i].shape);
-    refit(call.outputs[i], old_shape, target.limits.layouts);
+    refit(call.outputs[i], old_shape, target.arrangement(call, call.inputs.size() + i));
   }
+  if (target.limits.accumulates >= 0) call.outputs[0].alias = target.limits.accumulates;
 }
 
 std::optional<int64_t> coordinate_of(const Binding& binding, size_t input, int64_t position,

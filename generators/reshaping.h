@@ -25,8 +25,9 @@ void remove_axis(const Target& target, Call& call, Variable variable);
 void rebind(const Target& target, Call& call, const Binding& binding,
             const std::vector<int64_t>& last_positions = {});
 
-/// Gives the outputs the shapes that the inputs and attributes now call for.
-void refit_outputs(const Target& target, Call& call);
+/// After an edit: sets what the declaration derives from the rest of the call, and gives the
+/// outputs the shapes that the inputs and attributes now call for.
+void refit_call(const Target& target, Call& call);
 
 /// The coordinate along a variable of an input's element, if the input has that variable.
 std::optional<int64_t> coordinate_of(const Binding& binding, size_t input, int64_t position,

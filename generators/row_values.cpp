@@ -158,7 +158,7 @@ class RowFiller {
   /// Gives the second half of each line the first half's values, negated.
   static void pair_up(Elements& values, ValueWriter& writer, Line line) {
     if (!is_float(values.dtype())) return;
-    const uint64_t sign = uint64_t{1} << (8 * size_of(values.dtype()) - 1);
+    const uint64_t sign = uint64_t{1} << (info(values.dtype()).bits - 1);
     const int64_t half = line.extent / 2;
     for_each_line(values.size(), line, [&](int64_t first) {
       const auto at = [&](int64_t i) { return first + i * line.stride; };

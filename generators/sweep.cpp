@@ -62,7 +62,8 @@ std::optional<SweepCases> SweepCases::make(const Target& target, int most_bits) 
   int bits = 0;
   for (size_t i = 0; i < signature.inputs.size(); ++i) {
     bits += 8 * static_cast<int>(size_of(target.input_dtype(i)));
-    if (target.input_dtype(i) == DType::boolean || signature.inputs[i].text.variadic)
+    if (target.input_dtype(i) == DType::boolean || is_packed(target.input_dtype(i)) ||
+        signature.inputs[i].text.variadic)
       return std::nullopt;
   }
   // An operator that adjusts its integers is not defined for all of them.
@@ -86,7 +87,8 @@ std::optional<SweepCases> SweepCases::make(const Target& target, int most_bits) 
     input = dense_operand(input.shape, Elements(input.dtype, input.size()));
   Formula formula;
   target.op->build(formula, call, target.output_dtype(0), target.numerics);
-  if (formula.outputs.size() != 1 || !formula.rows.empty()) return std::nullopt;
+  if (formula.outputs.size() != 1 || formula.is_checked || !formula.rows.empty())
+    return std::nullopt;
   call.outputs = {dense_operand(target.output_dtype(0), formula.outputs[0].shape)};
   if (target.refuses_structure(call) != nullptr) return std::nullopt;
   return SweepCases(target, {target.op->name, {std::move(call)}}, std::move(settings), bits);
@@ -126,7 +128,8 @@ const Case& SweepCases::generate(int64_t index) {
       const auto infinity =
           static_cast<Word>(format_of(dtype).has_infinity ? encode(dtype, HUGE_VAL) : ~uint64_t{0});
       const auto quiet = static_cast<Word>(
-          is_float(dtype) && !target_.op->takes_signalling_nans ? encode(dtype, NAN) : 0);
+          format_of(dtype).has_infinity && !target_.op->takes_signalling_nans ? encode(dtype, NAN)
+                                                                              : 0);
       auto* words = reinterpret_cast<Word*>(values.data());
       write_patterns(first, shift, infinity, quiet, words, values.size());
     });

@@ -28,7 +28,7 @@ ValueWriter::ValueWriter(Elements& values, const std::optional<ValueLimit>& limi
 
 void ValueWriter::fill(Choices& choices, Distribution distribution) {
   if (distribution.kind == Distribution::Kind::bits &&
-      (is_narrowed() || dtype() == DType::boolean)) {
+      (is_narrowed() || dtype() == DType::boolean || is_packed(dtype()))) {
     distribution = {.low = range_.low, .high = range_.high + 1, .whole = !is_float(dtype())};
   }
   distribution.min = range_.low;
@@ -46,7 +46,7 @@ void ValueWriter::put(int64_t position, long double value) {
 }
 
 void ValueWriter::add_nan_payload(int64_t position, uint64_t payload) {
-  if (!std::isnan(values_.value(position))) return;
+  if (!std::isnan(values_.value(position)) || !format_of(dtype()).has_infinity) return;
   const uint64_t fraction = (uint64_t{1} << (format_of(dtype()).precision - 1)) - 1;
   values_.set_bits(position, values_.bits(position) | (payload & fraction));
 }

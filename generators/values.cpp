@@ -2,6 +2,7 @@
 
 #include "generators/distributions.h"
 #include "generators/edges.h"
+#include "generators/quantized_values.h"
 #include "generators/row_values.h"
 #include "generators/rows.h"
 
@@ -46,20 +47,21 @@ void enforce_limits(const Target& target, Call& call) {
     ValueWriter(call.inputs[i].values, target.input_limit(i).values).enforce_limit();
 }
 
-void adjust_values(Choices& choices, const Target& target, Call& call) {
+void adjust_values(Choices& choices, const Target& target, const Formula& formula, Call& call) {
+  draw_quantized_values(choices, target, formula, call);
   if (!target.op->adjust_values) return;
   target.op->adjust_values(choices, call);
   enforce_limits(target, call);
 }
 
 void sprinkle_roundings(Choices& choices, ValueWriter& writer, const Formula& formula,
-                        const Operand& first, bool is_first) {
+                        const Operand& first, bool is_first, bool is_first_quantized) {
   const DType dtype = writer.dtype();
-  if (dtype != formula.result_dtype && choices.percent(50)) {
+  if (dtype != formula.result_dtype && !is_block(formula.result_dtype) && choices.percent(50)) {
     sprinkle(choices, writer, false,
              [&](int64_t) { return draw_midpoint(choices, dtype, formula.result_dtype); });
   }
-  if (!is_first && first.size() == writer.size() && choices.percent(30)) {
+  if (!is_first && !is_first_quantized && first.size() == writer.size() && choices.percent(30)) {
     sprinkle(choices, writer, false, [&](int64_t position) {
       return draw_partner(choices, dtype, first.values.value(position));
     });
@@ -90,14 +92,14 @@ DrawnValues draw_input_values(Choices& choices, const Target& target, const Form
   if (only >= ValueClass::exact_rows && use.length > 0) {
     draw_row_values(choices, target, formula, use, *only, call);
     drawn.classes = 1U << static_cast<unsigned>(*only);
-    adjust_values(choices, target, call);
+    adjust_values(choices, target, formula, call);
     return drawn;
   }
   const ValueClass shared_class = only ? *only : draw_value_class(choices, use, first.dtype);
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     Operand& input = call.inputs[i];
     input.values.reset(input.dtype, input.size());
-    if (input.size() == 0) continue;
+    if (input.size() == 0 || has_quantized_values(op, call, i)) continue;
     ValueWriter writer(input.values, target.input_limit(i).values);
     // A sum is exact only if every input plays along.
     const bool follows = i == 0 || only ||
@@ -112,14 +114,15 @@ DrawnValues draw_input_values(Choices& choices, const Target& target, const Form
     drawn.has_edges |= sprinkle_edges(choices, writer, use);
     drawn.has_edges |= put_special_at_end(choices, writer, use, op);
     if (!use.reduces && !use.only_moves)
-      sprinkle_roundings(choices, writer, formula, first, i == 0);
+      sprinkle_roundings(choices, writer, formula, first, i == 0,
+                         has_quantized_values(op, call, 0));
     const auto rows = std::ranges::find(formula.rows, input.shape, &Formula::Rows::shape);
     if (rows != formula.rows.end() && choices.percent(use.multiplies ? 12 : 35)) {
       draw_row_patterns(choices, writer, input.shape, rows->axes);
       drawn.has_row_patterns = true;
     }
   }
-  adjust_values(choices, target, call);
+  adjust_values(choices, target, formula, call);
   return drawn;
 }
 
@@ -144,7 +147,7 @@ void draw_plain_values(Choices& choices, const Target& target, const Formula& fo
                              ? Distribution{.low = 1, .high = 1, .zeroed = 0.25}
                              : Distribution{.low = std::min(low, high - radius / 2), .high = high});
   }
-  if (!op.adjust_plain_values) return adjust_values(choices, target, call);
+  if (!op.adjust_plain_values) return adjust_values(choices, target, formula, call);
   op.adjust_plain_values(call);
   enforce_limits(target, call);
 }

@@ -7,6 +7,14 @@
 
 namespace opfuzz {
 
+Attribute open_bound(AttributeKind kind, DType result_dtype) {
+  const bool is_lower = kind == AttributeKind::lower_bound;
+  // No double holds the largest i64.
+  if (is_float(result_dtype) || result_dtype == DType::i64)
+    return {.real = is_lower ? -HUGE_VAL : HUGE_VAL};
+  return {.real = is_lower ? lowest_of(result_dtype) : format_of(result_dtype).max};
+}
+
 void AttributeSpec::validate(const Attribute& value, const Operand& first_input, int length) const {
   const auto fail = [&](std::string_view cause) {
     throw InvalidCase(fmt::format("attribute '{}' {}", name, cause));

@@ -56,6 +56,12 @@ uint64_t parse_element(const Json& value, DType dtype) {
                           element_text(dtype, bits)));
 }
 
+Attribute read_attribute(const Table& attributes, const AttributeSpec& spec, DType result_dtype) {
+  if (is_bound(spec.kind) && !attributes.find(spec.name))
+    return open_bound(spec.kind, result_dtype);
+  return read_attribute(attributes[spec.name], spec);
+}
+
 Attribute read_attribute(const Field& field, const AttributeSpec& spec) {
   if (is_real(spec.kind)) {
     return {.real = std::bit_cast<double>(

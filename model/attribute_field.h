@@ -12,5 +12,7 @@ namespace opfuzz {
 uint64_t parse_element(const Json& value, DType dtype);
 
 Attribute read_attribute(const Field& field, const AttributeSpec& spec);
+/// From a call's table of attributes, which may leave a bound open.
+Attribute read_attribute(const Table& attributes, const AttributeSpec& spec, DType result_dtype);
 
 }  // namespace opfuzz

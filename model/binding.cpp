@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <opfuzz/core/encoding.h>
 #include <opfuzz/model/binding.h>
 
 #include <algorithm>
@@ -29,7 +30,9 @@ Binding::Binding(const Signature& signature, const Call& call)
   bind_ranks(call);
   bind_extents(call);
   for (size_t i = 0; i < forms.size(); ++i) {
-    if (!forms[i].present || input_shape(i) == call.inputs[i].shape) continue;
+    if (!forms[i].present ||
+        stored_shape(call.inputs[i].dtype, input_shape(i)) == call.inputs[i].shape)
+      continue;
     throw InvalidCase(fmt::format("input '{}' has shape {}, which does not fit '{}'",
                                   signature.input_name(i), to_string(call.inputs[i].shape),
                                   signature.text));
@@ -95,7 +98,7 @@ void Binding::bind_extents(const Call& call) {
   for (bool progress = true; progress;) {
     progress = false;
     for (size_t i = 0; i < forms.size(); ++i) {
-      const Shape& shape = call.inputs[i].shape;
+      const Shape shape = value_shape(call.inputs[i].dtype, call.inputs[i].shape);
       const Axes axes = input_axes(i);
       for (int full = 0, actual = 0; full < static_cast<int>(axes.count); ++full) {
         const Axis& axis = axes.items[full];

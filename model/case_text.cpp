@@ -1,6 +1,7 @@
 #include "model/case_text.h"
 
 #include <fmt/format.h>
+#include <opfuzz/core/encoding.h>
 #include <opfuzz/model/operator.h>
 
 #include <ostream>
@@ -36,6 +37,8 @@ std::string operand_line(const Signature& signature, const Call& call, size_t sl
   line += fmt::format(": {}{}", name_of(operand.dtype), to_string(operand.shape));
   if (operand.alias >= 0) return line + ", in the memory of " + signature.input_name(operand.alias);
   if (is_input) line += " = " + values_text(operand.values);
+  if (is_input && is_block(operand.dtype))
+    line += ", the bytes of " + values_text(decoded(operand.values));
   if (!are_dense(operand.shape, operand.strides)) line += ", strides " + to_string(operand.strides);
   const auto [guard, distance, byte_offset] = operand.placement;
   if (guard == Guard::back) {
@@ -49,7 +52,8 @@ std::string operand_line(const Signature& signature, const Call& call, size_t sl
 
 std::string call_lines(const Signature& signature, const Call& call) {
   std::vector<std::string> lines;
-  if (!call.attributes.empty()) lines.push_back(describe_attributes(signature, call));
+  if (std::string attributes = describe_attributes(signature, call); !attributes.empty())
+    lines.push_back(std::move(attributes));
   for (size_t slot = 0; slot < call.slots(); ++slot)
     lines.push_back(operand_line(signature, call, slot));
   if (call.poison == Poison::number)
@@ -63,6 +67,7 @@ std::string describe_attributes(const Signature& signature, const Call& call) {
   std::vector<std::string> attributes;
   for (size_t i = 0; i < call.attributes.size(); ++i) {
     const AttributeSpec& spec = signature.attributes[i];
+    if (!call.outputs.empty() && spec.is_open(call.attributes[i], call.outputs[0].dtype)) continue;
     attributes.push_back(fmt::format("{} = {}", spec.name, spec.text_of(call.attributes[i])));
   }
   return fmt::format("{}", fmt::join(attributes, ", "));

@@ -75,6 +75,7 @@ void Formula::reset(const Call& for_call, DType result, const Numerics& declared
   call = &for_call;
   numerics = &declared;
   magnitudes.clear();
+  decoded_inputs.clear();
   result_dtype = result;
   nodes.clear();
   maps.clear();
@@ -107,7 +108,7 @@ bool Formula::is_integer() const {
 
 bool Formula::has_integer_operands() const {
   return !is_float(result_dtype) && std::ranges::none_of(call->inputs, [](const Operand& input) {
-    return input.present && is_float(input.dtype);
+    return input.present && (is_float(input.dtype) || is_block(input.dtype));
   });
 }
 

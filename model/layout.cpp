@@ -1,3 +1,4 @@
+#include <opfuzz/core/encoding.h>
 #include <opfuzz/model/layout.h>
 
 #include <algorithm>
@@ -128,7 +129,50 @@ bool has_repeats(const Shape& shape, const Strides& strides) {
 bool fits(Layouts layouts, const Shape& shape, const Strides& strides) {
   if (layouts == Layouts::dense) return are_dense(shape, strides);
   if (layouts == Layouts::any || shape.empty()) return true;
+  if (layouts == Layouts::pitched && shape.rank() >= 2)
+    return strides[-2] >= shape[-1] && are_dense(shape.with(-1, strides[-2]), strides);
   return strides[-1] == 1 && (layouts == Layouts::rows || is_row_major(shape, strides));
+}
+
+Dims AxisOrder::at_rank(int rank) const {
+  const Dims all = all_axes(rank);
+  if (kind == Kind::channels_last && rank >= 3) return all.without(1) + Dims{1};
+  if (kind == Kind::column_major && rank >= 2) return all.without(rank - 2) + Dims{rank - 2};
+  return kind == Kind::listed && listed.rank() == rank ? listed : all;
+}
+
+bool Arrangement::fits(const Shape& shape, const Strides& strides) const {
+  if (is_block(dtype) && shape.product() > 0) {
+    const auto splits_block = [bytes = encoding_of(dtype).bytes](int64_t stride) {
+      return stride % bytes != 0;
+    };
+    if (std::any_of(strides.begin(), strides.end() - 1, splits_block)) return false;
+  }
+  if (order.kind == AxisOrder::Kind::row_major) return opfuzz::fits(layouts, shape, strides);
+  const Dims axes = order.at_rank(shape.rank());
+  return opfuzz::fits(layouts, shape.permuted(axes), strides.permuted(axes));
+}
+
+Strides Arrangement::plain_strides(const Shape& shape) const {
+  return order.kind == AxisOrder::Kind::row_major ? dense_strides(shape)
+                                                  : strides_by(shape, dense_strides);
+}
+
+Strides Arrangement::strides_by(const Shape& shape,
+                                const std::function<Strides(const Shape&)>& row_major) const {
+  if (is_block(dtype)) {
+    if (shape.product() == 0) return dense_strides(shape);
+    const int64_t bytes = encoding_of(dtype).bytes;
+    Strides strides = row_major(shape.with(-1, shape[-1] / bytes));
+    for (int64_t& stride : strides) stride *= bytes;
+    return strides.with(-1, 1);
+  }
+  if (order.kind == AxisOrder::Kind::row_major) return row_major(shape);
+  const Dims axes = order.at_rank(shape.rank());
+  const Strides in_order = row_major(shape.permuted(axes));
+  Strides strides = in_order;
+  for (int level = 0; level < axes.rank(); ++level) strides[axes[level]] = in_order[level];
+  return strides;
 }
 
 void settle_shared_memory(Call& call) {

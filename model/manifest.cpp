@@ -9,6 +9,20 @@ namespace {
 
 constexpr int64_t kAbi = 1;
 
+/// A kernel's table may give the weights' type under their own name.
+std::optional<DType> declared_weight_type(const Table& table, const Signature& signature) {
+  const std::optional<Field> inputs = table.find("inputs");
+  if (!inputs) return std::nullopt;
+  for (const auto& [name, input] : inputs->members()) {
+    const int position = signature.find_input(folded(name));
+    if (position < 0 || signature.inputs[position].text.role != TypeRole::weights) continue;
+    for (const auto& [key, value] : input.members()) {
+      if (folded(key) == "dtype") return value.dtype();
+    }
+  }
+  return std::nullopt;
+}
+
 std::vector<Target> read_types(const Table& table, const Operator& op) {
   std::vector<Target> targets;
   const std::optional<Field> results = table.find("to");
@@ -16,20 +30,25 @@ std::vector<Target> read_types(const Table& table, const Operator& op) {
     const std::string_view label = entry.text();
     std::vector<DType> result_dtypes;
     const auto types = entry.blame([&] { return parse_type_label(label); });
-    const DType dtype = types.first;
-    if (types.second) {
-      result_dtypes.push_back(*types.second);
-    } else if (results || !op.result_types.empty()) {
+    const DType dtype = types.dtype;
+    const DType weights = declared_weight_type(table, op.signature).value_or(types.weights);
+    if (types.weights != dtype && types.weights != weights)
+      entry.fail("`inputs` gives the weights another type");
+    if (types.result) {
+      result_dtypes.push_back(*types.result);
+    } else if (results ||
+               !(op.result_types.empty() || (op.requantizes && op.result_types.contains(dtype)))) {
       for (const Field& result : table["to"].items()) result_dtypes.push_back(result.dtype());
     } else {
       result_dtypes.push_back(dtype);
     }
     for (const DType result : result_dtypes) {
       const auto is_twin = [&](const Target& other) {
-        return other.dtype == dtype && other.result_dtype == result;
+        return other.dtype == dtype && other.weight_dtype == weights &&
+               other.result_dtype == result;
       };
       if (std::ranges::any_of(targets, is_twin)) continue;
-      targets.push_back(entry.blame([&] { return Target(op.name, dtype, result); }));
+      targets.push_back(entry.blame([&] { return Target(op.name, dtype, weights, result); }));
     }
   }
   if (targets.empty()) table["dtypes"].fail("a kernel needs at least one type");
@@ -66,7 +85,7 @@ void read_kernel(const std::string& key, const Field& field, bool is_named, Mani
   }
   for (Target& target : read_types(table, op)) {
     target.kernel = kernel;
-    read_limits(table, op.signature, target.limits);
+    read_limits(table, target);
     manifest.targets.push_back(std::move(target));
   }
 }
@@ -91,7 +110,7 @@ void pair_up(const std::string& kernel, const Field& other, Manifest& manifest) 
 }  // namespace
 
 ProfileQuery query_for(DType dtype, DType result_dtype) {
-  constexpr DTypeSet kQuantized{DType::i8, DType::u8};
+  constexpr DTypeSet kQuantized = kBytes | kNibbles;
   // A conversion from integers rounds in its result's type.
   return {.dtype = !is_float(dtype) && is_float(result_dtype) ? result_dtype : dtype,
           .is_quantized = kQuantized.contains(dtype) || kQuantized.contains(result_dtype),
@@ -102,6 +121,7 @@ ProfileQuery query_for(const Target& target) {
   ProfileQuery query = query_for(target.dtype, target.result_dtype);
   query.op = target.op->name;
   query.kernel = target.kernel;
+  if (target.weight_dtype != target.dtype) query.weights = name_of(target.weight_dtype);
   return query;
 }
 

@@ -9,6 +9,6 @@
 namespace opfuzz {
 
 std::vector<std::string> limit_keys();
-void read_limits(const Table& kernel, const Signature& signature, Limits& limits);
+void read_limits(const Table& kernel, Target& target);
 
 }  // namespace opfuzz

@@ -149,6 +149,32 @@ Key invariant_key() {
           }};
 }
 
+Key activations_key() {
+  const auto read = [](const Field& field) -> Apply {
+    std::optional<Activations> quantized;
+    if (field.json().is_object()) {
+      const Table table(field, {"block", "levels", "scale", "zero_point"});
+      quantized.emplace();
+      if (const auto block = table.find("block")) quantized->block = block->integer(1, 1 << 16);
+      if (const auto levels = table.find("levels"))
+        quantized->levels = levels->integer(1, INT16_MAX);
+      if (const auto scale = table.find("scale")) quantized->scale = float_dtype(*scale, kFloats);
+      if (const auto point = table.find("zero_point")) quantized->is_symmetric = !point->flag();
+    } else {
+      field.word({"exact"});
+    }
+    return [quantized](Numerics& n) { n.activations = quantized; };
+  };
+  return {"activations", read, [](const Numerics& n) {
+            if (!n.activations) return in_quotes("exact");
+            const auto [block, levels, scale, is_symmetric] = *n.activations;
+            return fmt::format("{{ {}levels = {}{}{} }}",
+                               block == 0 ? "" : fmt::format("block = {}, ", block), levels,
+                               scale == DType::f32 ? "" : ", scale = " + in_quotes(name_of(scale)),
+                               is_symmetric ? "" : ", zero_point = true");
+          }};
+}
+
 const std::vector<Key>& keys() {
   static const std::vector<Key> all{
       dtype_key("compute", &Numerics::compute),
@@ -164,6 +190,9 @@ const std::vector<Key>& keys() {
       word_key("means", &Numerics::running_means, {"sum", "running"}),
       word_key("integer_sums", &Numerics::saturating_sums, {"wrap", "saturate"}),
       word_key("intermediates", &Numerics::stored_intermediates, {"kept", "stored"}),
+      word_key("requantize", &Numerics::requantize,
+               {"float", "float_away", "fixed_once", "fixed_twice"}),
+      activations_key(),
       cancellation_key(),
       conventions_key(),
       invariant_key(),

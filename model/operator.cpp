@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <opfuzz/core/encoding.h>
 #include <opfuzz/model/operator.h>
 
 #include <algorithm>
@@ -33,6 +34,10 @@ void Operator::build(Formula& formula, const Call& call, DType result_dtype,
   try {
     record(formula);
     if (numerics.cancellation > 0) admit_cancellation(formula);
+    if (is_block(result_dtype)) {
+      for (Formula::Output& output : formula.outputs)
+        output.shape = stored_shape(result_dtype, output.shape);
+    }
   } catch (const FormulaError& error) {
     throw Error(fmt::format("operator '{}': {}", name, error.what()));
   }

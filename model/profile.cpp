@@ -21,10 +21,13 @@ const std::map<std::string, std::string_view>& built_in() {
 
 }  // namespace
 
-std::pair<DType, std::optional<DType>> parse_type_label(std::string_view label) {
-  const size_t dash = label.find('-');
-  if (dash == std::string_view::npos) return {parse_dtype(label), std::nullopt};
-  return {parse_dtype(label.substr(0, dash)), parse_dtype(label.substr(dash + 1))};
+TypeLabel parse_type_label(std::string_view label) {
+  const size_t first = label.find('-');
+  const size_t last = label.rfind('-');
+  const DType dtype = parse_dtype(label.substr(0, first));
+  if (first == std::string_view::npos) return {dtype, dtype, std::nullopt};
+  return {dtype, first == last ? dtype : parse_dtype(label.substr(first + 1, last - first - 1)),
+          parse_dtype(label.substr(last + 1))};
 }
 
 std::vector<std::string> Profile::built_in_names() {
@@ -108,12 +111,15 @@ void Profile::add(const Field& numerics, const std::string& op, const std::strin
   };
   for (const auto& [key, value] : numerics.members()) {
     const std::string type = folded(key);
-    // Two keys take tables of their own. Their misspellings should be told so too.
-    if (!value.json().is_object() || type.starts_with("func") || type.starts_with("sum")) {
+    // Three keys take tables of their own. Their misspellings should be told so too.
+    if (!value.json().is_object() || type.starts_with("func") || type.starts_with("sum") ||
+        type.starts_with("act")) {
       add_table("", key, value);
       continue;
     }
     if (type != kQuantized) value.blame([&] { return parse_type_label(type); });
+    if (std::ranges::count(type, '-') > 1)
+      value.fail("name the weights' type alone, as in numerics.q4_0");
     for (const auto& [inner_key, inner_value] : value.members())
       add_table(type, inner_key, inner_value);
   }
@@ -133,6 +139,7 @@ std::vector<const Setting*> Profile::settings(const ProfileQuery& query) const {
   std::vector<const Rule*> rules;
   for (const Rule& rule : rules_) {
     const bool type_fits = rule.type.empty() || rule.type == query.types ||
+                           rule.type == query.weights ||
                            (query.dtype && rule.type == name_of(*query.dtype)) ||
                            (query.is_quantized && rule.type == kQuantized);
     if (type_fits && (rule.op.empty() || rule.op == query.op) &&

@@ -16,11 +16,19 @@ struct ProfileQuery {
   std::string kernel;
   /// Whether an operand is an 8-bit integer, which selects a `[numerics.quantized]` table.
   bool is_quantized = false;
-  std::string types;  ///< For a conversion, its pair, as in `[numerics.f32-f16]`.
+  std::string types;      ///< For a conversion, its pair, as in `[numerics.f32-f16]`.
+  std::string weights{};  ///< Their type, if they have their own, as in `[numerics.q4_0]`.
 };
 
-/// "f16" gives that type alone, and "f32-f16" a type and a result type. Throws Error.
-std::pair<DType, std::optional<DType>> parse_type_label(std::string_view label);
+struct TypeLabel {
+  DType dtype;
+  DType weights;
+  std::optional<DType> result;
+};
+
+/// Reads "f16", or "f32-f16" with a result type, or "u8-i8-u8" with one for the weights between
+/// them. Throws Error.
+TypeLabel parse_type_label(std::string_view label);
 
 /// Numerics by kernel, operator and type.
 class Profile {

@@ -110,6 +110,8 @@ int Signature::attribute_length(size_t attribute, const Call& call) const {
   switch (spec.kind) {
     case AttributeKind::real:
     case AttributeKind::element:
+    case AttributeKind::lower_bound:
+    case AttributeKind::upper_bound:
     case AttributeKind::text: return 0;
     case AttributeKind::axes: return -1;
     case AttributeKind::permutation: return rank;
@@ -121,9 +123,17 @@ int Signature::attribute_length(size_t attribute, const Call& call) const {
   }
 }
 
+void Signature::add_open_bounds(std::vector<Attribute>& given, DType result_dtype) const {
+  while (given.size() < attributes.size() && is_bound(attributes[given.size()].kind))
+    given.push_back(open_bound(attributes[given.size()].kind, result_dtype));
+}
+
 void Signature::validate_attributes(const Call& call) const {
-  require(call.attributes.size() == attributes.size(), "an attribute is missing");
-  for (size_t i = 0; i < attributes.size(); ++i) {
+  const size_t count = call.attributes.size();
+  require(
+      count == attributes.size() || (count < attributes.size() && is_bound(attributes[count].kind)),
+      "an attribute is missing");
+  for (size_t i = 0; i < count; ++i) {
     attributes[i].validate(call.attributes[i], call.inputs[0], attribute_length(i, call));
   }
 }
@@ -132,6 +142,16 @@ DType Signature::primary_dtype(const Call& call) const {
   const auto free =
       std::ranges::find_if(inputs, [](const OperandSpec& spec) { return !spec.text.fixed_type; });
   return call.inputs[free == inputs.end() ? 0 : free - inputs.begin()].dtype;
+}
+
+DType Signature::weight_dtype(const Call& call) const {
+  const int weights = position_in(inputs, TypeRole::weights,
+                                  [](const OperandSpec& spec) { return spec.text.role; });
+  return weights < 0 ? primary_dtype(call) : call.inputs[weights].dtype;
+}
+
+int Signature::find_input(std::string_view name) const {
+  return position_in(inputs, name, [](const OperandSpec& spec) { return spec.text.name; });
 }
 
 int Signature::find_dimension(std::string_view name) const {

@@ -24,11 +24,19 @@ void validate_memory(const Operand& operand, bool is_input) {
     require(bytes >= 0 && bytes <= kMaxShiftBytes && bytes % element == 0,
             "its distance and byte_offset must be whole elements, from 0 to 2^20 bytes");
   }
+  require(
+      !is_packed(operand.dtype) || fits(is_block(operand.dtype) ? Layouts::rows : Layouts::dense,
+                                        operand.shape, operand.strides),
+      "its strides come between packed values");
   if (!is_input) return;
   require(operand.values.dtype() == operand.dtype && operand.values.size() == operand.size(),
           "the number of its values differs from its shape");
   for (int64_t i = 0; operand.dtype == DType::boolean && i < operand.size(); ++i) {
     require(operand.values.bits(i) <= 1, "a bool must be 0 or 1");
+  }
+  for (int64_t i = 0; info(operand.dtype).bits < 8 && i < operand.size(); ++i) {
+    require(encode(operand.dtype, operand.values.value(i)) == operand.values.bits(i),
+            "a value does not fit 4 bits");
   }
 }
 

@@ -1,3 +1,4 @@
+#include <opfuzz/core/encoding.h>
 #include <opfuzz/core/value.h>
 #include <opfuzz/core/value_movement.h>
 
@@ -70,6 +71,13 @@ Value of_integers(Step step, const Value& a, const Value& b) {
 Value Value::input(Formula& formula, size_t index) {
   const Operand& operand = formula.call->inputs[index];
   if (!operand.present) return {};
+  if (is_block(operand.dtype)) {
+    formula.reads_values = true;
+    const Value values =
+        known(formula, value_shape(operand.dtype, operand.shape), decoded(operand.values));
+    formula.decoded_inputs.emplace_back(values.node(), index);
+    return values;
+  }
   const Node node{.step = Step::input,
                   .type = type_of(operand.dtype),
                   .dtype = operand.dtype,
@@ -84,7 +92,7 @@ Value Value::known(Formula& formula, const Shape& shape, Elements values) {
                   .type = type_of(values.dtype()),
                   .dtype = values.dtype(),
                   .index = static_cast<int>(formula.call->inputs.size() + formula.known.size()),
-                  .size = values.size(),
+                  .size = shape.product(),
                   .shape = shape};
   formula.known.push_back(std::move(values));
   return {formula, formula.add(node), shape};
@@ -93,6 +101,9 @@ Value Value::known(Formula& formula, const Shape& shape, Elements values) {
 const Operand& Value::operand() const {
   const Node* node = &formula().nodes[node_];
   while (node->step == Step::reshape) node = &formula_->nodes[node->operands[0]];
+  for (const auto& [id, input] : formula_->decoded_inputs) {
+    if (node == &formula_->nodes[id]) return formula_->call->inputs[input];
+  }
   if (node->step != Step::input || node->index >= std::ssize(formula_->call->inputs))
     throw FormulaError("a formula asks for the operand of a computed value");
   formula_->reads_values = true;
@@ -136,6 +147,14 @@ Value lone_quotient(const Value& a, const Value& b) {
   if (stay_integers(a, b)) return quotient(a, b);
   return elementwise({.step = Step::multiply, .keeps_exact = true}, a,
                      elementwise({.step = Step::reciprocal, .keeps_exact = true}, divisor(a, b)));
+}
+
+Value kept_exact(const Value& x) {
+  Node& node = x.formula().nodes[x.node()];
+  if (node.step != Step::add && node.step != Step::subtract && node.step != Step::multiply)
+    throw FormulaError("kept_exact takes a sum, a difference or a product");
+  node.keeps_exact = true;
+  return x;
 }
 
 Value product(const Value& a, const Value& b, const Value& c) {

@@ -1,4 +1,5 @@
 #include <opfuzz/core/value_reductions.h>
+#include <opfuzz/model/attribute.h>
 #include <opfuzz/operators/building_blocks.h>
 
 #include <algorithm>
@@ -49,6 +50,25 @@ Value contract_then_add(const Value& a, const Value& b, const Value& addend) {
   const Value fused = contract(a, b, addend);
   if (!addend.present() || !a.numerics().stored_intermediates) return fused;
   return with_scale(any_of(fused, intermediate(contract(a, b)) + addend), scale_of(fused));
+}
+
+Value clamped(const Value& y, double min, double max) {
+  const DType to = y.result_dtype();
+  require(min <= max, "the clamp is upside down, or NaN");
+  for (const double bound : {min, max})
+    require(std::isinf(bound) || rounded_to(to, bound) == bound,
+            "the result's type does not hold a bound of the clamp");
+  require(min < HUGE_VAL && max > -HUGE_VAL, "the clamp leaves no finite result");
+  if (min <= open_bound(AttributeKind::lower_bound, to).real &&
+      max >= open_bound(AttributeKind::upper_bound, to).real)
+    return y;
+  return is_float(to) ? with_scale(clamp(y, min, max), scale_of(y)) : clamp(cast(to, y), min, max);
+}
+
+Value within(const Value& x, const Value& slack) {
+  const Value error =
+      slack.is_constant() ? Value(x.formula(), slack.node_in(x.formula(), {}), {}) : slack;
+  return any_of(x, x + any_of(-error, error));
 }
 
 Value sigmoid(const Value& x) {

@@ -5,7 +5,8 @@
 OPFUZZ_OPERATOR(cast, "x[dims...] -> y", (Flag, saturate, flag(true))) {
   op.summary =
       "Rounds once; saturate applies to f8 results; a float outside an integer's range is free";
-  op.types = op.result_types = kAllTypes;
+  op.result_types = kAllTypes | kFourBitTypes;
+  op.types = op.result_types | kBlockTypes;
   op.checks_zero_sign = true;
   op.takes_signalling_nans = true;
   op.formula([](const Value& x, const auto& attrs) {
@@ -13,7 +14,10 @@ OPFUZZ_OPERATOR(cast, "x[dims...] -> y", (Flag, saturate, flag(true))) {
     const Format& format = format_of(to);
     if (to == DType::boolean) return select(x, 1, 0);
     if (kFloat8s.contains(to) && attrs.saturate) return clamp(x, -format.max, format.max);
-    if (is_float(to) || !is_float(x.operand().dtype)) return x;
+    // It has no NaN, and no value for what overflows.
+    if (to == DType::f4e2m1)
+      return select(is_nan(x), unspecified(x), clamp(x, -format.max, format.max));
+    if (is_float(to) || x.type() == NumberType::integer) return x;
     const Value whole = trunc(x);
     const Value free = unspecified(x);
     return select(whole < std::ldexp(1, format.precision),
@@ -29,7 +33,7 @@ OPFUZZ_OPERATOR(cast, "x[dims...] -> y", (Flag, saturate, flag(true))) {
       const auto value = static_cast<double>(values.value(i));
       if (i % 32 == 31 || !std::isfinite(value) || (value > lowest_of(to) - 1 && value < range))
         continue;
-      values.set(i, std::ldexp(to == DType::u8 ? std::fabs(value) : value,
+      values.set(i, std::ldexp(lowest_of(to) == 0 ? std::fabs(value) : value,
                                std::min(0, format_of(to).precision - 1 - std::ilogb(value))));
     }
   };

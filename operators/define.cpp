@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <opfuzz/core/encoding.h>
 #include <opfuzz/operators/define.h>
 
 #include <algorithm>
@@ -114,9 +115,11 @@ void OperatorDraft::use_reference(Tolerance within, Reference reference) {
     formula.reads_values = true;
     bool has_values = true;
     for (const Operand& input : call.inputs) {
-      add(input.shape);
+      add(value_shape(input.dtype, input.shape));
       has_values &= input.values.size() == input.size();
-      decode_all(input.dtype, input.values.data(), has_values ? input.size() : 0,
+      const Elements of_blocks = is_block(input.dtype) ? decoded(input.values) : Elements();
+      const Elements& values = is_block(input.dtype) ? of_blocks : input.values;
+      decode_all(values.dtype(), values.data(), has_values ? values.size() : 0,
                  tensors.back().data());
       if (!input.present) tensors.back() = {};
     }
@@ -124,7 +127,8 @@ void OperatorDraft::use_reference(Tolerance within, Reference reference) {
     if (has_values) reference(call, tensors);
     for (size_t slot = call.inputs.size(); slot < tensors.size(); ++slot) {
       const OperandText& output = shapes.outputs[slot - call.inputs.size()].text;
-      if (has_values && !is_float(output.dtype(call.inputs[0].dtype, formula.result_dtype)))
+      if (has_values && !is_float(output.dtype(call.inputs[0].dtype, shapes.weight_dtype(call),
+                                               formula.result_dtype)))
         free_inexact_integers(call, tensors[slot]);
       add_output(formula, Value::known(formula, tensors[slot].shape(), std::move(numbers[slot])));
     }

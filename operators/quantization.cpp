@@ -40,7 +40,7 @@ OPFUZZ_OPERATOR(quantize, "x[before..., c, after...], scale[c?], zero_point[c?]:
   op.summary =
       "saturate(round(x / scale) + zero_point), with ties to even; per tensor if scale has rank 0";
   op.types = {DType::f32, DType::f16, DType::bf16};
-  op.result_types = {DType::i8, DType::u8};
+  op.result_types = kBytes | kNibbles;
   op.adjust_shapes = match_forms;
   op.formula([](const Value& x, const Value& scale, const Value& zero_point, const auto& attrs) {
     require_sound(scale, zero_point);
@@ -65,7 +65,7 @@ OPFUZZ_OPERATOR(quantize, "x[before..., c, after...], scale[c?], zero_point[c?]:
 OPFUZZ_OPERATOR(dequantize, "x[before..., c, after...], scale[c?]: to, zero_point[c?] -> y",
                 (Int, axis, position())) {
   op.summary = "(x - zero_point) * scale; per tensor if scale has rank 0; an i32 zero_point is 0";
-  op.types = {DType::i32, DType::i8, DType::u8};
+  op.types = DTypeSet{DType::i32} | kBytes | kNibbles;
   op.result_types = {DType::f32, DType::f16, DType::bf16};
   op.adjust_shapes = match_forms;
   op.formula([](const Value& x, const Value& scale, const Value& zero_point, const auto& attrs) {

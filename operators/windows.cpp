@@ -1,56 +1,10 @@
-// Convolution and pooling, on [batch, channels, height, width].
-
-#include <opfuzz/operators/building_blocks.h>
-#include <opfuzz/operators/define.h>
+#include "operators/windows.h"
 
 #include <algorithm>
 #include <cmath>
 
 namespace opfuzz {
 namespace {
-
-/// How a window slides along the height or the width.
-struct Slide {
-  int64_t extent;
-  int64_t kernel;
-  int64_t stride;
-  int64_t dilation;
-  int64_t before;
-  int64_t after;
-  bool ceil_mode;
-
-  int64_t reach() const { return (kernel - 1) * dilation + 1; }
-
-  int64_t steps() const {
-    const int64_t room = before + extent + after - reach();
-    require(room >= 0, "the window is larger than the padded input");
-    const int64_t count = (room + (ceil_mode ? stride - 1 : 0)) / stride + 1;
-    // The last window must start before the padding at the end does.
-    return ceil_mode && (count - 1) * stride >= before + extent ? count - 1 : count;
-  }
-
-  /// How many of a window's taps lie in the input, or with `or_padding` in its padding too.
-  int64_t taps(int64_t step, bool or_padding) const {
-    int64_t count = 0;
-    for (int64_t tap = 0; tap < kernel; ++tap) {
-      const int64_t at = step * stride + tap * dilation - before;
-      count += (or_padding ? at < extent + after : at >= 0 && at < extent) ? 1 : 0;
-    }
-    return count;
-  }
-};
-
-using Slides = std::array<Slide, 2>;
-
-Slides slides(const Value& x, const Dims& kernel, const auto& attrs, const Dims& dilations,
-              bool ceil_mode) {
-  const auto along = [&](int axis) {
-    return Slide{x.shape(2 + axis), kernel[axis],     attrs.strides[axis],
-                 dilations[axis],   attrs.pads[axis], attrs.pads[2 + axis],
-                 ceil_mode};
-  };
-  return {along(0), along(1)};
-}
 
 /// [batch, groups, out height, out width, kernel height, kernel width, channels of a group]
 Value windows(Value x, const Slides& slides, int64_t groups, const Value& fill) {
@@ -73,15 +27,6 @@ Value windows(Value x, const Slides& slides, int64_t groups, const Value& fill) 
        steps[2] * down.dilation, steps[3] * across.dilation, steps[1]});
 }
 
-Value pooling_windows(const Value& x, const Slides& slides, const Value& fill) {
-  const Value all = squeeze(windows(x, slides, x.shape(1), fill), {6});
-  for (const Slide& slide : slides) {
-    for (int64_t step = 0; step < slide.steps(); ++step)
-      require(slide.taps(step, false) > 0, "a window holds only padding");
-  }
-  return all;
-}
-
 /// Patches and atrous pyramids step by up to a few dozen. Such a step shows only where it fits.
 std::optional<int64_t> draw_long_step(Choices& choices, int64_t room) {
   constexpr int64_t kLeast = 5;
@@ -89,58 +34,17 @@ std::optional<int64_t> draw_long_step(Choices& choices, int64_t room) {
   return choices.between(kLeast, std::min<int64_t>(room, choices.percent(75) ? 16 : 36));
 }
 
-int64_t draw_stride(Choices& choices, const Call& call, int axis) {
-  if (const auto stride = draw_long_step(choices, call.inputs[0].shape[2 + axis] - 1))
-    return *stride;
-  return choices.pick({1, 1, 1, 2, 2, 3, 4});
-}
-
-int64_t draw_kernel(Choices& choices, const Call& call, int axis) {
-  const int64_t extent = call.inputs[0].shape[2 + axis];
-  // Wide windows take several passes, and global pooling has code of its own.
-  const Shape& shape = call.inputs[0].shape;
-  const bool is_global =
-      axis == 0 ? shape[2] * shape[3] >= 1024 && choices.percent(50)
-                : call.attributes[0].ints[0] == shape[2] && choices.percent(extent > 64 ? 90 : 40);
-  if (is_global) return extent;
-  if (extent <= 64 && choices.percent(18))
-    return choices.percent(60) ? extent : choices.between(1, extent);
-  return std::min<int64_t>(choices.pick({1, 2, 2, 2, 3, 3, 3, 4, 5, 7}), extent + 2);
+/// A convolution's weight is its second image. A pool has none.
+const Operand* weight_of(const Call& call) {
+  const auto found = std::find_if(call.inputs.begin() + 1, call.inputs.end(),
+                                  [](const Operand& input) { return input.shape.rank() == 4; });
+  return found == call.inputs.end() ? nullptr : &*found;
 }
 
 /// A convolution's kernel is its weight's last two axes, and a pool's is its first attribute.
 int64_t kernel_of(const Call& call, int axis) {
-  return call.inputs.size() > 1 ? call.inputs[1].shape[2 + axis] : call.attributes[0].ints[axis];
-}
-
-int64_t draw_dilation(Choices& choices, const Call& call, int axis) {
-  const int64_t gaps = std::max<int64_t>(kernel_of(call, axis) - 1, 1);
-  if (const auto far = draw_long_step(choices, (call.inputs[0].shape[2 + axis] - 1) / gaps))
-    return *far;
-  const int64_t dilation = choices.pick({1, 1, 1, 2, 2, 3, 4});
-  const bool is_pool = call.inputs.size() == 1;
-  return is_pool && (kernel_of(call, axis) - 1) * dilation >= call.inputs[0].shape[2 + axis]
-             ? 1
-             : dilation;
-}
-
-/// Enough that a window fits. `dilations` and `pads` are the positions of those attributes.
-attribute::EntryDraw pads_that_fit(int dilations, int pads) {
-  return [=](Choices& choices, const Call& call, int entry) {
-    const int axis = entry % 2;
-    const int64_t kernel = kernel_of(call, axis);
-    const int64_t reach =
-        (kernel - 1) * (dilations < 0 ? 1 : call.attributes[dilations].ints[axis]) + 1;
-    // Each padded place costs a whole window, so the longest windows get little.
-    const int64_t most = kernel > 64 ? choices.pick({0, 0, 0, 1})
-                                     : (call.inputs.size() > 1 ? reach + 1 : kernel - 1);
-    const int64_t missing = reach - call.inputs[0].shape[2 + axis];
-    const int64_t before = call.attributes[pads].ints[axis];
-    const int64_t any = choices.between(0, most);
-    const int64_t wanted =
-        choices.pick<int64_t>({0, std::min(reach / 2, most), entry < 2 ? any : before, any});
-    return std::max(wanted, entry < 2 ? missing - most : missing - before);
-  };
+  const Operand* weight = weight_of(call);
+  return weight != nullptr ? weight->shape[2 + axis] : call.attributes[0].ints[axis];
 }
 
 /// Libraries have special code for the filters that networks use: square, often depthwise, and at
@@ -175,73 +79,101 @@ void read_whole_planes(const Value& all, const Value& x, const Value& weight) {
   with_magnitude(weight, transformed(abs(weight)));
 }
 
-void limit_image(OperatorDraft& op) { op.dimension("h").min = op.dimension("w").min = 1; }
-
 }  // namespace
-}  // namespace opfuzz
 
-OPFUZZ_OPERATOR(
-    conv2d,
-    "x[n, group*c, h, w], weight[group*m, c, kh, kw], bias[group*m]? -> y[n, group*m, h, w]",
-    (Int, group, dimension()), (Ints, strides, list(2, 1, draw_stride)),
-    (Ints, dilations, list(2, 1, draw_dilation)), (Ints, pads, list(4, 0, pads_that_fit(2, 3)))) {
-  op.summary = "Cross-correlation; pads are top, left, bottom, right";
-  op.types = kFloats | DTypeSet{DType::i32, DType::i8, DType::u8};
-  limit_image(op);
+Value pooling_windows(const Value& x, const Slides& slides, const Value& fill) {
+  const Value all = squeeze(windows(x, slides, x.shape(1), fill), {6});
+  for (const Slide& slide : slides) {
+    for (int64_t step = 0; step < slide.steps(); ++step)
+      require(slide.taps(step, false) > 0, "a window holds only padding");
+  }
+  return all;
+}
+
+int64_t draw_stride(Choices& choices, const Call& call, int axis) {
+  if (const auto stride = draw_long_step(choices, call.inputs[0].shape[2 + axis] - 1))
+    return *stride;
+  return choices.pick({1, 1, 1, 2, 2, 3, 4});
+}
+
+int64_t draw_kernel(Choices& choices, const Call& call, int axis) {
+  const int64_t extent = call.inputs[0].shape[2 + axis];
+  // Wide windows take several passes, and global pooling has code of its own.
+  const Shape& shape = call.inputs[0].shape;
+  const bool is_global =
+      axis == 0 ? shape[2] * shape[3] >= 1024 && choices.percent(50)
+                : call.attributes[0].ints[0] == shape[2] && choices.percent(extent > 64 ? 90 : 40);
+  if (is_global) return extent;
+  if (extent <= 64 && choices.percent(18))
+    return choices.percent(60) ? extent : choices.between(1, extent);
+  return std::min<int64_t>(choices.pick({1, 2, 2, 2, 3, 3, 3, 4, 5, 7}), extent + 2);
+}
+
+int64_t draw_dilation(Choices& choices, const Call& call, int axis) {
+  const int64_t gaps = std::max<int64_t>(kernel_of(call, axis) - 1, 1);
+  if (const auto far = draw_long_step(choices, (call.inputs[0].shape[2 + axis] - 1) / gaps))
+    return *far;
+  const int64_t dilation = choices.pick({1, 1, 1, 2, 2, 3, 4});
+  const bool is_pool = weight_of(call) == nullptr;
+  return is_pool && (kernel_of(call, axis) - 1) * dilation >= call.inputs[0].shape[2 + axis]
+             ? 1
+             : dilation;
+}
+
+attribute::EntryDraw pads_that_fit(int dilations, int pads) {
+  return [=](Choices& choices, const Call& call, int entry) {
+    const int axis = entry % 2;
+    const int64_t kernel = kernel_of(call, axis);
+    const int64_t reach =
+        (kernel - 1) * (dilations < 0 ? 1 : call.attributes[dilations].ints[axis]) + 1;
+    // Each padded place costs a whole window, so the longest windows get little.
+    const int64_t most = kernel > 64 ? choices.pick({0, 0, 0, 1})
+                                     : (weight_of(call) != nullptr ? reach + 1 : kernel - 1);
+    const int64_t missing = reach - call.inputs[0].shape[2 + axis];
+    const int64_t before = call.attributes[pads].ints[axis];
+    const int64_t any = choices.between(0, most);
+    const int64_t wanted =
+        choices.pick<int64_t>({0, std::min(reach / 2, most), entry < 2 ? any : before, any});
+    return std::max(wanted, entry < 2 ? missing - most : missing - before);
+  };
+}
+
+Value window_counts(Formula& formula, const Slides& slides, bool counts_padding) {
+  const int64_t width = slides[1].steps();
+  return tabulate(formula, DType::i32, {slides[0].steps(), width}, [&](int64_t place) {
+    return slides[0].taps(place / width, counts_padding) *
+           slides[1].taps(place % width, counts_padding);
+  });
+}
+
+Value convolved(const Value& x, const Value& weight, const Value& bias, const Slides& slides,
+                int64_t groups) {
+  const Value all = windows(x, slides, groups, 0);
+  const bool is_real = is_float(x.result_dtype());
+  if (x.numerics().cancellation > 0 && x.type() == NumberType::real)
+    read_whole_planes(all, x, weight);
+  const int64_t filters = weight.shape(0) / groups;
+  const int64_t places = all.shape(2) * all.shape(3);
+  const int64_t length = weight.shape().range(1, 4).product();
+  const bool is_padded = std::ranges::any_of(
+      slides, [](const Slide& slide) { return slide.before + slide.after > 0; });
+  const Value taps = move_axis(weight, 1, 3);
+  const Value y = contract_then_add(
+      reshape(is_padded && is_real ? may_be_skipped(taps) : taps, {groups, filters, length}),
+      reshape(all, {x.shape(0), groups, places, length}),
+      bias.present() ? reshape(bias, {groups, filters, 1}) : bias);
+  return reshape(y, {x.shape(0), weight.shape(0), all.shape(2), all.shape(3)});
+}
+
+void take_images(OperatorDraft& op) { op.dimension("h").min = op.dimension("w").min = 1; }
+
+void take_images_and_filters(OperatorDraft& op) {
+  take_images(op);
   for (const char* name : {"kh", "kw"}) {
     op.dimension(name).min = 1;
     op.dimension(name).max = 7;
   }
   op.adjust_shapes = draw_common_filter;
-  op.formula([](const Value& x, const Value& weight, const Value& bias, const auto& attrs) {
-    const Value all = windows(
-        x, slides(x, weight.shape().range(2, 4), attrs, attrs.dilations, false), attrs.group, 0);
-    if (x.numerics().cancellation > 0) read_whole_planes(all, x, weight);
-    const int64_t group = attrs.group;
-    const int64_t filters = weight.shape(0) / group;
-    const int64_t places = all.shape(2) * all.shape(3);
-    const int64_t length = weight.shape().range(1, 4).product();
-    const bool is_padded = std::ranges::max(attrs.pads) > 0 && is_float(x.result_dtype());
-    const Value taps = move_axis(weight, 1, 3);
-    const Value y = contract_then_add(
-        reshape(is_padded ? may_be_skipped(taps) : taps, {group, filters, length}),
-        reshape(all, {x.shape(0), group, places, length}),
-        bias.present() ? reshape(bias, {group, filters, 1}) : bias);
-    return reshape(y, {x.shape(0), weight.shape(0), all.shape(2), all.shape(3)});
-  });
 }
 
-OPFUZZ_OPERATOR(max_pool2d, "x[n, c, h, w] -> y", (Ints, kernel_shape, list(2, 1, draw_kernel)),
-                (Ints, strides, list(2, 1, draw_stride)),
-                (Ints, dilations, list(2, 1, draw_dilation)),
-                (Ints, pads, list(4, 0, pads_that_fit(2, 3))), (Flag, ceil_mode, flag())) {
-  op.summary = "Padding is ignored, and NaN wins";
-  op.types = kFloats | DTypeSet{DType::i8, DType::u8};
-  limit_image(op);
-  op.formula([](const Value& x, const auto& attrs) {
-    const Slides sliding = slides(x, attrs.kernel_shape, attrs, attrs.dilations, attrs.ceil_mode);
-    return squeeze(max(pooling_windows(x, sliding, -HUGE_VAL), {4, 5}), {4, 5});
-  });
-}
-
-OPFUZZ_OPERATOR(avg_pool2d, "x[n, c, h, w] -> y", (Ints, kernel_shape, list(2, 1, draw_kernel)),
-                (Ints, strides, list(2, 1, draw_stride)),
-                (Ints, pads, list(4, 0, pads_that_fit(-1, 2))), (Flag, ceil_mode, flag()),
-                (Flag, count_include_pad, flag())) {
-  op.summary = "What ceil_mode adds beyond the padding is never counted";
-  limit_image(op);
-  op.formula([](const Value& x, const auto& attrs) {
-    const Slides sliding = slides(x, attrs.kernel_shape, attrs, {1, 1}, attrs.ceil_mode);
-    const Value means = squeeze(mean(pooling_windows(x, sliding, 0), {4, 5}), {4, 5});
-    // A running sum, or an integral image, has had the whole plane in it.
-    if (x.numerics().cancellation > 0) with_magnitude(means, sum(abs(x), {2, 3}));
-    const int64_t width = means.shape(3);
-    const Value counts =
-        tabulate(x.formula(), DType::i32, means.shape().range(2, 4), [&](int64_t place) {
-          return sliding[0].taps(place / width, attrs.count_include_pad) *
-                 sliding[1].taps(place % width, attrs.count_include_pad);
-        });
-    const Value correction = attrs.kernel_shape.product() / counts;
-    return with_scale(means * correction, scale_of(means) * correction);
-  });
-}
+}  // namespace opfuzz

@@ -89,6 +89,7 @@ Object finding_json(const Finding& finding) {
           {"message", finding.headline()},
           {"input_elements", finding.c.input_elements()},
           {"input_shapes", shapes},
+          {"traits", finding.traits.rare()},
           {"explained_by", keys},
           {"declare", lines},
           {"file", finding.file},

@@ -80,7 +80,10 @@ Finding read_finding(const Record& record) {
     finding.discovery.case_index = count_of(*index);
   finding.discovery.cases = count_of(record["cases_to_find"]);
   finding.discovery.seconds = record["seconds_to_find"].size();
-  finding.traits = Traits(find_operator(finding.op), finding.c);
+  const Field* traits = record.find("traits");
+  finding.traits = Traits(
+      traits != nullptr && traits->json().is_number_unsigned() ? traits->json().get<uint64_t>() : 0,
+      finding.c);
   for (const Field& line : record["declare"].items()) {
     const size_t at = line.text().find(" = ");
     if (at == std::string::npos) line.fail("expected KEY = VALUE");

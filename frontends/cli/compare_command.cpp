@@ -83,7 +83,7 @@ Mismatch against_operator(const CompareArguments& arguments, const Operand& actu
   if (arguments.output >= call.outputs.size())
     throw Error(fmt::format("{} has no output {}", op.name, arguments.output));
   const DType dtype = op.signature.primary_dtype(call);
-  const Target target(op.name, dtype,
+  const Target target(op.name, dtype, op.signature.weight_dtype(call),
                       op.signature.output(arguments.output).text.fixed_type ? dtype : actual.dtype);
   const Numerics numerics = arguments.profile.profile({}).look_up(query_for(target));
   return compare_with_operator(op.name, call, numerics, actual, arguments.output);

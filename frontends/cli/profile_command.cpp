@@ -18,8 +18,9 @@ struct ProfileArguments {
 ProfileQuery query_from(const ProfileArguments& arguments) {
   ProfileQuery query;
   if (!arguments.dtype.empty()) {
-    const auto [dtype, result] = parse_type_label(arguments.dtype);
+    const auto [dtype, weights, result] = parse_type_label(arguments.dtype);
     query = query_for(dtype, result.value_or(dtype));
+    if (weights != dtype) query.weights = name_of(weights);
   }
   if (!arguments.op.empty()) query.op = find_operator(arguments.op).name;
   query.kernel = arguments.kernel;

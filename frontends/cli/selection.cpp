@@ -42,7 +42,7 @@ bool Selection::wants(const Operator& op) const {
 bool Selection::wants(DType dtype) const {
   return filter.dtypes.empty() ||
          std::ranges::any_of(split_names(filter.dtypes), [&](const std::string& label) {
-           return parse_type_label(label).first == dtype;
+           return parse_type_label(label).dtype == dtype;
          });
 }
 

@@ -53,9 +53,10 @@ std::string test_filter() {
 Host host_for(const KernelEntry& entry) {
   static const KernelLibrary library = registered_library();
   Host host{Manifest::parse(library.manifest, library.origin)};
+  const TypeLabel types = parse_type_label(type_label(entry));
   std::erase_if(host.manifest.targets, [&](const Target& target) {
-    return target.kernel != kernel_name(entry) || target.dtype != entry.dtype ||
-           target.result_dtype != entry.result_dtype;
+    return target.kernel != kernel_name(entry) || target.dtype != types.dtype ||
+           target.result_dtype != types.result || target.weight_dtype != types.weights;
   });
   if (is_switched_on("OPFUZZ_IN_PROCESS")) {
     forget_assertions();  // Those of earlier tests.
@@ -106,6 +107,8 @@ class KernelTest : public testing::Test {
   void TestBody() override {
     if (is_worker_process()) serve_as_worker(registered_library, drive_with_rapidcheck);
     const Host host = host_for(entry_);
+    ASSERT_FALSE(host.manifest.targets.empty())
+        << "Give the weights' type in OPFUZZ_TEST, as in u8-i8-u8, and not in `inputs`";
     RunOptions options = options_from_environment();
     std::vector<std::string> notes;
     std::string expected = project.expected;
@@ -153,8 +156,10 @@ class KernelTest : public testing::Test {
 
 void register_kernel(const KernelEntry& entry) {
   add_kernel(entry);
-  std::string name = std::string(entry.op) + "/" + std::string(name_of(entry.dtype));
-  if (entry.result_dtype != entry.dtype) name.append("_to_").append(name_of(entry.result_dtype));
+  const auto [primary, weights, result] = entry.types;
+  std::string name = std::string(entry.op) + "/" + std::string(primary);
+  if (weights != primary) name.append("_by_").append(weights);
+  if (result != primary) name.append("_to_").append(result);
   // As a plain Test, so that it can share a suite with TEST cases.
   testing::RegisterTest(entry.suite, name.c_str(), nullptr, nullptr, entry.file, entry.line,
                         [entry]() -> testing::Test* { return new KernelTest(entry); });

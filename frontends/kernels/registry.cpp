@@ -13,6 +13,11 @@ struct Kernel {
   std::string op;
   std::vector<KernelEntry> entries;
   std::string declaration;
+  std::string input_types;  ///< As lines of the manifest.
+  /// For a row of a table, its suite's name and the entry that declares the whole table.
+  std::string suite;
+  const Kernel* table = nullptr;
+  bool is_table = false;
 };
 
 struct Registry {
@@ -33,6 +38,35 @@ thread_local const opfuzz_call* running_call = nullptr;
 
 std::string kernel_name(const KernelEntry& entry) {
   return std::string(entry.suite) + "." + std::string(entry.op);
+}
+
+std::string type_label(const KernelEntry& entry) {
+  const auto [primary, weights, result] = entry.types;
+  return std::string(primary) + (weights == primary ? "" : "-" + std::string(weights)) + "-" +
+         std::string(result);
+}
+
+const char* declare_row(const char* suite, std::string_view op, const std::string& name,
+                        const std::vector<Tile>& tiles, const std::string& toml) {
+  auto& kernels = registry().kernels;
+  Kernel& table = kernels[kernel_name({.suite = suite, .op = op})];
+  table.is_table = true;
+  std::string own = suite + ("_" + name);
+  std::ranges::replace_if(own, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+  // Rows of one name must not hide each other.
+  while (kernels.contains(kernel_name({.suite = own.c_str(), .op = op}))) own += "_again";
+  Kernel& row = kernels[kernel_name({.suite = own.c_str(), .op = op})];
+  row = {.suite = own, .table = &table};
+  for (const auto& [dimension, size] : tiles)
+    row.declaration += "tiles.'" + dimension + "' = " + std::to_string(size) + "\n";
+  row.declaration += toml + "\n";
+  return row.suite.c_str();
+}
+
+void declare_input_type(const char* suite, std::string_view op, std::string_view input,
+                        std::string_view type) {
+  registry().kernels[kernel_name({.suite = suite, .op = op})].input_types +=
+      "inputs." + std::string(input) + ".dtype = '" + std::string(type) + "'\n";
 }
 
 void add_kernel(const KernelEntry& entry) {
@@ -60,15 +94,11 @@ const std::string& manifest_text() {
     std::string toml =
         "abi = 1\nname = '''" + std::string(project.name) + "'''\n" + registry().common;
     for (const auto& [name, kernel] : registry().kernels) {
+      if (kernel.is_table && kernel.entries.empty()) continue;
       toml += "\n[kernels.\"" + name + "\"]\nop = \"" + kernel.op + "\"\ndtypes = [";
-      for (const KernelEntry& entry : kernel.entries) {
-        toml.append("\"")
-            .append(name_of(entry.dtype))
-            .append("-")
-            .append(name_of(entry.result_dtype))
-            .append("\", ");
-      }
-      toml += "]\n" + kernel.declaration;
+      for (const KernelEntry& entry : kernel.entries) toml += "\"" + type_label(entry) + "\", ";
+      toml += "]\n" + kernel.input_types +
+              (kernel.table != nullptr ? kernel.table->declaration : "") + kernel.declaration;
     }
     return toml;
   }();
@@ -86,8 +116,9 @@ opfuzz_status run_registered(const opfuzz_call* call) {
     listen_for_assertions();
     bool has_run = false;
     try {
-      has_run = std::ranges::any_of(kernel->second.entries,
-                                    [&](const KernelEntry& entry) { return entry.run(*call); });
+      has_run = std::ranges::any_of(kernel->second.entries, [&](const KernelEntry& entry) {
+        return entry.run(*call, entry.row);
+      });
     } catch (...) {
       // Declining afterwards does not undo a failed assertion.
       throw_for_assertions();

@@ -11,6 +11,8 @@ namespace opfuzz::detail {
 
 void add_kernel(const KernelEntry& entry);
 std::string kernel_name(const KernelEntry& entry);
+/// "f32-f16", or "u8-i8-u8" where the weights have a type of their own.
+std::string type_label(const KernelEntry& entry);
 
 // The three entry points of plugin.h.
 const std::string& manifest_text();

@@ -52,8 +52,10 @@ Value apply_operator(std::string_view name, DType dtype,
   for (const std::optional<Value>& input : given) inputs.push_back(input.value_or(Value()));
   std::vector<Attribute> attributes;
   attributes.reserve(op.signature.attributes.size());
-  for (const AttributeSpec& spec : op.signature.attributes)
-    attributes.push_back(read_attribute(spec, keywords[spec.name.c_str()]));
+  for (const AttributeSpec& spec : op.signature.attributes) {
+    if (!is_bound(spec.kind))
+      attributes.push_back(read_attribute(spec, keywords[spec.name.c_str()]));
+  }
   std::optional<StoringIntermediates> storing;
   if (unfused) storing.emplace(inputs.at(0).formula());
   return op.apply(inputs, std::move(attributes), dtype).at(0);

@@ -10,6 +10,7 @@
 #include "core/files.h"
 #include "execution/arena.h"
 #include "execution/execution.h"
+#include "model/packing.h"
 #include "reports/export/export.h"
 
 namespace opfuzz::python {
@@ -24,7 +25,8 @@ int64_t capacity_of(const Target& target, const Case& c, size_t slot) {
   int64_t most = 0;
   for (const Call& call : c.calls) {
     if (slot < call.slots() && call.at(slot).present)
-      most = std::max(most, Footprint(call.at(slot), target.limits).least_capacity());
+      most =
+          std::max(most, Footprint(call.at(slot), target.arrangement(call, slot)).least_capacity());
   }
   const auto slots = static_cast<int64_t>(c.calls.size() > 1 ? SignatureText::kMaxOperands : 1);
   return ((most / kPage / slots + 2) * slots + static_cast<int64_t>(slot) % slots) * kPage;
@@ -34,7 +36,7 @@ nb::object operand_of(const Target& target, const Case& c, const Call& call, siz
   const Operand& operand = call.at(slot);
   if (!operand.present) return nb::none();
   const bool is_input = slot < call.inputs.size();
-  const Footprint footprint(operand, target.limits);
+  const Footprint footprint(operand, target.arrangement(call, slot));
   const int64_t capacity = capacity_of(target, c, slot);
   const Signature& signature = target.op->signature;
   nb::list bits;
@@ -64,7 +66,8 @@ nb::object operand_of(const Target& target, const Case& c, const Call& call, siz
 nb::dict record_of(const Target& target, const Finding& finding) {
   const Failure& failure = finding.failure;
   nb::list calls;
-  for (const Call& call : std::span(finding.c.calls).first(failure.call + 1)) {
+  for (const Call& given : std::span(finding.c.calls).first(failure.call + 1)) {
+    const Call call = packed(given);
     nb::list operands;
     for (size_t slot = 0; slot < call.slots(); ++slot)
       operands.append(operand_of(target, finding.c, call, slot));
@@ -86,6 +89,7 @@ nb::dict record_of(const Target& target, const Finding& finding) {
   const Call& call = finding.c.calls[failure.call];
   Oracle oracle(*target.op, call, target.numerics);
   if (oracle.is_checked()) return record;
+  if (is_packed(call.outputs[failure.output].dtype)) throw Error("an output has a 4-bit type");
   record["accepted"] = accepted_literal(oracle.acceptance(failure.output, failure.position),
                                         call.outputs[failure.output].dtype);
   return record;

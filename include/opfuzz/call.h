@@ -11,7 +11,7 @@ namespace opfuzz {
 
 constexpr DType dtype_from(DLDataType type) {
   for (const DTypeInfo& known : kDTypes) {
-    if (known.dlpack_code == type.code && 8 * known.size == type.bits)
+    if (known.dlpack_code == type.code && known.bits == type.bits)
       return static_cast<DType>(&known - kDTypes.data());
   }
   throw Error("a tensor has a type that opfuzz does not know");
@@ -63,6 +63,15 @@ opfuzz_status status_of(const opfuzz_call& call, const Kernel& kernel) {
     if (dynamic_cast<const Skipped*>(&error) != nullptr) return OPFUZZ_SKIPPED;
     return dynamic_cast<const Declined*>(&error) != nullptr ? OPFUZZ_UNSUPPORTED : OPFUZZ_ERROR;
   }
+}
+
+/// Memory for `count` elements that ends at a guard page, and lasts as long as the kernel's
+/// instance.
+template <class T>
+T* guarded(const opfuzz_call& call, size_t count, size_t alignment = alignof(T)) {
+  void* memory = call.allocate(&call, count * sizeof(T), alignment);
+  if (memory == nullptr) throw Declined("there is no more guarded memory");
+  return static_cast<T*>(memory);
 }
 
 /// Tells opfuzz which shape the kernel worked out for an output. A wrong one is a finding.

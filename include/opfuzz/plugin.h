@@ -36,8 +36,24 @@ typedef struct opfuzz_shape {
   int64_t extents[OPFUZZ_MAX_RANK];
 } opfuzz_shape;
 
+/* A block type of your own. Its name can then stand wherever "q4_0" can. */
+typedef struct opfuzz_encoding {
+  const char* name; /* Lower-case letters, digits and underscores. */
+  int64_t elements; /* Of one block, at most 4096. */
+  int64_t bytes;
+  /* Gives the `count` values of some whole blocks. It must take any bytes. */
+  void (*decode)(const void* blocks, float* values, int64_t count);
+  /* Optional: where a block keeps its scales, so that they can be given hostile values. They lie
+   * side by side. Their type is that of a float, or "e8m0" for a byte that holds an exponent. */
+  const char* scale_type;
+  int64_t scale_offset;
+  int64_t scale_count;
+  /* Optional, for testing a quantizer: its largest error, over the block's largest magnitude. */
+  double max_error;
+} opfuzz_encoding;
+
 /* A tensor's dtype has one lane, and these numbers. They are those of DLPack 1.x; earlier headers
- * have no names for the last three codes.
+ * have no names for the codes from 6 on.
  *
  *   type            code              bits
  *   i64, i32, i8    0 (kDLInt)        64, 32, 8
@@ -47,6 +63,11 @@ typedef struct opfuzz_shape {
  *   bool            6                 8    Each byte is 0 or 1.
  *   f8e4m3          10                8    e4m3fn: no infinity, NaN at 0x7f and 0xff, at most 448.
  *   f8e5m2          12                8    The upper byte of an f16, with its infinities and NaNs.
+ *   f8e4m3fnuz      11                8    No infinity and no -0, NaN at 0x80, at most 240.
+ *   f8e5m2fnuz      13                8    Likewise, at most 57344.
+ *
+ * A packed type comes as u8, and the last axis counts bytes. A row of a block type is whole blocks.
+ * A row of i4, u4 or f4e2m1 starts a byte, the low half first, and any spare half holds filler.
  *
  * Tensors are in host memory and start at data + byte_offset. Strides count elements and are never
  * null above rank 0. Outputs arrive shaped and allocated. Every attribute is always present. An
@@ -66,6 +87,10 @@ typedef struct opfuzz_call {
   size_t message_size;
   const char* kernel; /* The manifest's name for the kernel; the operator's name under [ops]. */
   opfuzz_shape* inferred_shapes; /* One per output. A reported shape that is wrong is a finding. */
+  const char* const* types;      /* "f32" or "q4_0", for each input and then each output. */
+  /* Poisoned memory that ends at a guard page and lasts as long as the instance, as for packed
+   * weights. A write beside it is a finding. Null if there is none, or after 256 requests. */
+  void* (*allocate)(const struct opfuzz_call* call, size_t bytes, size_t alignment);
 } opfuzz_call;
 
 /* The entry points are exported even under -fvisibility=hidden. */
@@ -78,6 +103,8 @@ opfuzz_status opfuzz_run(const opfuzz_call* call);
 
 /* Optional: frees what the plugin left in an instance's slot. */
 void opfuzz_release(void* state);
+/* Optional: lists the plugin's own block types. */
+const opfuzz_encoding* opfuzz_encodings(size_t* count);
 
 #pragma GCC visibility pop
 

@@ -78,17 +78,20 @@ Call read_call(const Field& field, const Signature& signature, int64_t& room) {
   constexpr size_t kMostOperands = 64;
   const Table table(field, {"attributes", "poison", "inputs", "outputs"});
   Call call;
-  if (!signature.attributes.empty() || table.find("attributes")) {
-    const Table attributes(table["attributes"], signature.attribute_names());
-    for (const AttributeSpec& spec : signature.attributes) {
-      call.attributes.push_back(read_attribute(attributes[spec.name], spec));
-    }
-  }
+
   if (const auto poison = table.find("poison"))
     call.poison = static_cast<Poison>(poison->word({"nan", "number"}));
   for (const Field& output : table["outputs"].items(kMostOperands)) {
     call.outputs.push_back(
         read_operand(output, signature.output_name(call.outputs.size()), false, room));
+  }
+  const DType result = call.outputs.empty() ? DType::f32 : call.outputs[0].dtype;
+  signature.add_open_bounds(call.attributes, result);
+  if (call.attributes.size() < signature.attributes.size() || table.find("attributes")) {
+    const Table attributes(table["attributes"], signature.attribute_names());
+    call.attributes.clear();
+    for (const AttributeSpec& spec : signature.attributes)
+      call.attributes.push_back(read_attribute(attributes, spec, result));
   }
   for (const Field& input : table["inputs"].items(kMostOperands)) {
     call.inputs.push_back(

@@ -101,6 +101,7 @@ void write_call(const Signature& signature, const Call& call, std::string& text)
   std::vector<std::string> attributes;
   for (size_t i = 0; i < call.attributes.size(); ++i) {
     const AttributeSpec& spec = signature.attributes[i];
+    if (spec.is_open(call.attributes[i], call.outputs[0].dtype)) continue;
     attributes.push_back(
         fmt::format("{}: {}", json_text(spec.name), attribute_json(spec, call.attributes[i])));
   }

@@ -15,11 +15,16 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kMostHeaderBytes = 10000;
-/// In the order of DType.
-constexpr std::array<std::string_view, kDTypes.size()> kCodes{"f8", "f4", "f2", "u2", "u1", "u1",
-                                                              "i8", "i4", "i1", "u1", "b1"};
+bool numpy_has(DType dtype) {
+  return dtype != DType::bf16 && !kFloat8s.contains(dtype) && !is_packed(dtype);
+}
 
-bool numpy_has(DType dtype) { return dtype != DType::bf16 && !kFloat8s.contains(dtype); }
+/// A type that NumPy lacks is saved as its bits.
+std::string code_of(DType dtype) {
+  char kind = lowest_of(dtype) < 0 ? 'i' : 'u';
+  if (is_float(dtype)) kind = numpy_has(dtype) ? 'f' : 'u';
+  return (dtype == DType::boolean ? 'b' : kind) + std::to_string(size_of(dtype));
+}
 
 /// The header is a Python literal, which differs from JSON only in its spelling.
 std::string as_json(std::string_view header) {
@@ -44,7 +49,7 @@ DType dtype_of_code(const Field& descr, std::optional<DType> stated) {
   const bool may_be_stated = stated && (is_raw || (code[0] == 'i' && !numpy_has(*stated)));
   if (may_be_stated && code.substr(1) == std::to_string(size_of(*stated))) return *stated;
   for (const DType dtype : kAllTypes) {
-    if (numpy_has(dtype) && kCodes[static_cast<size_t>(dtype)] == code) return dtype;
+    if (numpy_has(dtype) && code_of(dtype) == code) return dtype;
   }
   descr.fail(is_raw && (code.ends_with('1') || code.ends_with('2'))
                  ? fmt::format("'{}' does not say which type it holds; if it is bf16 or an 8-bit "
@@ -99,10 +104,10 @@ Operand npy_from_bytes(std::string_view bytes, const std::string& origin,
 std::string npy_bytes(const Shape& shape, const Elements& values) {
   constexpr size_t kAlignment = 64;
   constexpr size_t kPreamble = kMagic.size() + 4;
-  std::string header = fmt::format(
-      "{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-      size_of(values.dtype()) == 1 ? '|' : '<', kCodes[static_cast<size_t>(values.dtype())],
-      fmt::join(shape.begin(), shape.end(), ", "), shape.rank() == 1 ? "," : "");
+  std::string header =
+      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                  size_of(values.dtype()) == 1 ? '|' : '<', code_of(values.dtype()),
+                  fmt::join(shape.begin(), shape.end(), ", "), shape.rank() == 1 ? "," : "");
   header.append(kAlignment - 1 - (kPreamble + header.size()) % kAlignment, ' ').push_back('\n');
   std::string bytes(kMagic);
   bytes +=

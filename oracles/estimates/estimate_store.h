@@ -61,7 +61,8 @@ template <class T, class Word>
     case DType::f16: return mark(f16{}, uint16_t{});
     case DType::bf16: return mark(bf16{}, uint16_t{});
     case DType::f8e4m3: return mark(f8e4m3{}, uint8_t{});
-    default: return mark(f8e5m2{}, uint8_t{});
+    case DType::f8e5m2: return mark(f8e5m2{}, uint8_t{});
+    default: std::fill_n(is_open, count, 1); return true;
   }
 }
 

@@ -10,8 +10,9 @@ OutputJob::OutputJob(const Operator& op, const FlatFormula& for_formula, size_t 
       dtype(formula.graph->call->outputs[index].dtype),
       is_exact(output.is_exact),
       // Rounding down makes x - x a negative zero.
-      checks_zero_sign(is_float(dtype) && !numerics.zero_sign_unspecified &&
-                       !numerics.has_fixed_tolerance() &&
+      // Decoders of blocks differ in the signs of their zeros.
+      checks_zero_sign(has_negative_zero(dtype) && formula.graph->decoded_inputs.empty() &&
+                       !numerics.zero_sign_unspecified && !numerics.has_fixed_tolerance() &&
                        (is_exact || (op.checks_zero_sign && !numerics.any_rounding))) {}
 
 Detours OutputJob::detours(const Arithmetic& arithmetic) const {

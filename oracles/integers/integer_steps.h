@@ -36,7 +36,7 @@ inline int64_t shifted(int64_t x, int64_t count) {
 
 /// The low bits, as the type reads them.
 inline int64_t wrapped(int64_t x, DType dtype) {
-  const auto spare = static_cast<int>(64 - 8 * size_of(dtype));
+  const auto spare = static_cast<int>(64 - info(dtype).bits);
   const uint64_t top = bits(x) << spare;
   return lowest_of(dtype) < 0 ? static_cast<int64_t>(top) >> spare
                               : static_cast<int64_t>(top >> spare);

@@ -1,3 +1,4 @@
+#include <opfuzz/core/encoding.h>
 #include <opfuzz/oracles/inspection.h>
 
 #include <algorithm>
@@ -17,8 +18,10 @@ Precision::Precision(const Numerics& numerics, const Call& call)
     min_normal = std::max<long double>(min_normal, format.min_normal);
     max = std::min<long double>(max, format.max);
   };
-  for (const oracle::Rounding& rounding :
-       {arithmetic.compute, arithmetic.accumulate, arithmetic.rounding_to(arithmetic.output)}) {
+  // What blocks lose is for a check to say.
+  const oracle::Rounding store =
+      is_block(arithmetic.output) ? arithmetic.compute : arithmetic.rounding_to(arithmetic.output);
+  for (const oracle::Rounding& rounding : {arithmetic.compute, arithmetic.accumulate, store}) {
     roundoff = std::max<long double>(roundoff, rounding.relative);
     take_range(rounding.format, rounding.flush_below);
   }
@@ -85,24 +88,37 @@ void Inspection::inspect_item() {
   result_.bounded.push_back(is_defined_ && is_bounded_);
 }
 
-Matrix Inspection::item_of(const Shape& shape, const Elements* values) const {
+Matrix Inspection::item_of(const Operand& operand, const Elements* values) const {
+  const Shape shape = value_shape(operand.dtype, operand.shape);
   const bool is_scalar = shape.rank() == batch_.rank();
   Matrix item(is_scalar ? 1 : shape.range(batch_.rank(), shape.rank() - 1).product(),
               is_scalar ? 1 : shape[-1]);
   const auto size = std::ssize(item.values);
-  if (values != nullptr)
-    decode_all(values->dtype(), values->at(item_ * size), size, item.values.data());
+  if (values == nullptr) return item;
+  if (is_block(operand.dtype)) {
+    decode_all(DType::f32, decoded(part_of(*values)).data(), size, item.values.data());
+  } else {
+    decode_all(operand.dtype, values->at(item_ * size), size, item.values.data());
+  }
   return item;
 }
 
 Matrix Inspection::input(size_t position) const {
   const Operand& operand = call.inputs.at(position);
-  return operand.present ? item_of(operand.shape, &operand.values) : Matrix(0, 0);
+  return operand.present ? item_of(operand, &operand.values) : Matrix(0, 0);
 }
 
 Matrix Inspection::output(size_t position) const {
-  const Shape& shape = call.outputs.at(position).shape;
-  return item_of(shape, outputs_[position]);
+  return item_of(call.outputs.at(position), outputs_[position]);
+}
+
+Elements Inspection::part_of(const Elements& values) const {
+  const int64_t size = values.size() / batch_.product();
+  return values.gathered(item_ * size, {size}, {1});
+}
+
+Elements Inspection::stored_output(size_t position) const {
+  return outputs_[position] == nullptr ? Elements() : part_of(*outputs_[position]);
 }
 
 void Inspection::expect(std::string_view property, std::initializer_list<size_t> outputs,

@@ -146,10 +146,13 @@ bool Diagnosis::explain_inaccuracy(const Evidence& evidence) {
   return true;
 }
 
-bool Diagnosis::needs_convention(const Case& c) const {
-  return !assumed_.conventions.empty() && !std::ranges::all_of(c.calls, [&](const Call& call) {
+bool Diagnosis::needs_only_assumed(const Evidence& evidence) {
+  const auto has_its_shapes = [&](const Call& call) {
     return declared_.op->gives_shapes_of(call, assumed_);
-  });
+  };
+  if (!assumed_.conventions.empty() && !std::ranges::all_of(evidence.c.calls, has_its_shapes))
+    return true;
+  return !of_schemes_.empty() && passes({}, evidence);
 }
 
 bool Diagnosis::explain_by_convention(const Case& c) {
@@ -158,7 +161,7 @@ bool Diagnosis::explain_by_convention(const Case& c) {
     other.numerics = relaxed();
     other.numerics.follow(convention);
     Case refitted = c;
-    for (Call& call : refitted.calls) refit_outputs(other, call);
+    for (Call& call : refitted.calls) refit_call(other, call);
     if (refitted == c || !other.takes(refitted)) continue;
     const Outcome outcome = checker_.check(other, refitted);
     if (outcome.failure || outcome.refusal) continue;
@@ -192,12 +195,12 @@ Diagnosis::Degrees Diagnosis::needed_by(const Evidence& evidence) {
 }
 
 std::vector<NumericsLine> Diagnosis::explanation_of(const Evidence& evidence) {
-  if (needs_convention(evidence.c)) return changed_lines(assumed_, declared_.numerics);
+  if (needs_only_assumed(evidence)) return changed_lines(assumed_, declared_.numerics);
   return changed_lines(under(needed_by(evidence)), assumed_);
 }
 
 bool Diagnosis::needs_wider_bounds(const Evidence& evidence) {
-  return !needs_convention(evidence.c) && !passes(weakest(Reach::special_values)[0], evidence);
+  return !needs_only_assumed(evidence) && !passes(weakest(Reach::special_values)[0], evidence);
 }
 
 bool Diagnosis::widens_further(const Degrees& degrees) const {
@@ -226,6 +229,8 @@ std::string explanation_in_words(const std::vector<NumericsLine>& lines) {
       {"intermediates", "intermediates are stored in the tensors' type"},
       {"cancellation",
        "its algorithm cancels, and so errs by {} roundings of the magnitudes that it reads"},
+      {"requantize", "it requantizes by the scheme {}"},
+      {"activations", "it quantizes its activations on the fly"},
       {"conventions", "it follows the convention {}"},
       {"compute", "intermediates round to {}"}};
   std::vector<std::string> phrases;

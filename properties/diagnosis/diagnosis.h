@@ -41,6 +41,9 @@ class Diagnosis {
   /// For a failure of any kind: whether the kernel passes the case once its outputs have the shapes
   /// of another convention.
   bool explain_by_convention(const Case& c);
+  /// For wrong values: whether they are right under another way to requantize, or to quantize the
+  /// activations. That must hold on other values and other shapes too.
+  bool explain_by_scheme(const Evidence& original, const Evidence& shrunk);
   /// For an RMS error that is too large. Only roundings that lean one way excuse that.
   bool explain_inaccuracy(const Evidence& evidence);
 
@@ -78,7 +81,13 @@ class Diagnosis {
   Result fit_to(const Evidence& original, const Evidence& shrunk);
   /// Takes up a profile that accepts every failed run.
   void adopt(Degrees fit);
-  bool needs_convention(const Case& c) const;
+  /// Whether a convention or a scheme that has been found is all that it needs.
+  bool needs_only_assumed(const Evidence& evidence);
+
+  // In diagnosis_schemes.cpp.
+  std::vector<Numerics> other_schemes() const;
+  bool holds_on_other_values(const Target& candidate, const Case& c);
+  int64_t count_failures(const Target& candidate);
   Numerics under(const Degrees& degrees) const;
   bool passes(const Degrees& degrees, const Evidence& evidence);
   bool all_pass(const Numerics& numerics);
@@ -135,9 +144,11 @@ class Diagnosis {
   std::optional<Symptoms> other_shapes_;
   std::optional<Symptoms> long_sums_;
   std::optional<Symptoms> short_sums_;
-  Numerics assumed_{declared_.numerics};  ///< With the conventions that have been found.
-  bool is_imprecise_ = false;  ///< An earlier failure has shown that some type is narrow.
-  Degrees fit_;                ///< Accepts every failed run.
+  Numerics assumed_{
+      declared_.numerics};            ///< With the conventions and schemes that have been found.
+  std::vector<Evidence> of_schemes_;  ///< What those schemes explain.
+  bool is_imprecise_ = false;         ///< An earlier failure has shown that some type is narrow.
+  Degrees fit_;                       ///< Accepts every failed run.
   Degrees in_use_;
 
   static constexpr int64_t kShortSum = 255;

@@ -22,7 +22,8 @@ std::vector<std::string> describe_filler_reads(Executor& executor, const Target&
     if (!operand.present || operand.alias >= 0 || !changes_with(static_cast<int64_t>(slot)))
       continue;
     const char* place = "beside";
-    if (!are_dense(operand.shape, operand.strides)) place = "in a stride gap of, or beside,";
+    if (span_of(operand.shape, operand.strides).size() > operand.size())
+      place = "in a stride gap of, or beside,";
     if (slot >= call.inputs.size()) place = "that it had not yet overwritten in";
     sentences.push_back(
         fmt::format("It read filler {} {}: the result changes when only that filler does.", place,

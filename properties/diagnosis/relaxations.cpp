@@ -131,7 +131,9 @@ std::vector<Relaxation> relaxations_for(const Target& target, const Call& call) 
   Formula formula;
   target.op->build(formula, call, declared);
   const bool sums = std::ranges::any_of(formula.nodes, is_sum, &Node::step);
-  if (declared.has_fixed_tolerance()) return {};
+  // One step of error in an integer would pass for any narrow type's.
+  if (declared.has_fixed_tolerance() || target.op->requantizes || is_block(target.result_dtype))
+    return {};
   std::vector<Relaxation> all;
   const auto add = [&](const char* key, Reach reach, std::optional<DType> narrow,
                        std::function<void(Numerics&)> change, Kind kind = Kind::fact) {

@@ -25,6 +25,16 @@ void point_at_poison(const std::vector<Elements>& outputs, Poison poison, Failur
 
 }  // namespace
 
+bool Checker::follows_poison(const Target& target, const Case& c, int64_t run,
+                             const Failure& failure) {
+  Execution other;
+  executor_.execute(target, c, {run + 1}, other);
+  if (other.outputs.size() <= failure.call) return true;
+  const Elements& values = other.outputs[failure.call][failure.output];
+  return values.bits(failure.position) ==
+         poison_bits(values.dtype(), poison_of(c.calls[failure.call], run + 1), false);
+}
+
 Outcome Checker::check(const Target& target, const Case& c, const Formula* recorded) {
   Outcome outcome;
   std::vector<std::vector<Elements>> accepted;
@@ -40,7 +50,8 @@ Outcome Checker::check(const Target& target, const Case& c, const Formula* recor
         point_at_poison(execution_.outputs[failure.call], poison_of(call, run), failure);
       const Elements& actual = execution_.outputs[failure.call][failure.output];
       if (actual.bits(failure.position) ==
-          poison_bits(actual.dtype(), poison_of(call, run), false)) {
+              poison_bits(actual.dtype(), poison_of(call, run), false) &&
+          (size_of(actual.dtype()) > 1 || follows_poison(target, c, run, failure))) {
         failure.kind = FailureKind::unwritten;
       }
     }

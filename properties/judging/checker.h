@@ -37,6 +37,10 @@ class Checker {
   std::function<void()> checkpoint;
 
  private:
+  /// Whether the failing element holds the other poison in the next run. One byte often equals its
+  /// poison by chance.
+  bool follows_poison(const Target& target, const Case& c, int64_t run, const Failure& failure);
+
   Executor& executor_;
   Execution execution_;
   Oracle oracle_;

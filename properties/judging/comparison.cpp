@@ -58,7 +58,7 @@ Call make_call(const std::string& op_name, std::vector<Operand> inputs, std::str
     call.inputs.push_back({.present = false});
   }
   for (const AttributeSpec& spec : signature.attributes) {
-    call.attributes.push_back(read_attribute(table[spec.name], spec));
+    call.attributes.push_back(read_attribute(table, spec, result_dtype));
     double& real = call.attributes.back().real;
     if (spec.kind == AttributeKind::element && !call.inputs.empty())
       real = static_cast<double>(rounded_to(call.inputs[0].dtype, real));
@@ -68,8 +68,9 @@ Call make_call(const std::string& op_name, std::vector<Operand> inputs, std::str
   Formula formula;
   op.build(formula, call, result_dtype);
   for (const Formula::Output& output : formula.outputs) {
-    call.outputs.push_back(dense_operand(
-        signature.output(call.outputs.size()).text.dtype(dtype, result_dtype), output.shape));
+    call.outputs.push_back(
+        dense_operand(signature.output(call.outputs.size()).text.dtype(dtype, dtype, result_dtype),
+                      output.shape));
   }
   return call;
 }

@@ -57,7 +57,7 @@ void add_single_rows(const Target& target, const Call& call, std::vector<Variant
                     row};
       try {
         crop(target, alone.call, variable, {{row, row + 1}});
-        refit_outputs(target, alone.call);
+        refit_call(target, alone.call);
         settle_shared_memory(alone.call);
         validate({target.op->name, {alone.call}});
       } catch (const InvalidCase&) {
@@ -76,10 +76,12 @@ std::vector<Variant> variants_of(const Target& target, const Call& call) {
     Call dense = call;
     for (size_t slot = 0; slot < dense.slots(); ++slot) {
       Operand& operand = dense.at(slot);
-      operand.strides = dense_strides(operand.shape);
+      if (!operand.present) continue;
+      operand.strides = target.arrangement(call, slot).plain_strides(operand.shape);
       operand.placement = {};
       operand.alias = -1;
     }
+    dense.outputs[0].alias = target.limits.accumulates;
     if (dense != call)
       variants.emplace_back(std::move(dense), "when every operand is dense and starts a page");
   }

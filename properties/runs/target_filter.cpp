@@ -59,7 +59,8 @@ void TargetFilter::apply(Manifest& manifest) const {
     return std::array{target.kernel, other == nullptr ? target.kernel : other->kernel};
   });
   keep_named(targets, split_names(dtypes), "type", [](const Target& target) {
-    return std::array{std::string(name_of(target.dtype)), target.type_label()};
+    return std::array{std::string(name_of(target.dtype)), target.type_label(),
+                      std::string(name_of(target.weight_dtype))};
   });
 }
 

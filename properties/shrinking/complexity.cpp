@@ -27,7 +27,9 @@ int64_t layout_cost(const Operand& operand) {
   return cost + 10;
 }
 
-int64_t attribute_cost(const AttributeSpec& spec, const Attribute& value) {
+int64_t attribute_cost(const AttributeSpec& spec, const Attribute& value, DType result_dtype) {
+  if (is_bound(spec.kind))
+    return spec.is_open(value, result_dtype) ? 0 : 1 + value_cost(value.real);
   const int64_t usual = std::ranges::find(spec.usual, value) - spec.usual.begin();
   if (usual < std::ssize(spec.usual)) return usual;
   if (is_real(spec.kind)) return usual + value_cost(value.real);
@@ -55,8 +57,9 @@ std::array<int64_t, 7> structure_cost(const Operator& op, const Case& c) {
       }
     }
     for (size_t i = 0; i < call.attributes.size(); ++i) {
-      attributes += std::min(attribute_cost(op.signature.attributes[i], call.attributes[i]),
-                             INT64_MAX / 4096);
+      attributes += std::min(
+          attribute_cost(op.signature.attributes[i], call.attributes[i], call.outputs[0].dtype),
+          INT64_MAX / 4096);
     }
   }
   return cost;

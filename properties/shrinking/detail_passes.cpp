@@ -9,15 +9,17 @@
 namespace opfuzz::shrink {
 namespace {
 
-void make_plain(Operand& operand) {
-  operand.strides = dense_strides(operand.shape);
+void make_plain(const Target& target, Call& call, size_t slot) {
+  Operand& operand = call.at(slot);
+  if (!operand.present) return;
+  operand.strides = target.arrangement(call, slot).plain_strides(operand.shape);
   operand.placement = {};
   operand.alias = -1;
 }
 
-std::vector<Strides> plainer_strides(const Operand& operand) {
+std::vector<Strides> plainer_strides(const Operand& operand, const Arrangement& arrangement) {
   const Shape& shape = operand.shape;
-  std::vector<Strides> options{dense_strides(shape)};
+  std::vector<Strides> options{arrangement.plain_strides(shape)};
   if (operand.strides == options[0]) return {};
   const StrideRecipe recipe(shape, operand.strides);
   const auto vary = [&](const auto& change) {
@@ -28,7 +30,8 @@ std::vector<Strides> plainer_strides(const Operand& operand) {
   for (int axis = shape.rank() - 1; axis >= 0; --axis) {
     StrideRecipe one_gap(shape.rank());
     one_gap.axes[axis].gap = 1;
-    options.push_back(one_gap.strides_for(shape));
+    options.push_back(arrangement.strides_by(
+        shape, [&](const Shape& in_order) { return one_gap.strides_for(in_order); }));
   }
   vary([&](StrideRecipe& changed) { changed.order = all_axes(shape.rank()); });
   for (int axis = 0; axis < shape.rank(); ++axis) {
@@ -82,8 +85,11 @@ std::vector<long double> simpler_numbers(long double value) {
 }
 
 std::vector<Attribute> simpler_settings(const AttributeSpec& spec, const Attribute& value,
-                                        int rank) {
+                                        const Call& call) {
+  const int rank = call.inputs[0].shape.rank();
   std::vector<Attribute> options = spec.usual;
+  if (spec.is_open(value, call.outputs[0].dtype)) return options;
+  if (is_bound(spec.kind)) options.push_back(open_bound(spec.kind, call.outputs[0].dtype));
   if (is_real(spec.kind)) {
     for (const long double number : simpler_numbers(value.real))
       options.push_back({.real = static_cast<float>(number)});
@@ -154,15 +160,18 @@ void plain_layouts(Edits& edits) {
   for (size_t call = 0; call < edits.current.calls.size(); ++call) {
     const Call& current = edits.current.calls[call];
     const size_t count = current.slots();
-    edits.add(call, [count](Call& edited) {
-      for (size_t slot = 0; slot < count; ++slot) make_plain(edited.at(slot));
+    edits.add(call, [&target = edits.target, count](Call& edited) {
+      for (size_t slot = 0; slot < count; ++slot) make_plain(target, edited, slot);
     });
     edits.add(call, [](Call& edited) { edited.poison = Poison::nan; });
     for (size_t slot = 0; slot < count; ++slot) {
       const Operand& operand = current.at(slot);
-      edits.add(call, [slot](Call& edited) { make_plain(edited.at(slot)); });
+      edits.add(call,
+                [&target = edits.target, slot](Call& edited) { make_plain(target, edited, slot); });
       edits.add(call, [slot](Call& edited) { edited.at(slot).alias = -1; });
-      for (const Strides& strides : plainer_strides(operand)) {
+      if (!operand.present) continue;
+      for (const Strides& strides :
+           plainer_strides(operand, edits.target.arrangement(current, slot))) {
         edits.add(call, [=](Call& edited) { edited.at(slot).strides = strides; });
       }
       for (const Placement& placement : plainer_placements(operand)) {
@@ -178,8 +187,8 @@ void simpler_attributes(Edits& edits) {
     const Call& current = edits.current.calls[call];
     drop_listed_axes(edits, call);
     for (size_t i = 0; i < current.attributes.size(); ++i) {
-      for (const Attribute& value : simpler_settings(signature.attributes[i], current.attributes[i],
-                                                     current.inputs[0].shape.rank())) {
+      for (const Attribute& value :
+           simpler_settings(signature.attributes[i], current.attributes[i], current)) {
         edits.add_here_and_everywhere(call, [=](Call& edited) { edited.attributes[i] = value; });
       }
     }

@@ -40,26 +40,29 @@ void FreshCalls::imitate(Call& call, const Call& model) {
   const Signature& signature = target_.op->signature;
   for (size_t i = 0; i < call.attributes.size(); ++i) {
     const AttributeSpec& spec = signature.attributes[i];
-    if (!spec.usual.empty() || (spec.kind == AttributeKind::flag && spec.transposes < 0))
+    if (!spec.usual.empty() || is_bound(spec.kind) ||
+        (spec.kind == AttributeKind::flag && spec.transposes < 0))
       call.attributes[i] = model.attributes[i];
   }
   for (size_t i = 0; i < std::min(call.inputs.size(), model.inputs.size()); ++i) {
     if (!model.inputs[i].present) call.inputs[i] = model.inputs[i];
   }
-  refit_outputs(target_, call);
+  refit_call(target_, call);
   call.poison = model.poison;
-  const auto lay_out = [](std::vector<Operand>& operands, const std::vector<Operand>& models) {
-    for (size_t i = 0; i < operands.size(); ++i) {
-      const Operand& like = models[std::min(i, models.size() - 1)];
-      if (!operands[i].present) continue;
-      if (are_dense(like.shape, like.strides))
-        operands[i].strides = dense_strides(operands[i].shape);
-      operands[i].placement = like.placement;
-      operands[i].alias = like.alias;
-    }
-  };
-  lay_out(call.inputs, model.inputs);
-  lay_out(call.outputs, model.outputs);
+  for (size_t slot = 0; slot < call.slots(); ++slot) {
+    const bool is_input = slot < call.inputs.size();
+    const size_t other =
+        is_input ? std::min(slot, model.inputs.size() - 1)
+                 : std::min(slot - call.inputs.size() + model.inputs.size(), model.slots() - 1);
+    const Operand& like = model.at(other);
+    Operand& operand = call.at(slot);
+    if (!operand.present) continue;
+    const Arrangement arrangement = target_.arrangement(call, slot);
+    if (like.strides == arrangement.plain_strides(like.shape))
+      operand.strides = arrangement.plain_strides(operand.shape);
+    operand.placement = like.placement;
+    operand.alias = like.alias;
+  }
 }
 
 void FreshCalls::choose_values(CaseGenerator& generator) {

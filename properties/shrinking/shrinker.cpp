@@ -47,7 +47,7 @@ std::optional<Case> apply(const Target& target, const Case& current, const Edit&
     edit(c);
     if (c == current) return std::nullopt;
     for (Call& call : c.calls) {
-      refit_outputs(target, call);
+      refit_call(target, call);
       settle_shared_memory(call);
     }
     if (!is_affordable(c, current) || !(may_grow || is_simpler(*target.op, c, current)) ||
@@ -196,13 +196,13 @@ class Shrinker {
     const int64_t elements = best_.c.input_elements();
     if (!is_early && elements == elements_when_stuck_) return false;
     elements_when_stuck_ = elements;
-    const Traits traits(*target_.op, best_.c);
+    const Traits traits(target_, best_.c);
     FreshCalls fresh(target_, best_.c, ++fresh_seed_);
     while (const std::optional<Edit> edit = best_.ran_out ? std::nullopt : fresh.next()) {
       // Time must be left for the values.
       if (is_early && is_late(0.5)) break;
       std::optional<Case> c = apply(target_, best_.c, *edit);
-      if (c && !Traits(*target_.op, *c).adds_to(traits) && attempt(std::move(*c))) return true;
+      if (c && !Traits(target_, *c).adds_to(traits) && attempt(std::move(*c))) return true;
     }
     return false;
   }

@@ -47,6 +47,11 @@ void add_attributes(const Signature& signature, const Call& call, uint64_t& rare
     const Attribute& value = call.attributes[i];
     const auto usual =
         static_cast<unsigned>(std::ranges::find(spec.usual, value) - spec.usual.begin());
+    if (is_bound(spec.kind)) {
+      if (!spec.is_open(value, call.outputs[0].dtype)) rare |= bit(next);
+      ++next;
+      continue;
+    }
     const bool is_plain =
         usual == 0 && std::ranges::count(value.ints, spec.plain) == value.ints.rank();
     const bool is_negative =
@@ -61,23 +66,22 @@ void add_attributes(const Signature& signature, const Call& call, uint64_t& rare
 
 }  // namespace
 
-Traits::Traits(const Operator& op, const Case& c)
-    : elements_(c.input_elements()), largest_(c.largest_operand()) {
+Traits::Traits(const Target& target, const Case& c) : Traits(0, c) {
   if (c.calls.size() > 1) rare_ |= bit(resized);
   if (c.runs > 3) rare_ |= bit(repeated);
   for (const Call& call : c.calls) {
-    add_attributes(op.signature, call, rare_);
+    add_attributes(target.op->signature, call, rare_);
     for (size_t slot = 0; slot < call.slots(); ++slot) {
       const Operand& operand = call.at(slot);
       if (!operand.present) continue;
       if (span_of(operand.shape, operand.strides).size() > INT32_MAX / 8) {
         rare_ |= bit(far_offset);
-      } else if (!are_dense(operand.shape, operand.strides)) {
+      } else if (operand.strides != target.arrangement(call, slot).plain_strides(operand.shape)) {
         rare_ |= bit(slot < call.inputs.size() ? strided_input : strided_output);
       }
       if (operand.placement.distance != 0) rare_ |= bit(misaligned);
       if (operand.placement.byte_offset != 0) rare_ |= bit(has_byte_offset);
-      if (operand.alias >= 0) rare_ |= bit(aliased);
+      if (operand.alias >= 0 && operand.alias != target.limits.accumulates) rare_ |= bit(aliased);
       if (operand.size() == 0) rare_ |= bit(empty);
       add_values(operand.values, 0, operand.values.size(), rare_);
     }

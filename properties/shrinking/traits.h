@@ -1,6 +1,6 @@
 #pragma once
 
-#include <opfuzz/model/operator.h>
+#include <opfuzz/model/target.h>
 
 #include "execution/execution.h"
 
@@ -10,7 +10,13 @@ namespace opfuzz {
 class Traits {
  public:
   Traits() = default;
-  Traits(const Operator& op, const Case& c);
+  /// What the kernel's declaration forces on every case is not unusual.
+  Traits(const Target& target, const Case& c);
+  /// From a report, which keeps `rare()`.
+  Traits(uint64_t rare, const Case& c)
+      : rare_(rare), elements_(c.input_elements()), largest_(c.largest_operand()) {}
+
+  uint64_t rare() const { return rare_; }
 
   /// Whether this has every rare trait of `other`, and `other` has some.
   bool covers(const Traits& other) const { return other.rare_ != 0 && (other.rare_ & ~rare_) == 0; }

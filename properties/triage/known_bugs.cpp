@@ -5,10 +5,6 @@
 namespace opfuzz {
 namespace {
 
-Traits traits_of(const Observation& observation) {
-  return {find_operator(observation.evidence.c.op), observation.evidence.c};
-}
-
 /// The kind, with the words that tell one crash or error from another. They end where the details
 /// of one case begin, such as a shape or an address.
 std::string symptom_of(const Failure& failure) {
@@ -19,6 +15,10 @@ std::string symptom_of(const Failure& failure) {
 }
 
 }  // namespace
+
+Traits KnownBugs::traits_of(const Observation& observation) const {
+  return {declared_, observation.evidence.c};
+}
 
 Finding* KnownBugs::match(const Observation& shrunk, const std::vector<NumericsLine>& explanation) {
   if (bugs_.empty()) return nullptr;

@@ -15,7 +15,7 @@ namespace opfuzz {
 /// axis with the same remainder: if that passes, the known bug does not account for it.
 class KnownBugs {
  public:
-  explicit KnownBugs(Reducer& reducer) : reducer_(reducer) {}
+  KnownBugs(const Target& declared, Reducer& reducer) : declared_(declared), reducer_(reducer) {}
 
   void add(Finding bug) { bugs_.push_back(std::move(bug)); }
   std::deque<Finding>& all() { return bugs_; }
@@ -42,8 +42,10 @@ class KnownBugs {
 
  private:
   using FailureClass = std::tuple<std::string, uint64_t, uint64_t, bool>;
+  Traits traits_of(const Observation& observation) const;
   static FailureClass class_of(const Observation& seen, const Traits& traits);
 
+  const Target& declared_;
   Reducer& reducer_;
   std::deque<Finding> bugs_;
   std::map<FailureClass, Finding*> by_class_;

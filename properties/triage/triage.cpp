@@ -38,7 +38,7 @@ Triage::Triage(const Target& declared, Worker& worker, const RunOptions& options
       checker_(worker),
       reducer_(worker, checker_, step_cap_),
       diagnosis_(declared, checker_, step_cap_),
-      known_(reducer_) {}
+      known_(declared, reducer_) {}
 
 bool Triage::has_seen_enough() const {
   return wasted_effort_ >= kPatience || entries_.size() >= options_.most_findings ||
@@ -97,7 +97,7 @@ Triage::Entry* Triage::find_twin(const Reduction& reduction) {
   auto twin = std::ranges::find(entries_, shrunk.evidence.c,
                                 [](const Entry& entry) -> const Case& { return entry.finding.c; });
   if (twin != entries_.end()) return &*twin;
-  const Traits traits(*declared_.op, shrunk.evidence.c);
+  const Traits traits(declared_, shrunk.evidence.c);
   const std::vector<NumericsLine> lines = explanation_of(reduction);
   twin = std::ranges::find_if(entries_, [&](const Entry& entry) {
     if (reduction.is_explained)
@@ -117,7 +117,7 @@ Finding Triage::finding_of(const Reduction& reduction, Discovery discovery) cons
                   .failure = shrunk.failure,
                   .mismatch = mismatch_of(shrunk),
                   .discovery = std::move(discovery),
-                  .traits = Traits(*declared_.op, shrunk.evidence.c),
+                  .traits = Traits(declared_, shrunk.evidence.c),
                   .is_diagnosed = reduction.is_diagnosed,
                   .remarks = shrunk.remarks};
   const std::vector<NumericsLine> assumed = changed_lines(current_.numerics, declared_.numerics);
@@ -146,7 +146,7 @@ Triage::Handled Triage::conclude(const Reduction& reduction, bool adopts_explana
 /// A case that has all that a reported bug needs says nothing new. Other cases will show other
 /// bugs.
 bool Triage::is_covered(const Observation& seen) {
-  const Traits traits(*declared_.op, seen.evidence.c);
+  const Traits traits(declared_, seen.evidence.c);
   const auto entry = std::ranges::find_if(entries_, [&](const Entry& each) {
     return !each.explained && traits.covers(each.finding.traits);
   });
@@ -181,7 +181,7 @@ Triage::Handled Triage::report(const Observation& seen, KnownBugs::Attribution s
   const Observation& shrunk = reduction.observation;
 
   Finding* bug = is_apart || reduction.is_explained ? nullptr : known_.match(shrunk);
-  const Traits traits = bug != nullptr ? Traits(*declared_.op, seen.evidence.c) : Traits();
+  const Traits traits = bug != nullptr ? Traits(declared_, seen.evidence.c) : Traits();
   if (bug != nullptr && KnownBugs::may_have_caused(*bug, kind, traits)) {
     known_.remember(seen, traits, *bug);
     drop_unshrunk();

@@ -61,7 +61,7 @@ void Triage::within_time(Reduction& reduction, const std::function<void()>& work
 
 Reducer::Condition Triage::clear_of_other_bugs(const Observation& start) {
   return [this, kind = start.failure.kind,
-          traits = Traits(*declared_.op, start.evidence.c)](const Observation& smaller) {
+          traits = Traits(declared_, start.evidence.c)](const Observation& smaller) {
     const Finding* bug = known_.match(smaller);
     return bug == nullptr || KnownBugs::may_have_caused(*bug, kind, traits);
   };
@@ -132,7 +132,8 @@ std::optional<Case> Triage::diagnose(Reduction& reduction, const Observation& or
   } else if (original.failure.kind == FailureKind::inaccurate) {
     result.is_explained = diagnosis_.explain_inaccuracy(shrunk.evidence);
   } else if (original.failure.kind == FailureKind::mismatch && shrunk.evidence.c.runs <= 3) {
-    result = diagnosis_.explain(original.evidence, shrunk.evidence);
+    result.is_explained = diagnosis_.explain_by_scheme(original.evidence, shrunk.evidence);
+    if (!result.is_explained) result = diagnosis_.explain(original.evidence, shrunk.evidence);
   }
   reduction.is_explained = result.is_explained;
   reduction.is_diagnosed = true;

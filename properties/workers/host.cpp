@@ -46,9 +46,9 @@ Host Host::for_plugin(const std::string& name_or_path, bool in_process,
   WorkerProcess probe(command);
   probe.start();
   const WorkerProcess::Greeting& greeting = probe.greeting();
-  // The plugin defines operators of its own, whose formulas the supervisor needs too.
-  if (greeting.operators != operator_names())
-    load_here(path, "opfuzz itself must load the operators that it defines");
+  // The plugin defines operators or encodings of its own, which the supervisor needs too.
+  if (greeting.names != defined_names())
+    load_here(path, "opfuzz itself must load the operators or encodings that it defines");
   return {Manifest::parse(greeting.manifest, greeting.origin),
           [command] { return std::make_unique<WorkerProcess>(command); }};
 }

@@ -108,7 +108,7 @@ void serve_as_worker(const std::function<KernelLibrary()>& load, const SearchDri
     InProcessWorker worker(library, driver, shared_state);
     const Manifest manifest = Manifest::parse(library.manifest, library.origin);
     watch_for_faults();
-    Message::of(Reply::done, library.origin, library.manifest, operator_names())
+    Message::of(Reply::done, library.origin, library.manifest, defined_names())
         .send(kSocketDescriptor);
     for (Message message; message.receive(kSocketDescriptor);) {
       answer(message, manifest, worker, engine).send(kSocketDescriptor);

@@ -96,7 +96,7 @@ void WorkerProcess::start() {
     throw Error(std::string(trimmed(
         fmt::format("the kernels did not load: {}\n{}", failure->message, failure->printed))));
   }
-  reply.read(greeting_.origin, greeting_.manifest, greeting_.operators);
+  reply.read(greeting_.origin, greeting_.manifest, greeting_.names);
 }
 
 void WorkerProcess::throw_if_stopped() {

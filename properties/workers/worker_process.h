@@ -13,7 +13,7 @@ class WorkerProcess : public Worker {
   struct Greeting {
     std::string origin;
     std::string manifest;
-    std::vector<std::string> operators;
+    std::vector<std::string> names;
   };
 
   /// The command must end up calling serve_as_worker.

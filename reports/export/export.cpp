@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -21,7 +22,9 @@ class Ladder {
   }
 
   uint64_t bits(int64_t rung) const {
-    if (is_float(dtype_) && rung < 0) return sign_ | static_cast<uint64_t>(~rung);
+    if (is_float(dtype_) && rung == -1 && !has_negative_zero(dtype_)) return 0;
+    if (is_float(dtype_) && rung < 0)
+      return (uint64_t{1} << (info(dtype_).bits - 1)) | static_cast<uint64_t>(~rung);
     return static_cast<uint64_t>(rung) & (2 * sign_ - 1);
   }
   long double value(int64_t rung) const { return decode(dtype_, bits(rung)); }
@@ -79,6 +82,8 @@ std::optional<std::string> why_not_exportable(const ExportedCase& exported) {
   for (const Call& call : exported.c.calls) {
     if (Oracle(*target.op, call, target.numerics).is_checked())
       return target.op->name + " is judged by properties, and has no intervals";
+    if (std::ranges::any_of(call.outputs, is_packed, &Operand::dtype))
+      return "an output has a 4-bit type";
     for (size_t slot = 0; slot < call.slots(); ++slot) {
       const Operand& operand = call.at(slot);
       if (span_of(operand.shape, operand.strides).size() * size_of(operand.dtype) > kMostBytes)

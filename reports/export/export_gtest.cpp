@@ -5,6 +5,7 @@
 
 #include "execution/arena.h"
 #include "execution/execution.h"
+#include "model/packing.h"
 #include "reports/export/export.h"
 
 namespace opfuzz {
@@ -62,23 +63,24 @@ std::string operand_fields(const Target& target, const Call& call, size_t slot) 
   const Format& format = format_of(dtype);
   constexpr int64_t kLargestPage = 65536;
   constexpr int64_t kMargin = 256;
-  const Footprint footprint(operand, target.limits);
+  const Footprint footprint(operand, target.arrangement(call, slot));
   const int64_t capacity =
       ((footprint.least_capacity() + kMargin) / kLargestPage + 1) * kLargestPage;
   return fmt::format(
-      "{}, /*{}*/ {{{}, {}, {}}}, /*shape*/ {}, /*strides*/ {},\n"
+      "{}, {{\"{}\", {}, {}, {}}}, /*shape*/ {}, /*strides*/ {},\n"
       "      /*buffer*/ {}, {}, {}, /*alias*/ {}, /*poison*/ {{{}, {}}}",
-      source_literal(target.op->signature.describe_slot(call, slot)), name_of(dtype),
-      info(dtype).dlpack_code, 8 * size_of(dtype),
+      source_literal(target.op->signature.describe_slot(call, slot)),
+      name_of(target.arrangement(call, slot).dtype), info(dtype).dlpack_code, 8 * size_of(dtype),
       is_float(dtype) ? bits_text(dtype, encode(dtype, format.has_infinity ? HUGE_VAL : format.max))
                       : "0",
       integers(operand.shape), integers(operand.strides), capacity, footprint.start(capacity),
       operand.placement.byte_offset, operand.alias, poison(0), poison(1));
 }
 
-std::string call_source(const Target& target, const Call& call, size_t number) {
+std::string call_source(const Target& target, const Call& given, size_t number) {
   const Signature& signature = target.op->signature;
-  Oracle oracle(*target.op, call, target.numerics);
+  Oracle oracle(*target.op, given, target.numerics);
+  const Call call = packed(given);
   std::string text;
   for (size_t i = 0; i < call.attributes.size(); ++i) {
     const Attribute& value = call.attributes[i];

@@ -8,10 +8,13 @@
 namespace opfuzz {
 namespace {
 
-/// In the order of DType. float32 holds every value of the types that NumPy lacks.
-constexpr std::array<std::string_view, kDTypes.size()> kNumpyTypes{
-    "float64", "float32", "float16", "float32", "float32", "float32",
-    "int64",   "int32",   "int8",    "uint8",   "bool"};
+/// float32 holds every value of the floats that NumPy lacks.
+std::string numpy_type(DType dtype) {
+  if (dtype == DType::boolean) return "bool";
+  const int64_t bits = 8 * size_of(dtype);
+  if (is_float(dtype)) return fmt::format("float{}", dtype <= DType::f16 ? bits : 32);
+  return fmt::format("{}int{}", lowest_of(dtype) < 0 ? "" : "u", bits);
+}
 
 std::string real_literal(double value) {
   if (std::isnan(value)) return "nan";
@@ -27,7 +30,7 @@ std::string number_literal(DType dtype, uint64_t bits) {
 std::string array_literal(const std::vector<std::string>& entries, DType dtype,
                           const Shape& shape) {
   return fmt::format("np.array([{}], \"{}\").reshape({})", fmt::join(entries, ", "),
-                     kNumpyTypes[static_cast<size_t>(dtype)], to_string(shape));
+                     numpy_type(dtype), to_string(shape));
 }
 
 std::string input_line(const std::string& name, const Operand& input) {
@@ -84,11 +87,12 @@ std::string numpy_script(const ExportedCase& exported) {
   bool has_intervals = true;
   for (const Call& call : exported.c.calls) {
     Oracle oracle(*target.op, call, target.numerics);
-    std::vector<std::string> attributes(call.attributes.size());
-    for (size_t i = 0; i < attributes.size(); ++i) {
+    std::vector<std::string> attributes;
+    for (size_t i = 0; i < call.attributes.size(); ++i) {
       const AttributeSpec& spec = signature.attributes[i];
-      attributes[i] =
-          source_literal(spec.name) + ": " + attribute_literal(spec, call.attributes[i]);
+      if (!spec.is_open(call.attributes[i], call.outputs[0].dtype))
+        attributes.push_back(source_literal(spec.name) + ": " +
+                             attribute_literal(spec, call.attributes[i]));
     }
     script +=
         fmt::format("    {{\"attributes\": {{{}}}, \"inputs\": {{\n", fmt::join(attributes, ", "));

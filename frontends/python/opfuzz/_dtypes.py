@@ -10,6 +10,8 @@ FRAMEWORK_NAMES = {
     "bf16": "bfloat16",
     "f8e4m3": "float8_e4m3fn",
     "f8e5m2": "float8_e5m2",
+    "f8e4m3fnuz": "float8_e4m3fnuz",
+    "f8e5m2fnuz": "float8_e5m2fnuz",
     "i64": "int64",
     "i32": "int32",
     "i8": "int8",

@@ -22,8 +22,10 @@ class Value {
         constant_type_(std::is_integral_v<Number> ? NumberType::integer : NumberType::real) {}
   Value(Formula& formula, int node, const Shape& shape, int scale = -1)
       : formula_(&formula), node_(node), scale_(scale), shape_(shape), present_(true) {}
+  /// Blocks are decoded, to f32.
   static Value input(Formula& formula, size_t index);
-  /// A tensor that the operator has worked out itself.
+  /// A tensor that the operator has worked out itself. While the inputs have no values, it needs
+  /// none.
   static Value known(Formula& formula, const Shape& shape, Elements values);
 
   bool present() const { return present_; }
@@ -70,6 +72,8 @@ Value operator*(const Value& a, const Value& b);
 Value operator/(const Value& a, const Value& b);
 /// The same, but exact where dividing by a power of two is. For a quotient that stands alone.
 Value lone_quotient(const Value& a, const Value& b);
+/// Says that a sum, a difference or a product has no error where the compute type holds it.
+Value kept_exact(const Value& x);
 /// In any order. The first must not be a constant.
 Value product(const Value& a, const Value& b, const Value& c);
 Value square(const Value& x);

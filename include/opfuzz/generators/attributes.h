@@ -15,6 +15,9 @@ Dims draw_permutation(Choices& choices, int rank);
 /// In lexicographic order, from 0 to rank! - 1.
 Dims nth_permutation(int rank, int64_t n);
 
+/// One end of a fused clamp. The upper one is drawn second, and is at least `lower`.
+double draw_bound(Choices& choices, AttributeKind kind, DType result_dtype, double lower);
+
 /// Moves a drawn value into what a kernel declares, if it is not there yet.
 void conform(Choices& choices, const AttributeSpec& spec, const AttributeLimit& limit,
              const Operand& first_input, Attribute& value);
@@ -33,6 +36,9 @@ AttributeSpec real(std::initializer_list<float> usual, float low, float high);
 /// Any value of the first input's type.
 AttributeSpec element();
 AttributeSpec text(std::initializer_list<std::string_view> choices);
+/// The ends of a fused clamp. They must be an operator's last two attributes: see `clamped`.
+AttributeSpec lower_bound();
+AttributeSpec upper_bound();
 AttributeSpec axis();
 AttributeSpec position();
 AttributeSpec dimension();

@@ -97,8 +97,8 @@ rc::Gen<std::vector<T>> values(int64_t count) {
 
 namespace opfuzz {
 
-template <class Bits, int FractionBits, bool HasInfinity>
-void showValue(SmallFloat<Bits, FractionBits, HasInfinity> value, std::ostream& stream) {
+template <class Bits, int FractionBits, opfuzz::Specials Kind, int Width>
+void showValue(SmallFloat<Bits, FractionBits, Kind, Width> value, std::ostream& stream) {
   stream << static_cast<float>(value);
 }
 

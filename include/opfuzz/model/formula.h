@@ -110,6 +110,8 @@ struct Formula {
   std::vector<Rows> rows;
   /// Pairs of a node and its magnitude: see `with_magnitude`.
   std::vector<std::pair<int, int>> magnitudes;
+  /// Pairs of a node and the input of a block type whose values it holds.
+  std::vector<std::pair<int, int>> decoded_inputs;
   /// The graph gives only the outputs' shapes, and the operator's check judges their values.
   bool is_checked = false;
   /// Recording it looked at the inputs' values, so it holds for no others.

@@ -9,6 +9,13 @@
 
 namespace opfuzz {
 
+/// Which of a kernel's types an operand has, in the order of a label such as "u8-i8-u8".
+enum class TypeRole : uint8_t {
+  primary,
+  weights,  ///< Inputs marked `: weights`.
+  result,   ///< Outputs, and inputs marked `: to`.
+};
+
 /// One operand of a signature, as in `bias[m]?`, `parts[n']+` or `indices[picks...]: i64`.
 struct OperandText {
   std::string_view name;
@@ -16,11 +23,11 @@ struct OperandText {
   bool has_pattern = false;
   bool optional = false;
   bool variadic = false;
-  bool takes_result_type = false;  ///< Outputs, and inputs marked `: to`.
+  TypeRole role = TypeRole::primary;
   std::optional<DType> fixed_type;
 
-  constexpr DType dtype(DType primary, DType result) const {
-    return fixed_type.value_or(takes_result_type ? result : primary);
+  constexpr DType dtype(DType primary, DType weights, DType result) const {
+    return fixed_type.value_or(std::array{primary, weights, result}[static_cast<size_t>(role)]);
   }
 };
 
@@ -53,12 +60,14 @@ struct SignatureText {
 
   static constexpr OperandText parse_operand(std::string_view text, bool is_output) {
     OperandText operand;
-    operand.takes_result_type = is_output;
+    if (is_output) operand.role = TypeRole::result;
     if (const size_t colon = text.find(':'); colon != std::string_view::npos) {
       const std::string_view type = trimmed(text.substr(colon + 1));
       operand.fixed_type = find_dtype(type);
-      operand.takes_result_type = type == "to";
-      if (!operand.fixed_type && type != "to") throw Error("a signature names an unknown type");
+      operand.role = type == "to" ? TypeRole::result
+                                  : (type == "weights" ? TypeRole::weights : TypeRole::primary);
+      if (!operand.fixed_type && operand.role == TypeRole::primary)
+        throw Error("a signature names an unknown type");
       text = trimmed(text.substr(0, colon));
     }
     operand.optional = text.ends_with('?');

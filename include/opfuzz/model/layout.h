@@ -2,6 +2,8 @@
 
 #include <opfuzz/model/case.h>
 
+#include <functional>
+
 namespace opfuzz {
 
 /// The strides that a kernel takes.
@@ -10,9 +12,44 @@ enum class Layouts : uint8_t {
   padded,  ///< Row-major, and each stride may be longer than it need be: BLAS's leading dimension.
   rows,    ///< The innermost stride is 1, and the others are free.
   any,
+  pitched,  ///< Dense, but that all rows may be further apart: one pixel stride, or one row stride.
 };
 
-inline constexpr std::array<std::string_view, 4> kLayoutNames{"dense", "padded", "rows", "any"};
+inline constexpr std::array<std::string_view, 5> kLayoutNames{"dense", "padded", "rows", "any",
+                                                              "pitched"};
+
+/// The order in which an operand's axes lie in memory. At a rank that it does not suit, it is
+/// row-major.
+struct AxisOrder {
+  enum class Kind : uint8_t {
+    row_major,
+    channels_last,  ///< Axis 1 is innermost, from rank 3.
+    column_major,   ///< The last two axes change places.
+    listed,
+  };
+
+  Kind kind = Kind::row_major;
+  Dims listed{};  ///< Outermost axis first.
+
+  Dims at_rank(int rank) const;
+};
+
+/// How one operand may lie in memory.
+struct Arrangement {
+  DType dtype = DType::f32;
+  Layouts layouts = Layouts::dense;  ///< Of the axes in their order.
+  AxisOrder order{};
+  int64_t alignment = 0;  ///< In bytes. Any but 0 also rules out a `byte_offset`.
+  int64_t over_read_bytes = 0;
+
+  bool fits(const Shape& shape, const Strides& strides) const;
+  /// With no gaps.
+  Strides plain_strides(const Shape& shape) const;
+  /// `row_major(shape)`, for the shape whose axes are in their order and whose last axis counts
+  /// whole blocks, as strides of this operand.
+  Strides strides_by(const Shape& shape,
+                     const std::function<Strides(const Shape&)>& row_major) const;
+};
 
 /// Strides described apart from extents, so that a layout survives a change of shape.
 struct StrideRecipe {

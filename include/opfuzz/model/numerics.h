@@ -74,6 +74,20 @@ struct SumOrder {
   bool operator==(const SumOrder&) const = default;
 };
 
+/// How an integer total is scaled to a quantized result. docs/quantization.md defines each.
+enum class Requantize : uint8_t { by_float, by_float_away, fixed_once, fixed_twice };
+
+/// How a kernel quantizes its activations on the fly, before it multiplies them by weights.
+struct Activations {
+  int64_t block = 0;     ///< The neighbours in a row that share a scale, or 0 for the whole row.
+  int64_t levels = 127;  ///< The scale is a block's largest magnitude over this.
+  DType scale = DType::f32;
+  /// Or else the scale is the block's range, zero included, over 2 * levels + 1.
+  bool is_symmetric = true;
+
+  bool operator==(const Activations&) const = default;
+};
+
 /// What must leave every bit of a result as it is.
 struct Invariances {
   bool runs = false;    ///< Running the call again.
@@ -110,6 +124,8 @@ struct Numerics {
   /// The conventions that the kernel follows where libraries differ, in order of name.
   std::vector<std::string> conventions{};
   Invariances invariant{};
+  Requantize requantize = Requantize::by_float;
+  std::optional<Activations> activations{};
 
   static const Numerics& ieee();
   bool follows(std::string_view convention) const;

@@ -8,10 +8,14 @@ namespace opfuzz {
 class Binding;
 class Inspection;
 
+/// What an input of a quantized operator is. Each part has hostile values of its own.
+enum class Part : uint8_t { none, levels, scale, zero_point };
+
 /// Where an input's interesting values lie. Generators keep mostly, but not only, inside it.
 struct ValueHint {
   double low = -std::numeric_limits<double>::infinity();
   double high = std::numeric_limits<double>::infinity();
+  Part part = Part::none;
 };
 
 struct Tolerance {
@@ -27,6 +31,12 @@ struct Operator {
   DTypeSet types = kFloats;
   /// If not empty, a kernel must name its result types, from among these.
   DTypeSet result_types;
+  /// What the inputs marked `: weights` may have, if not the primary type.
+  DTypeSet weight_types;
+  /// Whether its formula follows `numerics.requantize`, which alone can explain its failures.
+  bool requantizes = false;
+  /// Whether its formula follows `numerics.activations`.
+  bool quantizes_activations = false;
   /// True for single IEEE operations. Movement is bit-exact anyway.
   bool checks_zero_sign = false;
   /// Elsewhere NaNs are quiet, since libraries' maximum and pow treat the two kinds differently.

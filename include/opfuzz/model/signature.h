@@ -57,11 +57,17 @@ struct Signature {
   std::vector<std::string> attribute_names() const;
   /// How many integers an attribute must hold in this call, or -1 if any number will do.
   int attribute_length(size_t attribute, const Call& call) const;
-  /// Throws InvalidCase unless each attribute is of its kind.
+  /// Adds open bounds, if the attributes stop short of those.
+  void add_open_bounds(std::vector<Attribute>& given, DType result_dtype) const;
+  /// Throws InvalidCase unless each attribute is of its kind. The bounds may be left out.
   void validate_attributes(const Call& call) const;
   /// The type that a call is filed under: that of its first input whose type is not fixed.
   DType primary_dtype(const Call& call) const;
+  /// That of the inputs marked `: weights`, or else the primary one.
+  DType weight_dtype(const Call& call) const;
+
   /// These return -1 if there is none.
+  int find_input(std::string_view name) const;
   int find_dimension(std::string_view name) const;
   int find_attribute(AttributeKind kind) const;
 };

@@ -18,7 +18,12 @@ struct ExtentLimit {
   int64_t nearest(int64_t wanted) const;
 };
 
+/// Works a number out from a call's dimensions.
+using Derivation = std::function<double(const Binding&)>;
+
 struct AttributeLimit {
+  /// If not empty, the attribute follows from the shapes: its value, or each entry of its list.
+  std::vector<Derivation> equals;
   /// For a list, whole lists. Empty if any will do.
   std::vector<Attribute> one_of;
   /// Applies to an integer, and to each entry of a list.
@@ -37,11 +42,21 @@ struct ValueLimit {
   bool admits(long double value) const { return value >= low && value <= high; }
 };
 
+/// Where one operand's layout differs from the kernel's.
+struct LayoutLimit {
+  std::optional<Layouts> layouts;
+  std::optional<AxisOrder> order;
+  std::optional<int64_t> alignment;
+};
+
 struct InputLimit {
   std::optional<DType> dtype;
   std::optional<ValueLimit> values;
   std::optional<bool> present;  ///< For an optional input.
   bool constant = false;        ///< Fixed within a kernel instance, as packed weights are.
+  std::optional<int> rank{};
+  int same_as = -1;  ///< Another input, whose values it has.
+  LayoutLimit layout{};
 };
 
 /// A kernel's preconditions.
@@ -60,6 +75,14 @@ struct Limits {
   std::vector<ExtentLimit> dimensions;  ///< These three follow the signature's order.
   std::vector<AttributeLimit> attributes;  ///<
   std::vector<InputLimit> inputs;          ///<
+  std::vector<LayoutLimit> outputs{};
+  AxisOrder order{};
+  bool clamp = false;    ///< Whether the bounds of a fused clamp may be anything but open.
+  int accumulates = -1;  ///< An input in whose memory the first output always lies.
+  /// Pairs of a dimension and the extent that it must have.
+  std::vector<std::pair<int, Derivation>> derived_dimensions{};
+  /// Pairs of a dimension and the step in which the kernel goes along it.
+  std::vector<std::pair<int, int64_t>> tiles{};
 };
 
 /// One kernel on one type: the unit that is searched, counted and reported.
@@ -68,12 +91,19 @@ struct Target {
   std::string kernel;
   DType dtype;
   DType result_dtype;
+  DType weight_dtype;
   Limits limits;
   Numerics numerics;
 
   /// A kernel that takes every dense call, under the `ieee` profile.
   Target(std::string_view op_name, DType type) : Target(op_name, type, type) {}
-  Target(std::string_view op_name, DType type, DType result_type);
+  Target(std::string_view op_name, DType type, DType result_type)
+      : Target(op_name, type, type, result_type) {}
+  Target(std::string_view op_name, DType type, DType weight_type, DType result_type);
+
+  /// Limits the last dimension of each block operand to whole blocks. Call it again after a change
+  /// to the types or the dimensions' limits. Throws an Error if that leaves no extent.
+  void keep_blocks_whole();
 
   /// Keeps the operator's own tolerance, if it has one and these numerics have none.
   void set_numerics(Numerics declared);
@@ -81,12 +111,24 @@ struct Target {
   const InputLimit& input_limit(size_t position) const;
   DType input_dtype(size_t position) const;
   DType output_dtype(size_t position) const;
+  /// For a call that has this many inputs.
+  Arrangement arrangement(size_t slot, size_t inputs) const;
+  Arrangement arrangement(const Call& call, size_t slot) const {
+    return arrangement(slot, call.inputs.size());
+  }
   /// Whether `min_rank` binds this input. It does not bind side inputs, such as a norm's scale.
   bool is_main_input(size_t position) const;
-  /// "f16", or "f32-f16" where the result has another type.
+  /// "f16", "f32-f16" where the result has another type, or "u8-i8-u8" where the weights do.
   std::string type_label() const;
 
   bool has_types_of(const Call& call) const;
+  /// Whether any dimension or attribute is declared with `equals`.
+  bool derives() const;
+  /// Sets the dimensions, or the attributes, that follow from other dimensions. Throws InvalidCase
+  /// if that gives no number, or a negative extent.
+  void derive_dimensions(Binding& binding) const;
+  void derive_attributes(const Binding& binding, std::vector<Attribute>& attributes) const;
+
   /// Which declared limit the call's shapes and attributes break, or null.
   /// Its binding is worked out unless it is given.
   const char* refuses_structure(const Call& call, const Binding* binding = nullptr) const;

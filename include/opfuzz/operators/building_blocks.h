@@ -16,6 +16,12 @@ Value may_be_stored(DType dtype, const Value& x);
 /// `contract` with an addend, which an unfused kernel adds to the stored products.
 Value contract_then_add(const Value& a, const Value& b, const Value& addend);
 
+/// A fused clamp, between the attributes `lower_bound()` and `upper_bound()`. NaN stays NaN.
+Value clamped(const Value& y, double min, double max);
+
+/// `x`, give or take `slack`: an error that the formula's author has bounded.
+Value within(const Value& x, const Value& slack);
+
 /// As 1 / (1 + e^-x), or as e^x / (1 + e^x) where that cannot overflow.
 Value sigmoid(const Value& x);
 

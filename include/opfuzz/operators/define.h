@@ -13,14 +13,21 @@
 
 namespace opfuzz {
 
-/// A call's attributes, by name and with their types.
+/// A call's attributes, by name and with their types. Bounds that it leaves out are open.
 template <class Attributes>
 Attributes attributes_of(const Call& call) {
   Attributes attrs;
-  const Attribute* next = call.attributes.data();
+  size_t next = 0;
   attrs.read([&]<class Type>(Type& member) {
-    member =
-        detail::attribute_as<Type>({next->ints.data(), next->ints.size()}, next->real, next->text);
+    if (next < call.attributes.size()) {
+      const Attribute& given = call.attributes[next];
+      member = detail::attribute_as<Type>({given.ints.data(), given.ints.size()}, given.real,
+                                          given.text);
+    } else if constexpr (std::is_same_v<Type, Real>) {
+      member = open_bound(find_operator(Attributes::kOperator).signature.attributes[next].kind,
+                          DType::f64)
+                   .real;
+    }
     ++next;
   });
   return attrs;

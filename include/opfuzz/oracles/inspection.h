@@ -54,9 +54,11 @@ class Inspection {
   const Call& call;
   const Precision precision;
 
-  /// An operand's last axis gives the columns, so a vector is one row.
+  /// An operand's last axis gives the columns, so a vector is one row. Blocks are decoded.
   Matrix input(size_t position) const;
   Matrix output(size_t position) const;
+  /// The item's elements as the kernel stored them, and so its blocks. Empty if not at hand.
+  Elements stored_output(size_t position) const;
 
   /// `error`, which was computed from these outputs, must not exceed `limit`. The item counts as
   /// bounded while each limit is within a quarter of its `scale`.
@@ -73,7 +75,8 @@ class Inspection {
   Inspection(const Operator& op, const Call& for_call, const Numerics& numerics,
              std::span<const Elements* const> outputs);
   void inspect_item();
-  Matrix item_of(const Shape& shape, const Elements* values) const;
+  Matrix item_of(const Operand& operand, const Elements* values) const;
+  Elements part_of(const Elements& values) const;
   void record(std::string_view property, std::initializer_list<size_t> outputs, long double error,
               long double limit);
 

@@ -47,6 +47,8 @@ struct KernelCall {
   size_t message_size;
   const char* kernel;
   KernelShape* inferred_shapes;
+  const char* const* types;
+  void* (*allocate)(const KernelCall* call, size_t bytes, size_t alignment);
 };
 // Returns 0 for success, 1 to decline the call, or 2 for an error.
 extern "C" int opfuzz_run(const KernelCall* call);
@@ -58,6 +60,7 @@ enum : uint64_t { kRange = 1, kNan = 2, kPlusInfinity = 4, kMinusInfinity = 8 };
 
 // For a float, `top` has the bits of its greatest value. Greater magnitudes are NaN.
 struct Type {
+  const char* name;
   uint8_t code, bits;
   uint64_t top;
 };
@@ -98,6 +101,16 @@ inline std::shared_ptr<char> allocate(size_t bytes) {
 #endif
 }
 
+// What the kernel's instance has asked for.
+std::vector<std::shared_ptr<char>> guarded;
+
+inline void* allocate_guarded(const KernelCall* /*call*/, size_t bytes, size_t /*alignment*/) {
+  constexpr size_t kPage = 65536;
+  const size_t capacity = (bytes / kPage + 2) * kPage;
+  char* memory = guarded.emplace_back(allocate(capacity)).get();
+  return memory == nullptr ? nullptr : std::memset(memory, 0xa5, capacity);
+}
+
 inline size_t byte_of(const Operand& operand, size_t position) {
   int64_t offset = 0;
   for (size_t axis = operand.shape.size(); axis-- > 0; position /= operand.shape[axis])
@@ -111,8 +124,11 @@ inline bool accepts(const Type& type, const uint64_t* accepted, uint64_t bits) {
     if (type.top != 0 && (each & sign) != 0) return ~each & (sign - 1);
     return type.top != 0 || type.code == 0 ? each ^ sign : each;
   };
-  if (type.top != 0 && (bits & ~sign) > type.top) return (flags & kNan) != 0;
-  const bool is_infinite = type.top != 0 && type.code != 10 && (bits & ~sign) == type.top;
+  const bool has_unsigned_zero = type.code == 11 || type.code == 13;
+  if (has_unsigned_zero ? bits == sign : type.top != 0 && (bits & ~sign) > type.top)
+    return (flags & kNan) != 0;
+  const bool is_infinite =
+      type.top != 0 && type.code != 10 && !has_unsigned_zero && (bits & ~sign) == type.top;
   if (is_infinite && (flags & ((bits & sign) != 0 ? kMinusInfinity : kPlusInfinity)) != 0)
     return true;
   return (flags & kRange) != 0 && order(accepted[0]) <= order(bits) &&
@@ -155,6 +171,9 @@ inline void make_call(const char* op, const char* kernel, const Call& call, int 
                      operand.strides.data(),
                      operand.byte_offset};
   }
+  std::vector<const char*> types;
+  for (const Operand& operand : operands)
+    types.push_back(operand.name == nullptr ? "" : operand.type.name);
   std::vector<KernelAttribute> attributes;
   for (const Attribute& each : call.attributes)
     attributes.push_back({each.name, each.ints.data(), each.ints.size(), each.real, each.text});
@@ -171,7 +190,9 @@ inline void make_call(const char* op, const char* kernel, const Call& call, int 
                              message,
                              sizeof message - 1,
                              kernel,
-                             inferred.data()};
+                             inferred.data(),
+                             types.data(),
+                             allocate_guarded};
   const int status = opfuzz_run(&arguments);
   if (status == 1) GTEST_SKIP() << "the kernel declined: " << message;
   if (status == 3) GTEST_SKIP() << "this machine cannot run the kernel: " << message;
@@ -212,6 +233,7 @@ inline void run(const char* op, const char* kernel, const std::vector<Call>& cal
         make_call(op, kernel, call, turn, &state);
     }
     if (state != nullptr && opfuzz_release != nullptr) opfuzz_release(state);
+    guarded.clear();
   }
 }
 

@@ -15,10 +15,15 @@ std::vector<AnyTensor> any_tensors(const DLTensor* tensors, size_t count) {
   return all;
 }
 
-bool Declaration::add(const char* op, bool (*run)(const opfuzz_call&)) const {
+bool Declaration::add(const char* op, bool (*run)(const opfuzz_call&, const void*)) const {
   for (const DType dtype : types) {
     for (const DType result : result_types.empty() ? DTypeSet{dtype} : result_types)
-      detail::register_kernel({"naive", op, __FILE__, __LINE__, dtype, result, run});
+      detail::register_kernel({"naive",
+                               op,
+                               __FILE__,
+                               __LINE__,
+                               {name_of(dtype), name_of(dtype), name_of(result)},
+                               run});
   }
   if (in_place) detail::declare("naive", op, "in_place = true");
   return detail::declare("naive", op, R"(layouts = "any")");

@@ -59,7 +59,7 @@ struct Declaration {
   DTypeSet result_types;  ///< If empty, each type is its own result.
   bool in_place = false;
 
-  bool add(const char* op, bool (*run)(const opfuzz_call&)) const;
+  bool add(const char* op, bool (*run)(const opfuzz_call&, const void*)) const;
 };
 
 template <class Attributes>
@@ -69,7 +69,7 @@ struct Registrar {
 
   template <class Kernel>
   bool operator<<(Kernel /*kernel*/) const {
-    return declaration.add(op, [](const opfuzz_call& call) {
+    return declaration.add(op, [](const opfuzz_call& call, const void* /*row*/) {
       const auto inputs = any_tensors(call.inputs, call.num_inputs);
       const auto outputs = any_tensors(call.outputs, call.num_outputs);
       if constexpr (std::is_invocable_v<Kernel, Tensors, Tensors>) {

@@ -38,7 +38,6 @@ Number parameter(const AnyTensor& values, const Index& element, int64_t axis) {
 }
 
 constexpr DTypeSet kReals{DType::f32, DType::f16, DType::bf16};
-constexpr DTypeSet kBytes{DType::i8, DType::u8};
 
 NAIVE_KERNEL(quantize, kReals, kBytes)(Tensors in, Tensors out, const auto& attrs) {
   const float lowest = out[0].dtype == DType::i8 ? -128 : 0;

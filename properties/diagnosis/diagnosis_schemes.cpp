@@ -1,0 +1,81 @@
+// Schemes of quantization. Unlike a relaxation, one does not admit what another does, so each is
+// tried on its own.
+
+#include <algorithm>
+
+#include "generators/case.h"
+#include "properties/diagnosis/diagnosis.h"
+
+namespace opfuzz {
+
+std::vector<Numerics> Diagnosis::other_schemes() const {
+  using enum Requantize;
+  std::vector<Numerics> schemes;
+  for (const Requantize scheme : {by_float, fixed_once, fixed_twice, by_float_away}) {
+    if (declared_.op->requantizes && scheme != assumed_.requantize)
+      schemes.emplace_back(assumed_).requantize = scheme;
+  }
+  if (!declared_.op->quantizes_activations || declared_.numerics.activations) return schemes;
+  for (const int64_t block : {0, 32, 256, 16, 64, 128}) {
+    for (const Activations& way : {Activations{block},
+                                   {.block = block, .scale = DType::f16},
+                                   {.block = block, .is_symmetric = false}})
+      schemes.emplace_back(assumed_).activations = way;
+  }
+  return schemes;
+}
+
+bool Diagnosis::holds_on_other_values(const Target& candidate, const Case& c) {
+  const int64_t draws =
+      std::clamp<int64_t>(400'000 / std::max<int64_t>(c.input_elements(), 1), 12, 400);
+  CaseGenerator generator(candidate);
+  Case redrawn = c;
+  redrawn.runs = 1;
+  for (int64_t draw = 0; draw < draws; ++draw) {
+    Choices choices(draw);
+    generator.redraw_values(choices, redrawn, ValueClass::moderate);
+    if (checker_.check(candidate, redrawn).failure) return false;
+  }
+  return true;
+}
+
+int64_t Diagnosis::count_failures(const Target& candidate) {
+  constexpr int64_t kCases = 300;
+  constexpr int64_t kLeastCases = 32;
+  CaseGenerator generator(candidate);
+  int64_t failures = 0;
+  for (int64_t index = 0; index < kCases && (index < kLeastCases || !time_.is_reached()); ++index) {
+    const Outcome outcome = checker_.check(candidate, generator.generate(0, index));
+    if (!outcome.failure) continue;
+    // Each crash would cost a worker, and says nothing about the scheme.
+    if (!is_wrong_value(outcome.failure->kind)) break;
+    ++failures;
+  }
+  return failures;
+}
+
+bool Diagnosis::explain_by_scheme(const Evidence& original, const Evidence& shrunk) {
+  std::vector<Target> candidates;
+  for (const Numerics& scheme : other_schemes()) {
+    const auto passes_under = [&](const Evidence& evidence) {
+      return !checker_.judge(*declared_.op, scheme, evidence.c, evidence.execution).failure;
+    };
+    Target candidate = declared_;
+    candidate.numerics = scheme;
+    if (passes_under(shrunk) && passes_under(original) &&
+        std::ranges::all_of(of_schemes_, passes_under) &&
+        holds_on_other_values(candidate, shrunk.c) && holds_on_other_values(candidate, original.c))
+      candidates.push_back(std::move(candidate));
+  }
+  if (candidates.empty()) return false;
+  // Schemes agree on most cases. The kernel may have a bug as well, which fails under each.
+  std::vector<int64_t> failures(candidates.size());
+  for (size_t i = 0; i < candidates.size() && candidates.size() > 1; ++i)
+    failures[i] = count_failures(candidates[i]);
+  assumed_ = candidates[std::ranges::min_element(failures) - failures.begin()].numerics;
+  of_schemes_.push_back(shrunk);
+  if (!relaxations_) relaxations_ = relaxations_for(declared_, shrunk.c.calls[0]);
+  return true;
+}
+
+}  // namespace opfuzz
