@@ -68,8 +68,9 @@ void draw_aliases(Choices& choices, const Target& target, Call& call) {
   if (call.inputs.size() > 1 && !target.op->adjust_values && choices.percent(4)) {
     const auto second = static_cast<size_t>(choices.between(1, std::ssize(call.inputs) - 1));
     if (is_free(0) && is_free(second) && call.inputs[second].present &&
-        !target.input_limit(second).values && suits_first(second) &&
-        target.limits.accumulates < 0) {
+        !target.input_limit(second).values &&
+        target.op->hints[std::min(second, target.op->hints.size() - 1)].part <= Part::levels &&
+        suits_first(second) && target.limits.accumulates < 0) {
       call.inputs[second].alias = 0;
     }
   }
