@@ -158,6 +158,13 @@ void decode_parts(const void* blocks, float* values, int64_t count) {
 /// With L evenly spaced levels over a block's range, a step is at most 2 / (L - 1) of its largest
 /// magnitude. A good scale leaves no value further off than that.
 constexpr double one_step(int levels) { return 2.0 / (levels - 1); }
+/// The K types fit a scale to each group, which may cut its extreme by a step, and then round it to
+/// a factor of the block's scale. That costs up to a unit of the factor for its rounding, and one
+/// for its clamp. With offsets it is half a unit of a range twice as wide, and half a unit of the
+/// offset.
+constexpr double with_factors(int levels, double largest_factor, bool has_offsets) {
+  return one_step(levels) + (has_offsets ? 1.5 : 2) / largest_factor;
+}
 /// A power of two as the scale leaves magnitudes up to 8, which are cut to 6.
 constexpr double kF4Error = 0.25;
 
@@ -172,24 +179,33 @@ constexpr opfuzz_encoding encoding(int64_t elements, int64_t bytes, const char* 
 
 const BlockFormat* block_format(DType block_type) {
   using enum DType;
-  // clang-format off
+  // Each has its encoding, and then its group, offsets, levels and layout.
   static constexpr std::array<BlockFormat, kBlockNames.size()> kFormats{{
-      //               values bytes  scales: type, at, count           group offsets  levels
-      {encoding<q4_0>(  32,  18, "f16",      0, 1, one_step(16)),   32, false,   -8,   7, unpack_simple<4, false>},
-      {encoding<q4_1>(  32,  20, "f16",      0, 2, one_step(16)),   32, true,     0,  15, unpack_simple<4, true>},
-      {encoding<q5_0>(  32,  22, "f16",      0, 1, one_step(32)),   32, false,  -16,  15, unpack_simple<5, false>},
-      {encoding<q5_1>(  32,  24, "f16",      0, 2, one_step(32)),   32, true,     0,  31, unpack_simple<5, true>},
-      {encoding<q8_0>(  32,  34, "f16",      0, 1, one_step(255)),  32, false, -127, 127, unpack_bytes<types::f16, 32>},
-      {encoding<q2_k>( 256,  84, "f16",     80, 2, one_step(4)),    16, true,     0,   3, unpack_q2_k},
-      {encoding<q3_k>( 256, 110, "f16",    108, 1, one_step(8)),    16, false,   -4,   3, unpack_q3_k},
-      {encoding<q4_k>( 256, 144, "f16",      0, 2, one_step(16)),   32, true,     0,  15, unpack_q45_k<4>},
-      {encoding<q5_k>( 256, 176, "f16",      0, 2, one_step(32)),   32, true,     0,  31, unpack_q45_k<5>},
-      {encoding<q6_k>( 256, 210, "f16",    208, 1, one_step(64)),   16, false,  -32,  31, unpack_q6_k},
-      {encoding<q8_k>( 256, 292, "f32",      0, 1, one_step(255)), 256, false, -127, 127, unpack_bytes<float, 256>},
-      {encoding<mxfp4>( 32,  17, "e8m0",     0, 1, kF4Error),       32, false,  -12,  12, unpack_mxfp4, kDoubledF4},
-      {encoding<nvfp4>( 64,  36, "f8e4m3",   0, 4, kF4Error),       16, false,  -12,  12, unpack_nvfp4, kDoubledF4},
+      {encoding<q4_0>(32, 18, "f16", 0, 1, one_step(16)), 32, false, -8, 7,
+       unpack_simple<4, false>},
+      {encoding<q4_1>(32, 20, "f16", 0, 2, one_step(16)), 32, true, 0, 15, unpack_simple<4, true>},
+      {encoding<q5_0>(32, 22, "f16", 0, 1, one_step(32)), 32, false, -16, 15,
+       unpack_simple<5, false>},
+      {encoding<q5_1>(32, 24, "f16", 0, 2, one_step(32)), 32, true, 0, 31, unpack_simple<5, true>},
+      {encoding<q8_0>(32, 34, "f16", 0, 1, one_step(255)), 32, false, -127, 127,
+       unpack_bytes<types::f16, 32>},
+      {encoding<q2_k>(256, 84, "f16", 80, 2, with_factors(4, 15, true)), 16, true, 0, 3,
+       unpack_q2_k},
+      {encoding<q3_k>(256, 110, "f16", 108, 1, with_factors(8, 32, false)), 16, false, -4, 3,
+       unpack_q3_k},
+      {encoding<q4_k>(256, 144, "f16", 0, 2, with_factors(16, 63, true)), 32, true, 0, 15,
+       unpack_q45_k<4>},
+      {encoding<q5_k>(256, 176, "f16", 0, 2, with_factors(32, 63, true)), 32, true, 0, 31,
+       unpack_q45_k<5>},
+      {encoding<q6_k>(256, 210, "f16", 208, 1, with_factors(64, 128, false)), 16, false, -32, 31,
+       unpack_q6_k},
+      {encoding<q8_k>(256, 292, "f32", 0, 1, one_step(255)), 256, false, -127, 127,
+       unpack_bytes<float, 256>},
+      {encoding<mxfp4>(32, 17, "e8m0", 0, 1, kF4Error), 32, false, -12, 12, unpack_mxfp4,
+       kDoubledF4},
+      {encoding<nvfp4>(64, 36, "f8e4m3", 0, 4, kF4Error), 16, false, -12, 12, unpack_nvfp4,
+       kDoubledF4},
   }};
-  // clang-format on
   const size_t row = static_cast<size_t>(block_type) - kDTypes.size();
   return row < kFormats.size() ? &kFormats[row] : nullptr;
 }

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "generators/quantized_values.h"
 #include "model/row_tracing.h"
 
 namespace opfuzz {
@@ -19,6 +20,7 @@ constexpr int kAttemptsAtLength = 60;
 constexpr int64_t kWorkPerCall = 400;
 constexpr int64_t kAffordableElements = int64_t{1} << 18;
 constexpr int64_t kHugeElements = int64_t{1} << 22;
+constexpr int64_t kMostTaps = int64_t{1} << 26;
 
 /// Whether the call's shapes give this very binding back.
 bool shows_in_shapes(const Binding& binding, const Call& call) {
@@ -138,10 +140,10 @@ const Case& CaseGenerator::generate(Choices& choices) {
 bool CaseGenerator::has_sums() {
   if (has_sums_) return *has_sums_;
   has_sums_ = false;
-  // Sums of integers are exact at any length, unless they are then scaled.
-  const bool is_scaled = target_.op->requantizes ||
-                         (is_float(target_.result_dtype) && !target_.op->weight_types.empty());
-  if (elements_ != ElementRange{} || !(is_float(target_.dtype) || is_scaled)) return false;
+  // Wide integers are summed exactly at any length, but narrow ones in partial sums that can
+  // overflow.
+  if (elements_ != ElementRange{} || (!is_float(target_.dtype) && size_of(target_.dtype) > 1))
+    return false;
   // An attribute may decide whether there is a sum.
   constexpr int kProbes = 8;
   Choices choices(stream_);
@@ -357,10 +359,12 @@ std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Pla
   const int64_t largest = call.largest_operand();
   if (largest < elements_.min || largest > elements_.max) return std::nullopt;
   if (largest > most && !has_forced_extents(target_)) return std::nullopt;
+  // A window that is mostly padding can have a million times the taps that its image has pixels.
+  const int64_t steps = std::ranges::max_element(formula_.nodes, {}, &Node::size)->size;
+  if (steps > std::max(kMostTaps, 256 * largest)) return std::nullopt;
   if (plan.goal.row_length > 0) {
     // Overlapping windows, or what the declaration forces on the other axes, may call for shorter
     // rows.
-    const int64_t steps = std::ranges::max_element(formula_.nodes, {}, &Node::size)->size;
     const bool is_affordable = steps <= std::max(4 * plan.goal.elements, kAffordableElements);
     return is_affordable && has_rows_of(choices, plan.goal) ? std::optional(binding) : std::nullopt;
   }
@@ -398,6 +402,8 @@ void CaseGenerator::fill(Choices& choices, Case& c, Call& call, std::optional<Va
     if (target_.input_limit(i).constant) call.inputs[i] = c.calls[0].inputs[i];
   }
   copy_shared_values(target_, call);
+  if (target_.op->requantizes() && &call != c.calls.data())
+    keep_multipliers(target_, c.calls[0], call);
   settle_shared_memory(call);
 }
 

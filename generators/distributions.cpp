@@ -157,7 +157,10 @@ ValueUse::ValueUse(DType dtype)
     : compute(format_of(dtype)), accumulate(format_of(dtype)), result(format_of(dtype)) {}
 
 ValueUse::ValueUse(const Target& target, const Formula& formula) : ValueUse(target.result_dtype) {
-  constexpr int64_t kManyElements = 2048;
+  // A product on quantized weights bounds nothing at either end of the range.
+  const bool has_quantized_weights =
+      target.op->quantizes_activations && !is_float(target.weight_dtype);
+  const int64_t many_elements = has_quantized_weights ? 32 : 2048;
   const bool has_f64 = target.has(DType::f64);
   compute = format_of(target.numerics.compute_dtype(has_f64));
   accumulate = format_of(target.numerics.accumulate_dtype(has_f64));
@@ -172,8 +175,9 @@ ValueUse::ValueUse(const Target& target, const Formula& formula) : ValueUse(targ
     adds = true;
     length = std::max(length, node.length);
   }
-  stays_tame = (has_scores() || (formula.computes() && loses_extremes(target, compute))) &&
-               formula.outputs[0].shape.product() > kManyElements;
+  stays_tame = (has_scores() || has_quantized_weights ||
+                (formula.computes() && loses_extremes(target, compute))) &&
+               formula.outputs[0].shape.product() > many_elements;
   const auto depth = static_cast<double>(
       target.numerics.running_means ? length
                                     : std::min(length, target.numerics.sum_order.depth(length)));
@@ -226,6 +230,13 @@ Distribution draw_distribution(Choices& choices, ValueClass value_class, const V
       writer.is_narrowed() && (range.low > 0 || range.high < 0 || range.high - range.low < 1e6);
   if (writer.dtype() == DType::boolean) {
     return {.low = 1, .high = 1, .zeroed = choices.pick({0.5, 0.5, 0.5, 0.1, 0.9, 0.0, 1.0})};
+  }
+  // Kernels add bytes up in 16 bits for a while, and one sign near the end fills those soonest.
+  if (is_whole && size_of(writer.dtype()) == 1 && use.length > 128 && choices.percent(40)) {
+    const double reach = choices.pick({0, 0, 31});
+    if (range.low < 0 && choices.percent(50))
+      return {.low = range.low, .high = range.low + reach + 1, .whole = true};
+    return {.low = range.high - reach, .high = range.high + 1, .whole = true};
   }
   if (is_tight && choices.percent(50))
     return {.low = range.low, .high = range.high, .whole = is_whole};

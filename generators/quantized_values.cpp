@@ -4,14 +4,14 @@
 #include <cmath>
 
 #include "generators/blocks.h"
+#include "generators/schedule.h"
 #include "generators/value_writer.h"
+#include "model/row_tracing.h"
 
 namespace opfuzz {
 namespace {
 
-Part part_of(const Operator& op, size_t input) {
-  return op.hints[std::min(input, op.hints.size() - 1)].part;
-}
+Part part_of(const Operator& op, size_t input) { return op.hint_for(input).part; }
 
 Distribution between(double low, double high) {
   return {.low = low, .high = high + 1, .whole = true};
@@ -25,6 +25,8 @@ struct Style {
   bool is_small;
   /// Levels at the ends of their range saturate 16-bit sums of two products.
   bool is_extreme;
+  /// Scales a last bit from a power of two give a multiplier that rounds up to one.
+  bool is_near_powers;
 };
 
 double draw_zero_point(Choices& choices, const ValueLimit& range, DType dtype) {
@@ -76,9 +78,16 @@ void fill_scales(Choices& choices, const Style& style, bool may_be_signed, Value
   const bool is_signed = may_be_signed && choices.percent(15);
   Choices bulk(choices.bits(4));
   for (int64_t i = 0; i < writer.size(); ++i) {
-    const double significand = style.has_powers_of_two ? 1 : 1 + bulk.fraction();
+    double significand = style.has_powers_of_two ? 1 : 1 + bulk.fraction();
+    if (style.is_near_powers) significand = bulk.pick({1 + 0x1p-23, 2 - 0x1p-22, 2 - 0x1p-23});
     const double scale = std::ldexp(significand, usual - static_cast<int>(bulk.below(spread + 1)));
     writer.put(i, is_signed ? scale * bulk.pick({1, 1, 1, -1, -1, 0}) : scale);
+  }
+  // A channel that training has left with next to no weights.
+  if (writer.size() > 1 && !is_narrow && choices.percent(3)) {
+    const int64_t channel = choices.below(writer.size());
+    writer.put(channel,
+               std::ldexp(1.3, std::max(usual - static_cast<int>(choices.between(10, 30)), -40)));
   }
 }
 
@@ -90,6 +99,32 @@ int zero_point_of(const Operator& op, const Call& call, size_t levels) {
   return -1;
 }
 
+/// A power of two by which to move fitted multipliers. Large ones overflow the 16 or 32 bits
+/// through which results are narrowed, and tiny ones the count of a shift.
+double draw_excursion(Choices& choices, const ValueLimit& allowed, const ValueLimit& range) {
+  const int up = std::max(std::ilogb(allowed.high / range.high), 0);
+  const int down = std::max(std::ilogb(range.low / allowed.low), 0);
+  switch (choices.weighted({186, 4, 5, 2, 3})) {
+    case 0: return 1;
+    case 1: return std::ldexp(1, up);
+    case 2: return std::ldexp(1, std::max(up - static_cast<int>(choices.below(12)), 0));
+    case 3: return std::ldexp(1, -down);
+    default: return std::ldexp(1, -static_cast<int>(choices.between(0, down)));
+  }
+}
+
+/// `wanted`, or else a factor that brings the multipliers within the limit, a power of two if it
+/// can be.
+double factor_into(const ValueLimit& allowed, const ValueLimit& range, double wanted) {
+  if (range.high * wanted > allowed.high)
+    wanted = std::ldexp(1, std::ilogb(allowed.high / range.high));
+  if (range.low * wanted < allowed.low)
+    wanted = std::ldexp(1, -std::ilogb(range.low / allowed.low));
+  return range.high * wanted <= allowed.high
+             ? wanted
+             : std::sqrt(allowed.low / range.low * allowed.high / range.high);
+}
+
 }  // namespace
 
 bool has_quantized_values(const Operator& op, const Call& call, size_t input) {
@@ -97,6 +132,44 @@ bool has_quantized_values(const Operator& op, const Call& call, size_t input) {
   const Part part = part_of(op, input);
   // Levels that are floats have the usual hostile values.
   return is_block(dtype) || (part != Part::none && !(part == Part::levels && is_float(dtype)));
+}
+
+void fit_multipliers(Choices& choices, const Target& target, Call& call) {
+  const Operator& op = *target.op;
+  const ValueLimit& allowed = target.limits.multiplier;
+  const auto rescale = [&](size_t input, double factor) {
+    Elements& scales = call.inputs[input].values;
+    ValueWriter writer(scales, target.input_limit(input).values);
+    for (int64_t i = 0; i < scales.size(); ++i)
+      writer.put(i, std::clamp(scales.value(i) * factor, 0x1p-40L, 0x1p40L));
+  };
+  if (const ValueLimit drawn = multiplier_range(op, call);
+      drawn.high / drawn.low > allowed.high / allowed.low / 4) {
+    for (const std::vector<size_t>& factors : op.multipliers) {
+      for (const size_t i : factors) {
+        call.inputs[i].values.fill_bits(encode(DType::f32, 1));
+        rescale(i, 1);
+      }
+    }
+  }
+  rescale(op.result_scale,
+          1 / factor_into(allowed, multiplier_range(op, call),
+                          draw_excursion(choices, allowed, multiplier_range(op, call))));
+  // The declaration may hold the result's scale where it is.
+  const double rest = factor_into(allowed, multiplier_range(op, call), 1);
+  if (rest == 1) return;
+  rescale(op.multipliers[0][0], rest);
+  if (op.multipliers.size() > 1 && op.multipliers[1][0] != op.multipliers[0][0])
+    rescale(op.multipliers[1][0], rest);
+}
+
+void keep_multipliers(const Target& target, const Call& first, Call& later) {
+  if (factor_into(target.limits.multiplier, multiplier_range(*target.op, later), 1) == 1) return;
+  for (size_t i = 0; i < later.inputs.size(); ++i) {
+    if (part_of(*target.op, i) == Part::scale && !target.input_limit(i).constant)
+      later.inputs[i].values.fill_bits(first.inputs[i].size() > 0 ? first.inputs[i].values.bits(0)
+                                                                  : encode(DType::f32, 1));
+  }
 }
 
 void draw_quantized_values(Choices& choices, const Target& target, const Formula& formula,
@@ -114,12 +187,13 @@ void draw_quantized_values(Choices& choices, const Target& target, const Formula
     }
     if (!style) {
       const bool has_powers_of_two = choices.percent(40);
+      const bool is_long = longest_sum(formula) >= kLongRow;
       const bool is_small = choices.percent(has_powers_of_two ? 45 : 20);
-      style = {has_powers_of_two, is_small, choices.percent(14)};
+      style = {has_powers_of_two, is_small, choices.percent(is_long ? 40 : 14), choices.percent(5)};
     }
     ValueWriter writer(input.values, target.input_limit(i).values);
     if (part_of(op, i) == Part::scale) {
-      fill_scales(choices, *style, !op.requantizes, writer);
+      fill_scales(choices, *style, !op.requantizes(), writer);
     } else if (part_of(op, i) == Part::zero_point) {
       zero_points.at(i) = fill_zero_points(choices, writer);
     } else {

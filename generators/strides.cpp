@@ -68,8 +68,7 @@ void draw_aliases(Choices& choices, const Target& target, Call& call) {
   if (call.inputs.size() > 1 && !target.op->adjust_values && choices.percent(4)) {
     const auto second = static_cast<size_t>(choices.between(1, std::ssize(call.inputs) - 1));
     if (is_free(0) && is_free(second) && call.inputs[second].present &&
-        !target.input_limit(second).values &&
-        target.op->hints[std::min(second, target.op->hints.size() - 1)].part <= Part::levels &&
+        !target.input_limit(second).values && target.op->hint_for(second).part <= Part::levels &&
         suits_first(second) && target.limits.accumulates < 0) {
       call.inputs[second].alias = 0;
     }
@@ -98,6 +97,10 @@ Strides draw_strides(Choices& choices, const Shape& shape, Layouts layouts, bool
     const int64_t level =
         layouts == Layouts::pitched || choices.percent(60) ? rank - 2 : choices.below(rank - 1);
     recipe.axes[recipe.order[level]].gap = choices.log_between(1, shape.product() > 4096 ? 3 : 17);
+  }
+  if (layouts == Layouts::pitched) {
+    // Outer strides count the gap even where there is only one row.
+    return dense_strides(shape.with(-1, shape[-1] + recipe.axes[rank - 2].gap));
   }
   if (only_pads) return recipe.strides_for(shape);
   if (movable == rank && choices.percent(25))

@@ -52,6 +52,7 @@ void adjust_values(Choices& choices, const Target& target, const Formula& formul
   if (!target.op->adjust_values) return;
   target.op->adjust_values(choices, call);
   enforce_limits(target, call);
+  if (target.op->requantizes()) fit_multipliers(choices, target, call);
 }
 
 void sprinkle_roundings(Choices& choices, ValueWriter& writer, const Formula& formula,
@@ -107,7 +108,7 @@ DrawnValues draw_input_values(Choices& choices, const Target& target, const Form
                           (shared_class == ValueClass::exact_sums || choices.percent(55)));
     const ValueClass value_class =
         follows ? shared_class : draw_value_class(choices, use, input.dtype);
-    const ValueHint& hint = op.hints[std::min(i, op.hints.size() - 1)];
+    const ValueHint& hint = op.hint_for(i);
     writer.fill(choices, draw_distribution(choices, value_class, use, writer, hint));
     drawn.classes |= 1U << static_cast<unsigned>(value_class);
     if (only) continue;
@@ -137,7 +138,7 @@ void draw_plain_values(Choices& choices, const Target& target, const Formula& fo
     input.values.reset(input.dtype, input.size());
     if (input.size() == 0) continue;
     ValueWriter writer(input.values, target.input_limit(i).values);
-    const ValueHint& hint = op.hints[std::min(i, op.hints.size() - 1)];
+    const ValueHint& hint = op.hint_for(i);
     const double radius = is_float(input.dtype) ? 2 : 100;
     const double low =
         std::max({has_one_sign ? radius / 8 : -radius, hint.low, writer.range().low});

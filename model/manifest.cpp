@@ -36,8 +36,8 @@ std::vector<Target> read_types(const Table& table, const Operator& op) {
       entry.fail("`inputs` gives the weights another type");
     if (types.result) {
       result_dtypes.push_back(*types.result);
-    } else if (results ||
-               !(op.result_types.empty() || (op.requantizes && op.result_types.contains(dtype)))) {
+    } else if (results || !(op.result_types.empty() ||
+                            (op.requantizes() && op.result_types.contains(dtype)))) {
       for (const Field& result : table["to"].items()) result_dtypes.push_back(result.dtype());
     } else {
       result_dtypes.push_back(dtype);

@@ -80,11 +80,16 @@ void read_dimensions(const Field& field, const Signature& signature, Limits& lim
 
 void read_tiles(const Field& field, const Signature& signature, Limits& limits) {
   constexpr int64_t kLargestTile = 4096;
-  const std::vector<std::string> names = dimension_names(signature);
+  std::vector<std::string> names = dimension_names(signature);
+  const std::vector<Term>& terms = signature.inputs[0].terms;
+  if (!terms.empty() && !terms.back().dimensions.empty()) names.emplace_back("last");
   const Table table(field, names);
   for (size_t i = 0; i < names.size(); ++i) {
-    if (const auto tile = table.find(names[i]))
-      limits.tiles.emplace_back(i, tile->integer(1, kLargestTile));
+    const std::optional<Field> tile = table.find(names[i]);
+    if (tile)
+      limits.tiles.emplace_back(
+          i < signature.dimensions.size() ? i : terms.back().dimensions.back(),
+          tile->integer(1, kLargestTile));
   }
 }
 
@@ -147,6 +152,22 @@ std::vector<std::string> names_of(const std::vector<OperandSpec>& operands) {
   return names;
 }
 
+DType read_input_type(const Field& field, const Signature& signature, size_t input) {
+  if (input == 0 || signature.inputs[input].text.fixed_type)
+    field.fail("this input's type comes from 'dtypes' or from the operator");
+  return field.dtype();
+}
+
+/// What OPFUZZ_TEST writes, since `inputs` may be an inline table of the user's, which TOML closes.
+void read_input_types(const Field& field, const Signature& signature, Limits& limits) {
+  const std::vector<std::string> names = names_of(signature.inputs);
+  const Table table(field, names);
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (const auto dtype = table.find(names[i]))
+      limits.inputs[i].dtype = read_input_type(*dtype, signature, i);
+  }
+}
+
 void read_inputs(const Field& field, Target& target) {
   const Signature& signature = target.op->signature;
   Limits& limits = target.limits;
@@ -159,11 +180,7 @@ void read_inputs(const Field& field, Target& target) {
                                "layouts", "order", "alignment"});
     const OperandText& text = signature.inputs[i].text;
     InputLimit& limit = limits.inputs[i];
-    if (const auto dtype = table.find("dtype")) {
-      if (i == 0 || text.fixed_type)
-        dtype->fail("this input's type comes from 'dtypes' or from the operator");
-      limit.dtype = dtype->dtype();
-    }
+    if (const auto dtype = table.find("dtype")) limit.dtype = read_input_type(*dtype, signature, i);
     limit.layout = read_layout(table);
     if (limit.layout.order && is_packed(target.input_dtype(i)))
       table["order"].fail("a packed type is always row-major");
@@ -216,11 +233,27 @@ void read_accumulator(const Field& field, Target& target) {
 }  // namespace
 
 std::vector<std::string> limit_keys() {
-  return {
-      "layouts",   "in_place",         "over_read_bytes", "min_rank", "max_rank",   "empty",
-      "broadcast", "alignment",        "max_offset",      "dims",     "attributes", "values",
-      "inputs",    "negative_strides", "order",           "outputs",  "clamp",      "accumulates",
-      "tiles"};
+  return {"layouts",
+          "in_place",
+          "over_read_bytes",
+          "min_rank",
+          "max_rank",
+          "empty",
+          "broadcast",
+          "alignment",
+          "max_offset",
+          "dims",
+          "attributes",
+          "values",
+          "inputs",
+          "negative_strides",
+          "order",
+          "outputs",
+          "clamp",
+          "accumulates",
+          "tiles",
+          "multiplier",
+          "types"};
 }
 
 void read_limits(const Table& kernel, Target& target) {
@@ -249,6 +282,15 @@ void read_limits(const Table& kernel, Target& target) {
   if (const auto rank = kernel.find("max_rank")) {
     limits.max_rank = static_cast<int>(std::min<int64_t>(rank->integer(limits.min_rank), kMaxRank));
   }
+  if (const auto range = kernel.find("multiplier")) {
+    if (!target.op->requantizes())
+      range->fail(fmt::format("{} does not requantize", target.op->name));
+    const std::optional<ValueLimit> given = read_value_limit(*range);
+    if (!given || !(given->low > 0 && given->high >= 2 * given->low))
+      range->fail("expected [low, high], above 0 and at least a factor of 2 apart");
+    limits.multiplier = *given;
+  }
+  if (const auto types = kernel.find("types")) read_input_types(*types, signature, limits);
   if (const auto tiles = kernel.find("tiles")) read_tiles(*tiles, signature, limits);
   if (const auto dims = kernel.find("dims")) read_dimensions(*dims, signature, limits);
   if (const auto attributes = kernel.find("attributes")) {

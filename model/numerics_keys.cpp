@@ -175,6 +175,17 @@ Key activations_key() {
           }};
 }
 
+Key fraction_bits_key() {
+  return {
+      "multiplier_fraction_bits",
+      [](const Field& field) -> Apply {
+        return [bits = field.integer(1, 31)](Numerics& n) { n.multiplier_fraction_bits = bits; };
+      },
+      [](const Numerics& n) {
+        return n.multiplier_fraction_bits == 0 ? "" : std::to_string(n.multiplier_fraction_bits);
+      }};
+}
+
 const std::vector<Key>& keys() {
   static const std::vector<Key> all{
       dtype_key("compute", &Numerics::compute),
@@ -192,6 +203,7 @@ const std::vector<Key>& keys() {
       word_key("intermediates", &Numerics::stored_intermediates, {"kept", "stored"}),
       word_key("requantize", &Numerics::requantize,
                {"float", "float_away", "fixed_once", "fixed_twice"}),
+      fraction_bits_key(),
       activations_key(),
       cancellation_key(),
       conventions_key(),

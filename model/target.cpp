@@ -71,6 +71,23 @@ bool admits_values(const ValueLimit& limit, const Elements& values) {
 
 }  // namespace
 
+ValueLimit multiplier_range(const Operator& op, const Call& call) {
+  const auto divisor = static_cast<double>(call.inputs[op.result_scale].values.value(0));
+  ValueLimit all{HUGE_VAL, 0};
+  for (const std::vector<size_t>& factors : op.multipliers) {
+    ValueLimit product{1 / divisor, 1 / divisor};
+    for (const size_t input : factors) {
+      const Elements& scales = call.inputs[input].values;
+      if (scales.size() == 0) continue;
+      const auto [least, most] = std::ranges::minmax(
+          std::span(reinterpret_cast<const float*>(scales.data()), scales.size()));
+      product = {product.low * least, product.high * most};
+    }
+    all = {std::min(all.low, product.low), std::max(all.high, product.high)};
+  }
+  return all;
+}
+
 bool ExtentLimit::admits(int64_t extent) const {
   return extent >= min && extent <= max && (multiple_of == 1 || extent % multiple_of == 0) &&
          (one_of.empty() || std::ranges::find(one_of, extent) != one_of.end());
@@ -300,6 +317,10 @@ const char* Target::refuses(const Case& c) const {
     }
     for (size_t slot = 0; slot < call.slots(); ++slot) {
       if (const char* memory = refuses_memory(*this, call, slot)) return memory;
+    }
+    if (op->requantizes()) {
+      const auto [low, high] = multiplier_range(*op, call);
+      if (!limits.multiplier.admits(low) || !limits.multiplier.admits(high)) return "multiplier";
     }
     const int alias = call.outputs[0].alias;
     if (limits.accumulates >= 0 && alias != limits.accumulates) return "accumulates";

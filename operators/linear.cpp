@@ -54,6 +54,8 @@ OPFUZZ_OPERATOR(quantized_linear,
   op.types = {DType::f32, DType::f16, DType::bf16};
   op.weight_types = kBytes | kNibbles;
   op.quantizes_activations = true;
+  // Kernels sum a group of bytes in 32 bits.
+  op.dimension("block").max = 1 << 15;
   op.hint("weight").part = Part::levels;
   op.hint("scale").part = Part::scale;
   op.hint("zero_point").part = Part::zero_point;
@@ -78,8 +80,8 @@ OPFUZZ_OPERATOR(
     scaled_matmul,
     "a[m, blocks*block], b[panels*panel, blocks*block]: weights, a_scale[~m, ~blocks]: f32, "
     "b_scale[~panels, ~blocks]: f32, bias[panels*panel]?: to -> y[m, panels*panel]",
-    (Int, block, dimension()), (Int, panel, dimension()), (Real, min, lower_bound()),
-    (Real, max, upper_bound())) {
+    (Int, blocks, dimension()), (Int, block, dimension()), (Int, panel, dimension()),
+    (Real, min, lower_bound()), (Real, max, upper_bound())) {
   op.summary = "a times the transpose of b, plus bias, with a scale for each tensor, row or block";
   op.types = op.weight_types = kFloat8s | DTypeSet{DType::f4e2m1, DType::i8, DType::i4};
   op.result_types = {DType::f32, DType::f16, DType::bf16};

@@ -22,7 +22,7 @@ double mean_of(const Elements& values, int64_t most_samples, const auto& term) {
 
 void take_quantized(OperatorDraft& op) {
   op.types = op.result_types = kBytes;
-  op.requantizes = true;
+  op.multipliers = {{}};
   const std::vector<OperandSpec>& inputs = op.signature.inputs;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const OperandText& text = inputs[i].text;
@@ -31,6 +31,8 @@ void take_quantized(OperatorDraft& op) {
       op.hints[i].part = Part::zero_point;
     } else if (text.name.ends_with("_scale")) {
       op.hints[i].part = Part::scale;
+      if (text.name == "y_scale") op.result_scale = i;
+      if (text.name != "y_scale") op.multipliers[0].push_back(i);
     } else if (!text.fixed_type) {
       op.hints[i].part = Part::levels;
     }
@@ -92,8 +94,10 @@ void fit_result_scale(Choices& choices, Call& call, size_t position, double mean
   const double reach = (std::fabs(mean) + 2 * deviation) *
                        choices.pick({1.0, 1.0, 1.0, 1.0, 1.5, 1.5, 2.0, 4.0, 16.0, 0.25});
   const double fitted = std::clamp(reach / room, 0x1p-39, 0x1p39);
+  // Give or take the last bits.
   const auto is_power = [](const Operand& input) {
-    return input.dtype != DType::f32 || input.size() == 0 || input.values.bits(0) << 41 == 0;
+    return input.dtype != DType::f32 || input.size() == 0 ||
+           (input.values.bits(0) + 2) % (1 << 23) < 4;
   };
   const double power = std::ldexp(2.0, std::ilogb(fitted));
   scale.set(0, std::ranges::all_of(call.inputs, is_power) ? power
@@ -113,7 +117,7 @@ void fit_to_products(Choices& choices, Call& call, int64_t length) {
   if (call.inputs.size() > kBias && call.inputs[kBias].size() > 0) {
     // The largest biases take a total to the very end of 32 bits, and no further.
     const double most = std::max(INT32_MAX - kLargestProduct * terms, 0.0);
-    const bool is_extreme = choices.percent(7);
+    const bool is_extreme = choices.percent(9);
     const double reach = std::min(
         is_extreme ? most
                    : (deviation + std::fabs(mean) / 4 + 2) * choices.pick({0.25, 1.0, 1.0, 4.0}),

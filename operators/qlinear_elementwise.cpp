@@ -27,7 +27,10 @@ Value requantized_sum(const Value& a, const Scale& a_scale, const Value& b, cons
     // The factors share a shift, and the larger has at least 20 bits. Each operand may also be
     // rounded to 20 bits below its step, and the sum once more.
     const double slack = std::max(a_factor, b_factor) * 0x1p-20 * (2 * kLargestLevel + 8);
-    return rounded_steps(steps, y_point, false, slack + 2 * roundoff * terms);
+    const double error = slack + 2 * roundoff * terms;
+    const double cut = short_multiplier_error(a);
+    return rounded_steps(steps, y_point, false,
+                         cut == 0 ? Value(error) : (abs(a) + abs(b)) * cut + error);
   }
   const bool has_powers =
       a_scale.has_powers_of_two() && b_scale.has_powers_of_two() && y_scale.has_powers_of_two();
@@ -59,6 +62,7 @@ OPFUZZ_OPERATOR(
     (Real, min, lower_bound()), (Real, max, upper_bound())) {
   op.summary = "a + b, requantized";
   take_quantized(op);
+  op.multipliers = {{1}, {4}};
   op.formula([](const Value& a, const Value& a_scale, const Value& a_point, const Value& b,
                 const Value& b_scale, const Value& b_point, const Value& y_scale,
                 const Value& y_point, const auto& attrs) {
@@ -76,6 +80,7 @@ OPFUZZ_OPERATOR(
     (Real, min, lower_bound()), (Real, max, upper_bound())) {
   op.summary = "a - b, requantized";
   take_quantized(op);
+  op.multipliers = {{1}, {4}};
   op.formula([](const Value& a, const Value& a_scale, const Value& a_point, const Value& b,
                 const Value& b_scale, const Value& b_point, const Value& y_scale,
                 const Value& y_point, const auto& attrs) {
@@ -111,6 +116,7 @@ OPFUZZ_OPERATOR(
     (Real, min, lower_bound()), (Real, max, upper_bound())) {
   op.summary = "a, or a * b where a is below zero, requantized";
   take_quantized(op);
+  op.multipliers.push_back({1});
   op.formula([](const Value& a, const Value& a_scale, const Value& a_point, const Value& b,
                 const Value& b_scale, const Value& b_point, const Value& y_scale,
                 const Value& y_point, const auto& attrs) {

@@ -60,7 +60,11 @@ OPFUZZ_OPERATOR(
   op.formula([](const Value& x, const Value& x_scale, const Value& x_point, const Value& y_scale,
                 const Value& y_point, const auto& attrs) {
     const Value y = activated(attrs.function, dequantized(x, x_scale, x_point), attrs.alpha);
-    return saturated(rounded_steps(in_steps(y, y_scale), y_point, false), attrs.min, attrs.max);
+    // These two need no table, only a multiplier for each side of zero.
+    const double cut = attrs.function.ends_with("relu") ? short_multiplier_error(x) : 0;
+    const Value slack = cut == 0 ? Value(0) : abs(centred(x, x_scale, x_point)) * cut;
+    return saturated(rounded_steps(in_steps(y, y_scale), y_point, false, slack), attrs.min,
+                     attrs.max);
   });
   op.adjust_values = [](Choices& choices, Call& call) {
     // These functions bend within a few units of zero.

@@ -17,7 +17,8 @@ constexpr double kLargestLevel = 0x1p13;
 
 struct QuantizedRows {
   Value values;
-  Value sizes;  ///< Of each element's parts, before they cancel.
+  Value sizes;    ///< Of each element's parts, before they cancel.
+  Value steps{};  ///< [m, blocks, 1], as they are stored.
 };
 
 /// Each level is x over its block's step, rounded either way at a tie. With a zero point, that is
@@ -34,13 +35,14 @@ QuantizedRows quantized(const Value& x, const Activations& way) {
   // It may also be the reciprocal of levels / reach.
   const Value step = allow(reach / levels, {.roundings = 1});
   const Value ratio = blocks / select(reach > 0, step, 1);
-  const Value values =
-      round(within(ratio, 4 * levels * compute_roundoff(x))) * cast(way.scale, step);
+  const Value stored = cast(way.scale, step);
+  const Value values = round(within(ratio, 4 * levels * compute_roundoff(x))) * stored;
   const auto rows = [&](const Value& all) {
     return slice(reshape(broadcast_to(all, blocks.shape()), {x.shape(0), count * block}), 1,
                  {0, length, 1});
   };
-  return {rows(values), way.is_symmetric ? abs(x) : rows(reach)};
+  // A zero point takes the levels as far as the whole range, and a row of zeros gets a step of 1.
+  return {rows(values), way.is_symmetric ? abs(x) : rows(select(reach > 0, reach, levels)), stored};
 }
 
 Value group_sums(const Value& x, int64_t group) {
@@ -113,26 +115,31 @@ Value quantized_product(const Value& x, const GroupedWeights& weights, const Val
       static_cast<double>(length) * tiny *
       (way && sums.max > 1e6 ? kLargestLevel * static_cast<double>(way->levels) : 1);
   Value slack = parts * (depth * roundoff) + underflow;
+  // An integer holds no infinity or NaN, so what a kernel stores for a block must be finite.
+  Value largest_stored =
+      way ? maximum(max(abs(x), {1}), squeeze(max(rows.steps, {1}), {1})) : Value();
   if (way && weights.offsets.present() && way->scale != DType::f32) {
     // The offsets are multiplied by each block's sum, which is stored as its scale is. That takes
     // the place of the scale's own rounding.
     const Format& stored = format_of(way->scale);
-    const Value block_sums = abs(group_sums(rows.values, weights.group));
-    const Value error = 2 * stored.unit_roundoff() * stored_as(way->scale, block_sums) +
+    const Value block_sums = stored_as(
+        way->scale, abs(group_sums(rows.values, weights.group)) * (1 + 2 * stored.unit_roundoff()));
+    largest_stored = maximum(largest_stored, max(block_sums, {1}));
+    const Value error = 2 * stored.unit_roundoff() * block_sums +
                         stored.step * static_cast<double>(weights.group * way->levels);
     slack = slack + contract(error, abs(weights.offsets));
   }
   const Value scale = maximum(scale_of(plain), parts / static_cast<double>(3 * length));
   y = within(y, slack);
 
-  // An unscaled sum may overflow, and an integer holds no infinity or NaN.
+  // A sum may overflow before it is scaled.
   const Value total = sum(abs(x), {1});
 
   y = unless_overflow(y, total * kLargestLevel);
   if (!weights.are_finite)
     y = select(reshape(max(weights.sizes, {1}), {weights.sizes.shape(0)}) < HUGE_VAL, y,
                unspecified(y));
-  if (way) y = select(max(abs(x), {1}) < HUGE_VAL, y, unspecified(y));
+  if (way) y = select(largest_stored < HUGE_VAL, y, unspecified(y));
   return with_scale(y, scale);
 }
 

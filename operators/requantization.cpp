@@ -71,7 +71,7 @@ class FixedPointScaling {
 
   Value twice() const {
     const Value low = rounded_twice(lowest);
-    if (error_ == 0) return low;
+    if (error_ == 0 && totals_.numerics().multiplier_fraction_bits == 0) return low;
     const Value ends = any_of(low, rounded_twice(highest));
     const auto has_power = [&](double each) {
       return power_between(each, error_) > lowest(each, error_);
@@ -88,7 +88,13 @@ class FixedPointScaling {
 
  private:
   Value part(Variation vary, int64_t (*of)(FixedPoint)) const {
-    const auto rule = [&](double multiplier) { return of(FixedPoint(vary(multiplier, error_))); };
+    const auto bits = static_cast<int>(totals_.numerics().multiplier_fraction_bits);
+    const auto rule = [&](double multiplier) {
+      // The nudge lets a short multiplier that is halfway go to either side.
+      const double varied = vary(multiplier, bits == 0 ? error_ : std::max(error_, 0x1p-40));
+      return of(
+          FixedPoint(bits == 0 ? varied : std::ldexp(std::round(std::ldexp(varied, bits)), -bits)));
+    };
     if (multipliers_.values.size() == 1) return rule(multipliers_.values[0]);
     return tensor_of<int64_t>(totals_.formula(), multipliers_, rule);
   }
@@ -151,6 +157,11 @@ bool Scale::has_powers_of_two() const {
 double compute_roundoff(const Value& x) {
   const Numerics& numerics = x.numerics();
   return format_of(numerics.compute_dtype(false)).unit_roundoff() * (numerics.any_rounding ? 2 : 1);
+}
+
+double short_multiplier_error(const Value& x) {
+  const auto bits = static_cast<int>(x.numerics().multiplier_fraction_bits);
+  return bits == 0 || !is_fixed_point(x) ? 0 : std::ldexp(0.5, -bits);
 }
 
 bool is_fixed_point(const Value& x) { return x.numerics().requantize >= Requantize::fixed_once; }

@@ -3,7 +3,9 @@
 
 #include "oracles/error_measurement.h"
 #include "oracles/estimates/estimate_screen.h"
+#include "oracles/integers/exact_parts.h"
 #include "oracles/integers/integer_domain.h"
+#include "oracles/integers/vector_integer_domain.h"
 #include "oracles/measurement.h"
 
 namespace opfuzz::oracle {
@@ -12,7 +14,8 @@ namespace {
 void screen_exact(const OutputJob& job, const Arithmetic& arithmetic, const Elements& actual,
                   const Suspect& suspect) {
   Workspace workspace;
-  Evaluator<IntegerDomain> evaluator(job.formula, job.output, arithmetic, workspace);
+  Evaluator<VectorIntegerDomain> evaluator(job.formula, job.output, arithmetic, workspace,
+                                           kRowsForAll);
   visit_word(job.dtype, [&](auto word) {
     using Word = decltype(word);
     for (int64_t start = 0; start < actual.size(); start += IntegerDomain::kBlock) {
@@ -67,6 +70,23 @@ int64_t opfuzz_screen(const OutputJob& job, const Arithmetic& arithmetic, const 
   if (!job.is_exact) return screen_rounded<Doubles>(job, arithmetic, actual, suspect);
   screen_exact(job, arithmetic, actual, suspect);
   return actual.size();
+}
+
+IntegerRange opfuzz_evaluate_exactly(const FlatFormula& formula, const FlatFormula::Output& output,
+                                     const Arithmetic& arithmetic, Elements& values) {
+  Workspace workspace;
+  Evaluator<VectorIntegerDomain> evaluator(formula, output, arithmetic, workspace, kRowsForAll);
+  IntegerRange range{0, 0};
+  for (int64_t start = 0; start < values.size(); start += IntegerDomain::kBlock) {
+    const int64_t count = std::min(IntegerDomain::kBlock, values.size() - start);
+    const int64_t* __restrict from = evaluator.read(output.node, start, count).lanes[0];
+    auto* __restrict to = reinterpret_cast<int64_t*>(values.at(start));
+    for (int64_t i = 0; i < count; ++i) {
+      to[i] = from[i];
+      range = {std::min(range.lo, from[i]), std::max(range.hi, from[i])};
+    }
+  }
+  return range;
 }
 
 void opfuzz_measure_error(const OutputJob& job, const Elements& actual, MeasuredError& measured) {

@@ -5,7 +5,7 @@ opfuzz_add_plugin(speed_kernels LINK speed_objects)
 add_executable(speed_tests)
 target_link_libraries(speed_tests PRIVATE speed_objects opfuzz::gtest GTest::gtest_main)
 
-set(peers hand_written.cpp plain_rapidcheck.cpp)
+set(peers hand_written.cpp plain_rapidcheck.cpp quantized_by_hand.cpp)
 set(drivers against_peers.cpp commands.cpp main.cpp operators.cpp scaling.cpp timing.cpp)
 add_executable(speed_benchmark ${drivers} ${peers})
 opfuzz_compile_options(speed_objects)

@@ -69,13 +69,15 @@ void compare_with_peers(const std::string& only) {
   for (const Target& target : Manifest::parse(library.manifest, library.origin).targets) {
     const std::string& op = target.op->name;
     if (!only.empty() && op != only) continue;
-    const Peer loop = hand_written_loop(op, target.dtype);
-    if (op == "matmul" || op == "attention" || op == "conv2d") {
-      results.push_back(compare(target, op == "conv2d" ? kImages : kMatrices, "loop", loop));
+    const Peer quantized = quantized_loop(op);
+    const Peer loop = quantized ? quantized : hand_written_loop(op, target.dtype);
+    if (op.ends_with("matmul") || op == "attention" || op == "linear" || op.ends_with("conv2d")) {
+      results.push_back(
+          compare(target, op.ends_with("conv2d") ? kImages : kMatrices, "loop", loop));
       continue;
     }
     results.push_back(compare(target, kLarge, "loop", loop));
-    if (target.dtype == DType::f32 || op == "swiglu")
+    if (target.dtype == DType::f32 || op == "swiglu" || quantized)
       results.push_back(compare(target, kSmall, "loop", loop));
     if (target.dtype == DType::f32 && op == "swiglu") {
       results.push_back(

@@ -1,10 +1,17 @@
 #include <opfuzz/gtest.h>
 
-#include "kernels.h"
+#include "quantized_kernels.h"
 
 #define MATRICES "min_rank = 2\nmax_rank = 2\nbroadcast = false\n"
 #define ONE "{ one_of = [1] }"
 #define WIDE "{ min = 64, max = 512 }"
+#define PRODUCT "dims = { m = " WIDE ", k = " WIDE ", n = " WIDE " }\n"
+#define IMAGES \
+  "dims.n = " ONE "\ndims.group = " ONE "\ndims.h = " WIDE "\ndims.w = " WIDE "\n" FILTERS
+#define FILTERS                                                                                 \
+  "dims.c = { min = 16, max = 64 }\ndims.m = { min = 16, max = 64 }\ndims.kh = [3]\ndims.kw = " \
+  "[3]\n"                                                                                       \
+  "inputs.bias.present = false\nattributes = { strides = [1], dilations = [1], pads = [0] }\n"
 
 OPFUZZ_DECLARE(speed, add, MATRICES);
 OPFUZZ_TEST(speed, add, f32, f16, bf16)(auto a, auto b, auto y) { speed::add(a, b, y); };
@@ -40,17 +47,10 @@ OPFUZZ_TEST(speed, slice, f32)(auto x, auto y, auto attrs) { speed::slice(x, y, 
 OPFUZZ_DECLARE(speed, pad, MATRICES "attributes = { mode = ['constant'], pads = { min = 0 } }");
 OPFUZZ_TEST(speed, pad, f32)(auto x, auto y, auto attrs) { speed::pad(x, y, attrs); };
 
-OPFUZZ_DECLARE(speed, matmul, MATRICES "dims = { m = " WIDE ", k = " WIDE ", n = " WIDE " }");
+OPFUZZ_DECLARE(speed, matmul, MATRICES PRODUCT);
 OPFUZZ_TEST(speed, matmul, f32)(auto a, auto b, auto y) { speed::matmul(a, b, y); };
 
-OPFUZZ_DECLARE(speed, conv2d,
-               "dims.n = " ONE "\ndims.group = " ONE "\ndims.h = " WIDE "\ndims.w = " WIDE R"(
-  dims.c = { min = 16, max = 64 }
-  dims.m = { min = 16, max = 64 }
-  dims.kh.one_of = [3]
-  dims.kw.one_of = [3]
-  inputs.bias.present = false
-  attributes = { strides = [1], dilations = [1], pads = [0] })");
+OPFUZZ_DECLARE(speed, conv2d, IMAGES);
 OPFUZZ_TEST(speed, conv2d, f32)(auto x, auto weight, auto bias, auto y) {
   speed::conv2d(x, weight, bias, y);
 };
@@ -62,4 +62,40 @@ OPFUZZ_DECLARE(speed, attention,
   attributes = { causal = ["none"], masked_rows = ["nan"] })");
 OPFUZZ_TEST(speed, attention, f32)(auto q, auto k, auto v, auto, auto, auto, auto y, auto attrs) {
   speed::attention(q, k, v, y, attrs);
+};
+
+#define LEVELS(x) \
+  x, speed::Quantization { x##_scale(), x##_point() }
+#define WITH_SCALE(x) auto x, auto x##_scale, auto x##_point
+#define RESULT auto y_scale, auto y_point
+
+OPFUZZ_DECLARE(speed, qlinear_add, MATRICES);
+OPFUZZ_TEST(speed, qlinear_add, i8)(WITH_SCALE(a), WITH_SCALE(b), RESULT, auto y) {
+  speed::qlinear_add(LEVELS(a), LEVELS(b), LEVELS(y));
+};
+
+OPFUZZ_DECLARE(speed, qlinear_mul, MATRICES);
+OPFUZZ_TEST(speed, qlinear_mul, i8)(WITH_SCALE(a), WITH_SCALE(b), RESULT, auto y) {
+  speed::on_levels(LEVELS(a), LEVELS(b), LEVELS(y), speed::kMul);
+};
+
+OPFUZZ_DECLARE(speed, qlinear_softmax, MATRICES "attributes.axis = [-1]");
+OPFUZZ_TEST(speed, qlinear_softmax, i8)(WITH_SCALE(x), RESULT, auto y) {
+  speed::qlinear_softmax(LEVELS(x), LEVELS(y));
+};
+
+OPFUZZ_DECLARE(speed, qlinear_matmul,
+               MATRICES PRODUCT "inputs = { a_scale.rank = 0, b_scale.rank = 0 }");
+OPFUZZ_TEST(speed, qlinear_matmul, i8)(WITH_SCALE(a), WITH_SCALE(b), RESULT, auto y) {
+  speed::on_levels(LEVELS(a), LEVELS(b), LEVELS(y), speed::kMatmul);
+};
+
+OPFUZZ_DECLARE(speed, qlinear_conv2d, IMAGES "inputs.w_scale.rank = 0");
+OPFUZZ_TEST(speed, qlinear_conv2d, i8)(WITH_SCALE(x), WITH_SCALE(w), RESULT, auto, auto y) {
+  speed::on_levels(LEVELS(x), LEVELS(w), LEVELS(y), speed::kConv2d);
+};
+
+OPFUZZ_DECLARE(speed, linear, PRODUCT "inputs.bias.present = false");
+OPFUZZ_TEST(speed, linear, f32 - q4_0 - f32)(auto x, auto weight, auto, auto y) {
+  speed::linear_q4_0(x, weight, y);
 };

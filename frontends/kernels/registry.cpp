@@ -66,7 +66,7 @@ const char* declare_row(const char* suite, std::string_view op, const std::strin
 void declare_input_type(const char* suite, std::string_view op, std::string_view input,
                         std::string_view type) {
   registry().kernels[kernel_name({.suite = suite, .op = op})].input_types +=
-      "inputs." + std::string(input) + ".dtype = '" + std::string(type) + "'\n";
+      "types." + std::string(input) + " = '" + std::string(type) + "'\n";
 }
 
 void add_kernel(const KernelEntry& entry) {

@@ -26,7 +26,7 @@ struct TableKernel {
   /// Where it returns false, the kernel is skipped.
   bool (*is_supported)() = nullptr;
   /// Further keys, beside those that OPFUZZ_DECLARE gives the whole table.
-  std::string declaration{};
+  std::string declaration = "";  // With braces, g++ 12 crashes on a vector of rows.
 
   /// 1 for a dimension that has none.
   int64_t tile(std::string_view dimension) const {

@@ -1,29 +1,34 @@
 #include "oracles/integers/exact_parts.h"
 
-#include "oracles/evaluation/evaluator.h"
+#include <algorithm>
+
 #include "oracles/evaluation/roles.h"
-#include "oracles/integers/integer_domain.h"
+#include "oracles/evaluation/workspace.h"
 
 namespace opfuzz::oracle {
 
-const Elements& exact_part(FlatFormula& formula, int node) {
+FlatNode exact_part(FlatFormula& formula, int node) {
   const auto earlier = std::ranges::find(formula.nodes, node, &FlatNode::origin);
-  if (earlier != formula.nodes.end()) return *earlier->values;
-  const int64_t size = formula.nodes[node].size;
-  Elements& values = formula.exact_parts.emplace_front(DType::i64, size);
-  const Numerics numerics;
-  const Arithmetic arithmetic(numerics, *formula.graph->call, DType::i64, Purpose::reference);
+  FlatNode part{.step = Step::input,
+                .type = NumberType::integer,
+                .dtype = DType::i64,
+                .origin = node,
+                .size = formula.nodes[node].size};
+  if (earlier != formula.nodes.end()) {
+    part.values = earlier->values;
+    part.range = earlier->range;
+    return part;
+  }
+  Elements& values = formula.exact_parts.emplace_front(DType::i64, part.size);
+  const Arithmetic arithmetic(Numerics::ieee(), *formula.graph->call, DType::i64,
+                              Purpose::reference);
   Workspace workspace;
   const std::span<Role> roles = workspace.make<Role>(formula.nodes.size());
   const FlatFormula::Output output{.node = node, .roles = roles};
   assign_roles(formula, output, roles);
-  Evaluator<IntegerDomain> evaluator(formula, output, arithmetic, workspace, kRowsForAll);
-  for (int64_t start = 0; start < size; start += IntegerDomain::kBlock) {
-    const int64_t count = std::min(IntegerDomain::kBlock, size - start);
-    std::memcpy(values.at(start), evaluator.read(node, start, count).lanes[0],
-                count * sizeof(int64_t));
-  }
-  return values;
+  part.values = &values;
+  part.range = OPFUZZ_ISA_FUNCTION(opfuzz_evaluate_exactly)(formula, output, arithmetic, values);
+  return part;
 }
 
 }  // namespace opfuzz::oracle

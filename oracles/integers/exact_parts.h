@@ -1,10 +1,18 @@
 #pragma once
 
+#include "core/isa.h"
+#include "oracles/evaluation/arithmetic.h"
 #include "oracles/evaluation/flat_formula.h"
 
 namespace opfuzz::oracle {
 
-/// All the results of an exact node, as i64. The formula keeps them.
-const Elements& exact_part(FlatFormula& formula, int node);
+/// An input that holds all the results of an exact node, as i64. The formula keeps them.
+FlatNode exact_part(FlatFormula& formula, int node);
+
+/// Fills `values` with an output's results. Returns a range that holds them, and zero.
+OPFUZZ_ISA_EXPORT IntegerRange opfuzz_evaluate_exactly(const FlatFormula& formula,
+                                                       const FlatFormula::Output& output,
+                                                       const Arithmetic& arithmetic,
+                                                       Elements& values);
 
 }  // namespace opfuzz::oracle

@@ -119,7 +119,7 @@ IntegerRange possible_range(const FlatFormula& formula, const FlatNode& node) {
   const auto only = [](int64_t value) { return IntegerRange{value, value}; };
   const IntegerRange counts{0, node.length};
   switch (node.step) {
-    case Step::input: return range_of_values(*node.values);
+    case Step::input: return node.origin >= 0 ? node.range : range_of_values(*node.values);
     case Step::constant: return only(integer_of(node.recorded->number));
     case Step::unspecified: return {};
     case OPFUZZ_MOVEMENT_STEPS: return hull(operand(0), operand(node.operands[1] < 0 ? 0 : 1));

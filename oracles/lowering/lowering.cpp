@@ -50,7 +50,8 @@ class Lowering {
     for (auto id = static_cast<int>(formula_.nodes.size()); id-- > 0;) need_operands(id);
     for (int id = -1; const Node& node : formula_.nodes) {
       ++id;
-      if (version(id, integer).is_needed) version(id, integer).id = lower<integer>(node);
+      if (version(id, integer).is_needed)
+        version(id, integer).id = held_if_costly(node, lower<integer>(node));
       if (!version(id, real).is_needed) continue;
       version(id, real).id =
           is_only_integer(node) ? as_real(version(id, integer).id) : lower<real>(node);
@@ -239,18 +240,21 @@ class Lowering {
     return add(flat);
   }
 
+  /// Several exact parts may follow from one sum, which is then worked out only once.
+  int held_if_costly(const Node& node, int id) {
+    if (!node.is_exact || !is_sum(node.step) ||
+        std::ranges::all_of(flat_.outputs, &FlatFormula::Output::is_exact))
+      return id;
+    FlatNode part = exact_part(flat_, id);
+    part.is_exact = true;
+    return add(part);
+  }
+
   /// The node as an operand that the domains of intervals and estimates can read.
   int for_intervals(int id) {
     if (!flat_.nodes[id].is_exact) return id;
     FlatNode source = flat_.nodes[id];
-    if (source.step != Step::input && source.step != Step::constant) {
-      source = {.step = Step::input,
-                .type = integer,
-                .dtype = DType::i64,
-                .origin = id,
-                .size = source.size,
-                .values = &exact_part(flat_, id)};
-    }
+    if (source.step != Step::input && source.step != Step::constant) source = exact_part(flat_, id);
     source.is_exact = false;
     return add(source);
   }

@@ -224,7 +224,9 @@ bool Diagnosis::loses_every_nan(const Presentation& seen) {
   if (has_lost) return true;
   has_kept = false;
   for (size_t input = 0; input < call.inputs.size(); ++input) {
-    if (call.inputs[input].size() > 0 && is_float(call.inputs[input].dtype)) probe(input, input);
+    const bool is_scale = declared_.op->hint_for(input).part == Part::scale;
+    if (call.inputs[input].size() > 0 && is_float(call.inputs[input].dtype) && !is_scale)
+      probe(input, input);
   }
   return !has_kept;
 }

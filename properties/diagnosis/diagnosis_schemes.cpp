@@ -2,17 +2,33 @@
 // tried on its own.
 
 #include <algorithm>
+#include <cmath>
 
 #include "generators/case.h"
 #include "properties/diagnosis/diagnosis.h"
 
 namespace opfuzz {
 
+namespace {
+
+bool is_finite_under(const Operator& op, const Numerics& numerics, const Case& c) {
+  const Call& call = c.calls.back();
+  Oracle oracle(op, call, numerics);
+  for (int64_t i = 0; i < std::min<int64_t>(call.outputs[0].size(), 64); ++i) {
+    const Acceptance accepted = oracle.acceptance(0, i);
+    if (!std::isfinite(accepted.high - accepted.low)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
 std::vector<Numerics> Diagnosis::other_schemes() const {
   using enum Requantize;
   std::vector<Numerics> schemes;
-  for (const Requantize scheme : {by_float, fixed_once, fixed_twice, by_float_away}) {
-    if (declared_.op->requantizes && scheme != assumed_.requantize)
+  // `fixed_once` admits ties away from zero too, so it comes after the scheme that says just that.
+  for (const Requantize scheme : {by_float, by_float_away, fixed_once, fixed_twice}) {
+    if (declared_.op->requantizes() && scheme != assumed_.requantize)
       schemes.emplace_back(assumed_).requantize = scheme;
   }
   if (!declared_.op->quantizes_activations || declared_.numerics.activations) return schemes;
@@ -60,6 +76,8 @@ bool Diagnosis::explain_by_scheme(const Evidence& original, const Evidence& shru
     const auto passes_under = [&](const Evidence& evidence) {
       return !checker_.judge(*declared_.op, scheme, evidence.c, evidence.execution).failure;
     };
+    // Quantized activations leave a row that is not finite free, which explains nothing.
+    if (scheme.activations && !is_finite_under(*declared_.op, scheme, shrunk.c)) continue;
     Target candidate = declared_;
     candidate.numerics = scheme;
     if (passes_under(shrunk) && passes_under(original) &&

@@ -132,7 +132,7 @@ std::vector<Relaxation> relaxations_for(const Target& target, const Call& call) 
   target.op->build(formula, call, declared);
   const bool sums = std::ranges::any_of(formula.nodes, is_sum, &Node::step);
   // One step of error in an integer would pass for any narrow type's.
-  if (declared.has_fixed_tolerance() || target.op->requantizes || is_block(target.result_dtype))
+  if (declared.has_fixed_tolerance() || target.op->requantizes() || is_block(target.result_dtype))
     return {};
   std::vector<Relaxation> all;
   const auto add = [&](const char* key, Reach reach, std::optional<DType> narrow,

@@ -1,5 +1,6 @@
 #include "properties/shrinking/complexity.h"
 
+#include <opfuzz/core/encoding.h>
 #include <opfuzz/model/layout.h>
 
 #include <algorithm>
@@ -69,6 +70,7 @@ std::array<int64_t, 7> structure_cost(const Operator& op, const Case& c) {
 int64_t extra_value_cost(const Elements& a, const Elements& b) {
   int64_t extra = 0;
   if (a == b) return extra;
+  if (is_block(a.dtype())) return extra_value_cost(decoded(a), decoded(b));
   for (int64_t i = 0; i < a.size(); ++i) {
     if (a.bits(i) != b.bits(i)) extra += value_cost(a.value(i)) - value_cost(b.value(i));
   }

@@ -226,7 +226,8 @@ void simpler_values(Edits& edits) {
   constexpr int64_t kMostSingles = 12;
   for_each_input(edits, [&](size_t call, size_t input, const Elements& values) {
     const DType dtype = values.dtype();
-    const uint64_t one = encode(dtype, 1);
+    // In most blocks, these bytes are levels of 0.
+    const uint64_t one = is_block(dtype) ? 0x88 : encode(dtype, 1);
     std::vector<int64_t> busy;
     for (int64_t i = 0; i < values.size(); ++i) {
       if (values.bits(i) != 0 && values.bits(i) != one) busy.push_back(i);

@@ -52,6 +52,7 @@ void try_small_sizes(Edits& edits);
 void crop_and_adjust(Edits& edits);
 void plain_layouts(Edits& edits);
 void simpler_attributes(Edits& edits);
+void simpler_quantization(Edits& edits);
 void uniform_values(Edits& edits);
 void simpler_values(Edits& edits);
 

@@ -18,12 +18,12 @@ namespace {
 using namespace shrink;
 
 /// Cheap cuts come first, so that the costly passes work on a small case.
-constexpr std::array<Pass, 12> kPasses{drop_calls,      focus_on_failure,   drop_inputs,
-                                       crop_axes,       plain_layouts,      remove_axes,
-                                       regroup_axes,    simpler_attributes, try_small_sizes,
-                                       crop_and_adjust, uniform_values,     simpler_values};
+constexpr std::array<Pass, 13> kPasses{
+    drop_calls,           focus_on_failure, drop_inputs,        crop_axes,       plain_layouts,
+    remove_axes,          regroup_axes,     simpler_attributes, try_small_sizes, crop_and_adjust,
+    simpler_quantization, uniform_values,   simpler_values};
 /// Those before the passes over values.
-constexpr size_t kStructurePasses = kPasses.size() - 2;
+constexpr size_t kStructurePasses = kPasses.size() - 3;
 
 /// Fewer inputs can make a far larger output, as two vectors do in a product.
 bool is_affordable(const Case& c, const Case& current) {

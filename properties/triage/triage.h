@@ -78,7 +78,7 @@ class Triage {
   Observation shrink_unexplained(const Observation& start, const Reducer::Condition& must_hold);
   /// Returns a counterexample, as Diagnosis::explain does.
   std::optional<Case> diagnose(Reduction& reduction, const Observation& original);
-  void note_filler_reads(Reduction& reduction);
+  void note_likely_causes(Reduction& reduction);
   /// Explains a case that is not to be shrunk.
   Reduction diagnosed(const Observation& seen);
   Reducer::Condition clear_of_other_bugs(const Observation& start);

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "properties/diagnosis/filler.h"
+#include "properties/diagnosis/pair_saturation.h"
 #include "properties/triage/triage.h"
 
 namespace opfuzz {
@@ -181,22 +182,24 @@ void Triage::reduce(Reduction& reduction, const EarlierCases& earlier, double us
       reduction.observation = shrink_unexplained(*plain, stays_the_same_failure(*plain));
     }
   }
-  note_filler_reads(reduction);
+  note_likely_causes(reduction);
 }
 
-void Triage::note_filler_reads(Reduction& reduction) {
+void Triage::note_likely_causes(Reduction& reduction) {
   auto& [evidence, failure, remarks] = reduction.observation;
   if (failure.kind != FailureKind::mismatch || reduction.is_explained) return;
   const std::vector<std::string> reads =
       describe_filler_reads(worker_, current_, evidence, failure);
   remarks.insert(remarks.begin(), reads.begin(), reads.end());
+  if (auto pairs = describe_pair_saturation(checker_, current_, evidence.c))
+    remarks.push_back(std::move(*pairs));
 }
 
 Triage::Reduction Triage::diagnosed(const Observation& seen) {
   Reduction reduction{.observation = seen, .is_shrunk = true};
   within_time(reduction, [&] {
     diagnose(reduction, seen);
-    note_filler_reads(reduction);
+    note_likely_causes(reduction);
   });
   return reduction;
 }

@@ -146,6 +146,8 @@ TEST(NaiveKernels, CoverEveryOperatorAndType) {
   for (const Target& target : targets_in(KernelLibrary::load(test::kernels("linalg"))))
     covered.insert(label(target));
   for (const std::string& name : operator_names()) {
+    // The quantizers are those of ggml.
+    if (name == "quantize_blocks") continue;
     for (const Target& target : test::targets_of(name))
       EXPECT_TRUE(covered.contains(label(target))) << "no kernel has " << label(target);
   }

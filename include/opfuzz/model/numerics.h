@@ -126,6 +126,8 @@ struct Numerics {
   Invariances invariant{};
   Requantize requantize = Requantize::by_float;
   std::optional<Activations> activations{};
+  /// A fixed-point multiplier has only this many bits after the point. 0 for as many as Q31 gives.
+  int64_t multiplier_fraction_bits = 0;
 
   static const Numerics& ieee();
   bool follows(std::string_view convention) const;

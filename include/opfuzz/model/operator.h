@@ -33,8 +33,10 @@ struct Operator {
   DTypeSet result_types;
   /// What the inputs marked `: weights` may have, if not the primary type.
   DTypeSet weight_types;
-  /// Whether its formula follows `numerics.requantize`, which alone can explain its failures.
-  bool requantizes = false;
+  /// For a formula that follows `numerics.requantize`: the positions of the scales whose product,
+  /// over the result's scale, gives each of its multipliers.
+  std::vector<std::vector<size_t>> multipliers;
+  size_t result_scale = 0;
   /// Whether its formula follows `numerics.activations`.
   bool quantizes_activations = false;
   /// True for single IEEE operations. Movement is bit-exact anyway.
@@ -63,6 +65,12 @@ struct Operator {
 
   Operator(std::string_view operator_name, std::string_view signature_text)
       : name(operator_name), signature(signature_text), hints(signature.inputs.size()) {}
+
+  bool requantizes() const { return !multipliers.empty(); }
+  /// The last stands for every later position, as a variadic input does.
+  const ValueHint& hint_for(size_t input) const {
+    return hints[input < hints.size() ? input : hints.size() - 1];
+  }
 
   /// Throws InvalidCase if the formula is not defined for the call. Values may still be missing.
   /// The call and the numerics must outlive the formula's use.

@@ -77,13 +77,17 @@ struct Limits {
   std::vector<InputLimit> inputs;          ///<
   std::vector<LayoutLimit> outputs{};
   AxisOrder order{};
-  bool clamp = false;    ///< Whether the bounds of a fused clamp may be anything but open.
-  int accumulates = -1;  ///< An input in whose memory the first output always lies.
+  bool clamp = false;  ///< Whether the bounds of a fused clamp may be anything but open.
+  ValueLimit multiplier{0x1p-44, 255};  ///< Of an operator that requantizes.
+  int accumulates = -1;                 ///< An input in whose memory the first output always lies.
   /// Pairs of a dimension and the extent that it must have.
   std::vector<std::pair<int, Derivation>> derived_dimensions{};
   /// Pairs of a dimension and the step in which the kernel goes along it.
   std::vector<std::pair<int, int64_t>> tiles{};
 };
+
+/// The least and the greatest multiplier of a call that requantizes.
+ValueLimit multiplier_range(const Operator& op, const Call& call);
 
 /// One kernel on one type: the unit that is searched, counted and reported.
 struct Target {

@@ -50,6 +50,8 @@ Value rounded_steps(const Value& steps, const Value& zero_point, bool is_exact,
 /// The unit roundoff of the kernel's float arithmetic.
 double compute_roundoff(const Value& x);
 bool is_fixed_point(const Value& x);
+/// What a multiplier may be off by under `multiplier_fraction_bits`, or 0.
+double short_multiplier_error(const Value& x);
 
 /// Saturates to the result's type, and applies the fused clamp.
 Value saturated(const Value& levels, double min, double max);

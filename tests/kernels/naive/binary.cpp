@@ -26,20 +26,18 @@ Number power(Number base, Number exponent) {
   }
 }
 
-#define BINARY_KERNEL(op, dtypes, Integer, expression)                           \
-  NAIVE_KERNEL(op, .types = dtypes, .in_place = true)(Tensors in, Tensors out) { \
-    combine<Integer>(in, out, [](auto a, auto b) { return expression; });        \
+#define BINARY_KERNEL(op, Integer, expression)                            \
+  NAIVE_KERNEL(op, .in_place = true)(Tensors in, Tensors out) {           \
+    combine<Integer>(in, out, [](auto a, auto b) { return expression; }); \
   }
 
-constexpr DTypeSet kWideIntegers{DType::i64, DType::i32};
-
-BINARY_KERNEL(add, kNumbers, uint64_t, a + b);
-BINARY_KERNEL(sub, kNumbers, uint64_t, a - b);
-BINARY_KERNEL(mul, kNumbers, uint64_t, (a * b));
-BINARY_KERNEL(div, kNumbers, int64_t, a / b);
-BINARY_KERNEL(pow, kFloats | kWideIntegers, uint64_t, power(a, b));
-BINARY_KERNEL(maximum, kNumbers, int64_t, a > b || std::isnan(a) ? a : b);
-BINARY_KERNEL(minimum, kNumbers, int64_t, a < b || std::isnan(a) ? a : b);
+BINARY_KERNEL(add, uint64_t, a + b);
+BINARY_KERNEL(sub, uint64_t, a - b);
+BINARY_KERNEL(mul, uint64_t, (a * b));
+BINARY_KERNEL(div, int64_t, a / b);
+BINARY_KERNEL(pow, uint64_t, power(a, b));
+BINARY_KERNEL(maximum, int64_t, a > b || std::isnan(a) ? a : b);
+BINARY_KERNEL(minimum, int64_t, a < b || std::isnan(a) ? a : b);
 
 }  // namespace
 }  // namespace naive

@@ -1,3 +1,4 @@
+#include "any_type.h"
 #include "naive_rows.h"
 
 using namespace naive_rows;
@@ -8,6 +9,7 @@ OPFUZZ_TEST(naive, matmul, f64, f32, f16, bf16, i64, i32, i8, u8)(auto a, auto b
 };
 
 OPFUZZ_DECLARE(naive, gemm, kAnyStrides);
+OPFUZZ_DECLARE(naive, gemm, "clamp = true");
 OPFUZZ_TEST(naive, gemm, f64, f32, f16, bf16)(auto a, auto b, auto c, auto y, auto attrs) {
   using Work = WideOf<decltype(y)>;
   const int64_t depth = a.shape(attrs.transA ? 0 : 1);
@@ -20,6 +22,7 @@ OPFUZZ_TEST(naive, gemm, f64, f32, f16, bf16)(auto a, auto b, auto c, auto y, au
     for (int64_t k = 0; k < depth; ++k)
       total += (attrs.transA ? a(k, i) : a(i, k)) * (attrs.transB ? b(j, k) : b(k, j));
     total *= static_cast<Work>(attrs.alpha);
-    y[at] = adds_c ? total + static_cast<Work>(attrs.beta) * c[at] : total;
+    if (adds_c) total += static_cast<Work>(attrs.beta) * c[at];
+    y[at] = naive::clamped(total, attrs);
   }
 };

@@ -14,11 +14,11 @@ double nearest_in(const Format& format, long double value) {
   return static_cast<double>(std::rint(value / spacing) * spacing);
 }
 
-NAIVE_KERNEL(cast, kAllTypes, kAllTypes)(Tensors in, Tensors out, const auto& attrs) {
+NAIVE_KERNEL(cast)(Tensors in, Tensors out, const auto& attrs) {
   const AnyTensor& y = out[0];
   const Format& format = format_of(y.dtype);
   const bool saturates = attrs.saturate && kFloat8s.contains(y.dtype);
-  for (const Index& i : indices(y.shape())) {
+  for (const Index& i : indices(value_shape_of(in[0], y))) {
     const auto value = in[0].get<long double>(i);
     if (y.dtype == DType::boolean) {
       y.set(i, value != 0);
@@ -37,19 +37,16 @@ Number parameter(const AnyTensor& values, const Index& element, int64_t axis) {
   return values.get<Number>(values.rank() == 0 ? Index{} : Index{element[axis]});
 }
 
-constexpr DTypeSet kReals{DType::f32, DType::f16, DType::bf16};
-
-NAIVE_KERNEL(quantize, kReals, kBytes)(Tensors in, Tensors out, const auto& attrs) {
-  const float lowest = out[0].dtype == DType::i8 ? -128 : 0;
-  for (const Index& i : indices(out[0].shape())) {
+NAIVE_KERNEL(quantize)(Tensors in, Tensors out, const auto& attrs) {
+  for (const Index& i : indices(in[0].shape())) {
     const float steps = std::rint(in[0].get<float>(i) / parameter<float>(in[1], i, attrs.axis));
     const float shifted = steps + parameter<float>(in[2], i, attrs.axis);
-    out[0].set(i, static_cast<int>(std::fmin(std::fmax(shifted, lowest), lowest + 255)));
+    out[0].set(i, static_cast<int>(std::fmin(std::fmax(shifted, lowest_of(out[0].dtype)),
+                                             format_of(out[0].dtype).max)));
   }
 };
 
-NAIVE_KERNEL(dequantize, kBytes | DTypeSet{DType::i32}, kReals)(Tensors in, Tensors out,
-                                                                const auto& attrs) {
+NAIVE_KERNEL(dequantize)(Tensors in, Tensors out, const auto& attrs) {
   for (const Index& i : indices(out[0].shape())) {
     const int steps = in[0].get<int>(i) - parameter<int>(in[2], i, attrs.axis);
     out[0].set(i, static_cast<float>(steps) * parameter<float>(in[1], i, attrs.axis));

@@ -26,18 +26,18 @@ Tensor<std::byte> sliced(const Tensor<std::byte>& x, int64_t axis, int64_t start
           x.strides().with(axis, x.stride(axis) * step)};
 }
 
-NAIVE_KERNEL(slice, kAllTypes)(Tensors in, Tensors out, const auto& attrs) {
+NAIVE_KERNEL(slice)(Tensors in, Tensors out, const auto& attrs) {
   Tensor<std::byte> x = in[0].bytes;
   for (int i = 0; i < attrs.axes.rank(); ++i)
     x = sliced(x, attrs.axes[i], attrs.starts[i], attrs.ends[i], attrs.steps[i]);
   copy_all(x, out[0]);
 };
 
-NAIVE_KERNEL(transpose, kAllTypes)(Tensors in, Tensors out, const auto& attrs) {
+NAIVE_KERNEL(transpose)(Tensors in, Tensors out, const auto& attrs) {
   copy_all(in[0].bytes.transpose(attrs.perm), out[0]);
 };
 
-NAIVE_KERNEL(pad, kAllTypes)(Tensors in, Tensors out, const auto& attrs) {
+NAIVE_KERNEL(pad)(Tensors in, Tensors out, const auto& attrs) {
   const AnyTensor& x = in[0];
   for (const Index& i : indices(out[0].shape())) {
     Index source = i;
@@ -48,7 +48,7 @@ NAIVE_KERNEL(pad, kAllTypes)(Tensors in, Tensors out, const auto& attrs) {
   }
 };
 
-NAIVE_KERNEL(concat, kAllTypes)(Tensors parts, Tensors out, const auto& attrs) {
+NAIVE_KERNEL(concat)(Tensors parts, Tensors out, const auto& attrs) {
   int64_t first = 0;
   for (const AnyTensor& part : parts) {
     for (const Index& i : indices(part.shape()))
@@ -58,13 +58,13 @@ NAIVE_KERNEL(concat, kAllTypes)(Tensors parts, Tensors out, const auto& attrs) {
   report_shape(parts[0].shape().with(attrs.axis, first));
 };
 
-NAIVE_KERNEL(split, kAllTypes)(Tensors in, Tensors parts, const auto& attrs) {
+NAIVE_KERNEL(split)(Tensors in, Tensors parts, const auto& attrs) {
   int64_t first = 0;
   for (int part = 0; part < attrs.split.rank(); first += attrs.split[part++])
     copy_all(sliced(in[0].bytes, attrs.axis, first, first + attrs.split[part], 1), parts[part]);
 };
 
-NAIVE_KERNEL(gather, kAllTypes)(Tensors in, Tensors out, const auto& attrs) {
+NAIVE_KERNEL(gather)(Tensors in, Tensors out, const auto& attrs) {
   const AnyTensor& x = in[0];
   const int axis = normalize_axis(attrs.axis, x.rank());
   const int after = axis + in[1].rank();
@@ -75,11 +75,11 @@ NAIVE_KERNEL(gather, kAllTypes)(Tensors in, Tensors out, const auto& attrs) {
   }
 };
 
-NAIVE_KERNEL(expand, kAllTypes)(Tensors in, Tensors out, const auto& attrs) {
+NAIVE_KERNEL(expand)(Tensors in, Tensors out, const auto& attrs) {
   copy_all(in[0].bytes.broadcast_to(broadcast_shapes(attrs.shape, in[0].shape())), out[0]);
 };
 
-NAIVE_KERNEL(tile, kAllTypes)(Tensors in, Tensors out, const auto& attrs) {
+NAIVE_KERNEL(tile)(Tensors in, Tensors out, const auto& attrs) {
   const AnyTensor& x = in[0];
   Shape shape = x.shape();
   for (int axis = 0; axis < x.rank(); ++axis) shape[axis] *= attrs.repeats[axis];
@@ -91,7 +91,7 @@ NAIVE_KERNEL(tile, kAllTypes)(Tensors in, Tensors out, const auto& attrs) {
   }
 };
 
-NAIVE_KERNEL(where, .types = kAllTypes, .in_place = true)(Tensors in, Tensors out) {
+NAIVE_KERNEL(where, .in_place = true)(Tensors in, Tensors out) {
   const Shape& shape = out[0].shape();
   const AnyTensor condition = in[0].broadcast_to(shape);
   const AnyTensor a = in[1].broadcast_to(shape);
@@ -99,7 +99,7 @@ NAIVE_KERNEL(where, .types = kAllTypes, .in_place = true)(Tensors in, Tensors ou
   for (const Index& i : indices(shape)) out[0].copy(i, (condition.get<bool>(i) ? a : b).bytes[i]);
 };
 
-NAIVE_KERNEL(depth_to_space, kAllTypes)(Tensors in, Tensors out, const auto& attrs) {
+NAIVE_KERNEL(depth_to_space)(Tensors in, Tensors out, const auto& attrs) {
   const int64_t block = attrs.blocksize;
   const bool is_depth_first = attrs.mode == "DCR";
   for (const Index& i : indices(out[0].shape())) {

@@ -23,7 +23,7 @@ void rotate(const AnyTensor& x, const AnyTensor& y, int64_t pairs, bool interlea
   }
 }
 
-NAIVE_KERNEL(rope, kFloats)(Tensors in, Tensors out, const auto& attrs) {
+NAIVE_KERNEL(rope)(Tensors in, Tensors out, const auto& attrs) {
   const AnyTensor& x = in[0];
   const Shape angles{x.shape(0), x.shape(2), in[1].shape(-1)};
   const AnyTensor cos = in[1].broadcast_to(angles);
@@ -35,7 +35,7 @@ NAIVE_KERNEL(rope, kFloats)(Tensors in, Tensors out, const auto& attrs) {
   });
 };
 
-NAIVE_KERNEL(rope_at, kFloats)(Tensors in, Tensors out, const auto& attrs) {
+NAIVE_KERNEL(rope_at)(Tensors in, Tensors out, const auto& attrs) {
   with_real(in[0].dtype, [&]<class R>(R) {
     rotate<R>(in[0], out[0], attrs.pairs, attrs.interleaved, [&](const Index& i, int64_t pair) {
       const R power = std::pow(static_cast<R>(attrs.base), static_cast<R>(pair) / attrs.pairs);

@@ -34,9 +34,9 @@ Number clipped(Number x, Number low, Number high) {
   return raised > high ? high : raised;
 }
 
-#define UNARY_KERNEL(op, dtypes) NAIVE_KERNEL(op, .types = dtypes, .in_place = true)
+#define UNARY_KERNEL(op) NAIVE_KERNEL(op, .in_place = true)
 #define REAL_KERNEL(op, expression)                        \
-  UNARY_KERNEL(op, kFloats)(Tensors in, Tensors out) {     \
+  UNARY_KERNEL(op)(Tensors in, Tensors out) {              \
     map_reals(in, out, [](auto x) { return expression; }); \
   }
 
@@ -59,34 +59,34 @@ REAL_KERNEL(silu, x / (1 + std::exp(-x)));
 REAL_KERNEL(softplus, x > 40 ? x : std::log1p(std::exp(x)));
 REAL_KERNEL(hardswish, x* clipped<decltype(x)>(x + 3, 0, 6) / 6);
 
-UNARY_KERNEL(abs, kNumbers)(Tensors in, Tensors out) {
+UNARY_KERNEL(abs)(Tensors in, Tensors out) {
   map_numbers(in, out, [](auto x) { return std::signbit(x) ? negated(x) : x; });
 };
 
-UNARY_KERNEL(neg, kFloats | kSignedIntegers)(Tensors in, Tensors out) {
+UNARY_KERNEL(neg)(Tensors in, Tensors out) {
   map_numbers(in, out, [](auto x) { return negated(x); });
 };
 
-UNARY_KERNEL(relu, kFloats | kSignedIntegers)(Tensors in, Tensors out) {
+UNARY_KERNEL(relu)(Tensors in, Tensors out) {
   map_numbers(in, out, [](auto x) { return x < 0 ? 0 : x; });
 };
 
-UNARY_KERNEL(clip, kNumbers)(Tensors in, Tensors out, const auto& attrs) {
+UNARY_KERNEL(clip)(Tensors in, Tensors out, const auto& attrs) {
   map_numbers(in, out, [&]<class Number>(Number x) {
     return clipped(x, static_cast<Number>(attrs.min), static_cast<Number>(attrs.max));
   });
 };
 
-UNARY_KERNEL(leaky_relu, kFloats)(Tensors in, Tensors out, const auto& attrs) {
+UNARY_KERNEL(leaky_relu)(Tensors in, Tensors out, const auto& attrs) {
   map_reals(in, out, [&]<class R>(R x) { return x >= 0 ? x : static_cast<R>(attrs.alpha) * x; });
 };
 
-UNARY_KERNEL(elu, kFloats)(Tensors in, Tensors out, const auto& attrs) {
+UNARY_KERNEL(elu)(Tensors in, Tensors out, const auto& attrs) {
   map_reals(in, out,
             [&]<class R>(R x) { return x > 0 ? x : static_cast<R>(attrs.alpha) * std::expm1(x); });
 };
 
-UNARY_KERNEL(gelu, kFloats)(Tensors in, Tensors out, const auto& attrs) {
+UNARY_KERNEL(gelu)(Tensors in, Tensors out, const auto& attrs) {
   map_reals(in, out, [uses_tanh = attrs.approximate == "tanh"]<class R>(R x) {
     const R root = std::sqrt(2 / std::numbers::pi_v<R>);
     const R odd_part = uses_tanh ? std::tanh(root * (x + static_cast<R>(0.044715) * x * x * x))

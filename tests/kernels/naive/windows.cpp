@@ -45,10 +45,7 @@ struct Window {
   }
 };
 
-constexpr DTypeSet kBytes{DType::i8, DType::u8};
-
-NAIVE_KERNEL(conv2d, kFloats | kBytes | DTypeSet{DType::i32})(Tensors in, Tensors out,
-                                                              const auto& attrs) {
+NAIVE_KERNEL(conv2d)(Tensors in, Tensors out, const auto& attrs) {
   const AnyTensor& x = in[0];
   const AnyTensor& weight = in[1];
   const Window window{x.shape(), weight.shape().range(2, 4), attrs.strides, attrs.dilations,
@@ -65,11 +62,13 @@ NAIVE_KERNEL(conv2d, kFloats | kBytes | DTypeSet{DType::i32})(Tensors in, Tensor
         }
       });
       out[0].set(i, in[2].bytes.present() ? total + in[2].get<Number>({i[1]}) : total);
+      // An integer wraps before it is clamped.
+      out[0].set(i, clamped(out[0].get<double>(i), attrs));
     }
   });
 };
 
-NAIVE_KERNEL(max_pool2d, kFloats | kBytes)(Tensors in, Tensors out, const auto& attrs) {
+NAIVE_KERNEL(max_pool2d)(Tensors in, Tensors out, const auto& attrs) {
   const AnyTensor& x = in[0];
   const Window window{x.shape(), attrs.kernel_shape, attrs.strides, attrs.dilations, attrs.pads};
   window.report_places(x.shape(1), attrs.ceil_mode);
@@ -79,11 +78,11 @@ NAIVE_KERNEL(max_pool2d, kFloats | kBytes)(Tensors in, Tensors out, const auto& 
       const auto value = x.get<double>(source);
       if (value > peak || std::isnan(value)) peak = value;
     });
-    out[0].set(i, peak);
+    out[0].set(i, clamped(peak, attrs));
   }
 };
 
-NAIVE_KERNEL(avg_pool2d, kFloats)(Tensors in, Tensors out, const auto& attrs) {
+NAIVE_KERNEL(avg_pool2d)(Tensors in, Tensors out, const auto& attrs) {
   const AnyTensor& x = in[0];
   const Window window{x.shape(), attrs.kernel_shape, attrs.strides, {1, 1}, attrs.pads};
   window.report_places(x.shape(1), attrs.ceil_mode);
@@ -95,7 +94,8 @@ NAIVE_KERNEL(avg_pool2d, kFloats)(Tensors in, Tensors out, const auto& attrs) {
         total += x.get<R>(source);
         ++taps;
       });
-      out[0].set(i, total / static_cast<R>(attrs.count_include_pad ? padded_taps : taps));
+      out[0].set(
+          i, clamped(total / static_cast<R>(attrs.count_include_pad ? padded_taps : taps), attrs));
     }
   });
 };
