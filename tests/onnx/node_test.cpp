@@ -75,7 +75,7 @@ TEST(OnnxNodeTests, PassOrAreListedWithTheirReason) {
     }
   }
   EXPECT_THAT(listed, testing::IsEmpty()) << "these are no tests of a shared operator";
-  EXPECT_GE(operators.size(), 56);
+  EXPECT_GE(operators.size(), 58);
   std::cout << passed << " tests of " << operators.size() << " operators ran\n";
 }
 

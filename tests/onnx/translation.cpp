@@ -20,6 +20,7 @@ const std::map<std::string, std::string> kOtherNames{{"AveragePool", "avg_pool2d
                                                      {"Max", "maximum"},
                                                      {"MaxPool", "max_pool2d"},
                                                      {"Min", "minimum"},
+                                                     {"QLinearConv", "qlinear_conv2d"},
                                                      {"QuantizeLinear", "quantize"},
                                                      {"ReduceLogSumExp", "logsumexp"}};
 
@@ -52,6 +53,16 @@ void move_inputs_to_attributes(NodeCase& node) {
     if (node.inputs[i].present) node.attributes[names->second[i - 1]] = value_of(node.inputs[i]);
   }
   if (names != kInputsAfterTheFirst.end() || node.op_type == "CastLike") node.inputs.resize(1);
+}
+
+/// ONNX may give a whole tensor's scale and zero point as lists of one.
+void drop_unit_axes_of_parameters(NodeCase& node, const Operator& op) {
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    const std::string_view name = op.signature.input(i).text.name;
+    Operand& input = node.inputs[i];
+    if (input.size() == 1 && (name.ends_with("scale") || name.ends_with("zero_point")))
+      input = dense_operand({}, input.values);
+  }
 }
 
 Attributes defaults_for(const NodeCase& node, const std::string& op) {
@@ -130,6 +141,7 @@ const Operator* operator_for(const std::string& op_type) {
 
 Call call_for(const Operator& op, NodeCase node) {
   move_inputs_to_attributes(node);
+  if (op.requantizes) drop_unit_axes_of_parameters(node, op);
   if (op.name == "pow" && node.inputs[0].dtype != node.inputs[1].dtype)
     throw Error("the exponent has another type than the base");
   Attributes& given = node.attributes;
@@ -141,7 +153,7 @@ Call call_for(const Operator& op, NodeCase node) {
   // The operands say these, and storage_order concerns an output that opfuzz lacks.
   given.erase("to");
   given.erase("storage_order");
-  if (op.name == "conv2d") given.erase("kernel_shape");
+  if (op.name.ends_with("conv2d")) given.erase("kernel_shape");
   const auto is_noop = given.extract("noop_with_empty_axes");
   if (given.contains("axes") && given["axes"] == "[]" && (!is_noop || is_noop.mapped() == "0"))
     given["axes"] = list(all_axes(node.inputs[0].shape.rank()));
