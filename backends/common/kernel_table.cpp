@@ -38,7 +38,11 @@ Operand::Operand(const DLTensor& tensor) : present(tensor.ndim >= 0) {
 Call::Call(const opfuzz_call& call)
     : inputs(call.inputs, call.inputs + call.num_inputs),
       outputs(call.outputs, call.outputs + call.num_outputs),
-      call_(call) {}
+      call_(call) {
+  const char* const* type = call.types;
+  for (Operand& input : inputs) input.type_name = *type++;
+  for (Operand& output : outputs) output.type_name = *type++;
+}
 
 Dims Call::ints(std::string_view name) const {
   const opfuzz_attribute& found = attribute(name);

@@ -21,6 +21,8 @@ struct Operand {
 
   bool present;
   DType dtype{};
+  /// As in "f32" or "q4_0". A packed type has u8 as its `dtype`, and its last axis counts bytes.
+  std::string_view type_name;
   opfuzz::Shape shape;
   opfuzz::Strides strides;
   std::byte* data = nullptr;
