@@ -85,11 +85,6 @@ OPFUZZ_TEST(nc, dequantize, u8 - f32)(auto x, auto scale, auto zero_point, auto 
   run_rows(XNNPACK_PAIR(convert_nc_qu8_f32), x, y, only_element(scale), only_element(zero_point));
 };
 
-void run_binary(auto create_operator, auto setup, auto a, auto b, auto y, auto... bounds) {
-  run(create(create_operator, bounds..., kNoFlags), setup, a.rank(), sizes(a.shape()).data(),
-      b.rank(), sizes(b.shape()).data(), a.data(), b.data(), y.data());
-}
-
 OPFUZZ_DECLARE(nd, add, XNNPACK_LIMITS);
 OPFUZZ_TEST(nd, add, f32, f16)(auto a, auto b, auto y) {
   run_binary(XNNPACK_FLOAT_PAIR(y, add_nd), a, b, y, kNoMin, kNoMax);

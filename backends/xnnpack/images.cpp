@@ -33,22 +33,15 @@ void run_nhwc(xnn_operator_t op, auto setup, auto x, auto y) {
   out.write_back();
 }
 
-/// XNNPACK lists its pads clockwise from the top.
-xnn_operator_t create_window(auto create_operator, const opfuzz::Dims& kernel, const auto& attrs,
-                             auto... rest) {
-  return create(create_operator, attrs.pads[0], attrs.pads[3], attrs.pads[2], attrs.pads[1],
-                kernel[0], kernel[1], attrs.strides[0], attrs.strides[1], rest..., kNoFlags);
-}
-
 xnn_operator_t create_convolution(auto create_operator, auto x, auto weight, auto bias,
                                   const auto& attrs) {
   return create_window(create_operator, weight.shape().range(2, 4), attrs, attrs.dilations[0],
                        attrs.dilations[1], attrs.group, weight.shape(1),
                        weight.shape(0) / attrs.group, x.shape(1), weight.shape(0),
-                       ChannelsLast(weight).data(), bias.data(), kNoMin, kNoMax);
+                       ChannelsLast(weight).data(), bias.data(), attrs.min, attrs.max);
 }
 
-#define XNNPACK_WEIGHTS XNNPACK_LIMITS "inputs = { weight.constant = true, bias.constant = true }\n"
+#define XNNPACK_WEIGHTS XNNPACK_CLAMPS "inputs = { weight.constant = true, bias.constant = true }\n"
 
 OPFUZZ_DECLARE(nhwc, conv2d, XNNPACK_WEIGHTS);
 OPFUZZ_TEST(nhwc, conv2d, f32, f16)(auto x, auto weight, auto bias, auto y, auto attrs) {
@@ -77,39 +70,38 @@ OPFUZZ_TEST(nchw_depthwise, conv2d, f32)(auto x, auto weight, auto bias, auto y,
   run_nchw(x, weight, bias, y, attrs);
 };
 
-void run_max_pool(auto create_operator, auto setup, auto x, auto y, const auto& attrs, auto min,
-                  auto max) {
+void run_max_pool(auto create_operator, auto setup, auto x, auto y, const auto& attrs) {
   const int64_t channels = x.shape(1);
   run_nhwc(create_window(create_operator, attrs.kernel_shape, attrs, attrs.dilations[0],
-                         attrs.dilations[1], channels, channels, channels, min, max),
+                         attrs.dilations[1], channels, channels, channels, attrs.min, attrs.max),
            setup, x, y);
 }
 
 OPFUZZ_DECLARE(nhwc, max_pool2d,
-               XNNPACK_LIMITS "attributes = { ceil_mode = [false], dilations = [1] }");
+               XNNPACK_CLAMPS "attributes = { ceil_mode = [false], dilations = [1] }");
 OPFUZZ_TEST(nhwc, max_pool2d, f32, f16)(auto x, auto y, auto attrs) {
-  run_max_pool(XNNPACK_FLOAT_PAIR(y, max_pooling2d_nhwc), x, y, attrs, kNoMin, kNoMax);
+  run_max_pool(XNNPACK_FLOAT_PAIR(y, max_pooling2d_nhwc), x, y, attrs);
 };
 OPFUZZ_TEST(nhwc, max_pool2d, i8)(auto x, auto y, auto attrs) {
-  run_max_pool(XNNPACK_PAIR(max_pooling2d_nhwc_s8), x, y, attrs, INT8_MIN, INT8_MAX);
+  run_max_pool(XNNPACK_PAIR(max_pooling2d_nhwc_s8), x, y, attrs);
 };
 OPFUZZ_TEST(nhwc, max_pool2d, u8)(auto x, auto y, auto attrs) {
-  run_max_pool(XNNPACK_PAIR(max_pooling2d_nhwc_u8), x, y, attrs, 0, UINT8_MAX);
+  run_max_pool(XNNPACK_PAIR(max_pooling2d_nhwc_u8), x, y, attrs);
 };
 
 // Dilation takes another path through the library. As a kernel of its own, a fault there does not
 // end the search of the usual one.
 OPFUZZ_DECLARE(dilated, max_pool2d, XNNPACK_LIMITS "attributes.ceil_mode = [false]");
 OPFUZZ_TEST(dilated, max_pool2d, f32)(auto x, auto y, auto attrs) {
-  run_max_pool(XNNPACK_PAIR(max_pooling2d_nhwc_f32), x, y, attrs, kNoMin, kNoMax);
+  run_max_pool(XNNPACK_PAIR(max_pooling2d_nhwc_f32), x, y, attrs);
 };
 
 OPFUZZ_DECLARE(nhwc, avg_pool2d,
-               XNNPACK_LIMITS "attributes = { ceil_mode = [false], count_include_pad = [false] }");
+               XNNPACK_CLAMPS "attributes = { ceil_mode = [false], count_include_pad = [false] }");
 OPFUZZ_TEST(nhwc, avg_pool2d, f32)(auto x, auto y, auto attrs) {
   const int64_t channels = x.shape(1);
   run_nhwc(create_window(xnn_create_average_pooling2d_nhwc_f32, attrs.kernel_shape, attrs, channels,
-                         channels, channels, kNoMin, kNoMax),
+                         channels, channels, attrs.min, attrs.max),
            xnn_setup_average_pooling2d_nhwc_f32, x, y);
 };
 

@@ -10,6 +10,7 @@
 
 /// XNNPACK may read XNN_EXTRA_BYTES past a tensor, and refuses empty axes.
 #define XNNPACK_LIMITS "over_read_bytes = 16\nempty = false\n"
+#define XNNPACK_CLAMPS XNNPACK_LIMITS "clamp = true\n"
 /// A matrix with a stride between its rows, which is all that an `nc` operator sees.
 #define XNNPACK_ROWS XNNPACK_LIMITS "layouts = \"padded\"\nmax_rank = 2\n"
 
@@ -77,15 +78,28 @@ auto by_type(const opfuzz::Tensor<T>& /*tensor*/, auto for_f32, auto for_f16) {
   }
 }
 
+/// The qs8 or the qu8 function, likewise.
+template <class T>
+auto by_sign(const opfuzz::Tensor<T>& /*tensor*/, auto for_i8, auto for_u8) {
+  if constexpr (std::is_signed_v<T>) {
+    return for_i8;
+  } else {
+    return for_u8;
+  }
+}
+
 inline std::vector<size_t> sizes(const opfuzz::Dims& dims) { return {dims.begin(), dims.end()}; }
 
-/// A tensor of rank 2 or less.
+/// A tensor whose rows, along its last axis, are evenly spaced.
 struct Rows {
   template <class T>
   explicit Rows(const opfuzz::Tensor<T>& x)
-      : width(x.rank() == 0 ? 1 : x.shape(-1)),
-        count(x.rank() == 2 ? x.shape(0) : 1),
-        stride(count > 1 ? x.stride(0) : width) {}
+      : width(x.rank() == 0 ? 1 : x.shape(-1)), count(x.size() / width), stride(width) {
+    // The stride of an axis of one element says nothing.
+    for (int axis = 0; axis < x.rank() - 1; ++axis) {
+      if (x.shape(axis) > 1) stride = x.stride(axis);
+    }
+  }
   int64_t width;
   int64_t count;
   int64_t stride;
@@ -98,6 +112,18 @@ void run_rows(auto create_operator, auto setup, auto x, auto y, auto... paramete
       in.count, x.data(), y.data());
 }
 
+void run_binary(auto create_operator, auto setup, auto a, auto b, auto y, auto... parameters) {
+  run(create(create_operator, parameters..., kNoFlags), setup, a.rank(), sizes(a.shape()).data(),
+      b.rank(), sizes(b.shape()).data(), a.data(), b.data(), y.data());
+}
+
+/// XNNPACK lists its pads clockwise from the top.
+xnn_operator_t create_window(auto create_operator, const opfuzz::Dims& kernel, const auto& attrs,
+                             auto... rest) {
+  return create(create_operator, attrs.pads[0], attrs.pads[3], attrs.pads[2], attrs.pads[1],
+                kernel[0], kernel[1], attrs.strides[0], attrs.strides[1], rest..., kNoFlags);
+}
+
 }  // namespace xnnpack
 
 /// An operator's two functions, and the same chosen between f32 and f16 by a tensor's type.
@@ -105,3 +131,7 @@ void run_rows(auto create_operator, auto setup, auto x, auto y, auto... paramete
 #define XNNPACK_FLOAT(tensor, name) xnnpack::by_type(tensor, name##_f32, name##_f16)
 #define XNNPACK_FLOAT_PAIR(tensor, name) \
   XNNPACK_FLOAT(tensor, xnn_create_##name), XNNPACK_FLOAT(tensor, xnn_setup_##name)
+/// The same between qs8 and qu8.
+#define XNNPACK_BYTE(tensor, name) xnnpack::by_sign(tensor, name##_qs8, name##_qu8)
+#define XNNPACK_BYTE_PAIR(tensor, name) \
+  XNNPACK_BYTE(tensor, xnn_create_##name), XNNPACK_BYTE(tensor, xnn_setup_##name)

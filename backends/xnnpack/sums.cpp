@@ -5,12 +5,13 @@
 namespace xnnpack {
 namespace {
 
-void run_fully_connected(auto a, auto weights, bool has_row_per_output, const auto* bias, auto y) {
+void run_fully_connected(auto a, auto weights, bool has_row_per_output, const auto* bias, auto y,
+                         double min = kNoMin, double max = kNoMax) {
   if (weights.rank() != 2 || !weights.is_dense()) opfuzz::decline("weights are a dense matrix");
   const Rows in(a);
   const Rows out(y);
   run(create(XNNPACK_FLOAT(y, xnn_create_fully_connected_nc), in.width, out.width, in.stride,
-             out.stride, weights.data(), bias, kNoMin, kNoMax,
+             out.stride, weights.data(), bias, min, max,
              has_row_per_output ? kNoFlags : XNN_FLAG_TRANSPOSE_WEIGHTS),
       XNNPACK_FLOAT(y, xnn_setup_fully_connected_nc), in.count, a.data(), y.data());
 }
@@ -23,13 +24,13 @@ OPFUZZ_TEST(fully_connected, matmul, f32, f16)(auto a, auto b, auto y) {
 };
 
 // Dense, as its weights and bias must be. matmul tries the same operator with row strides.
-OPFUZZ_DECLARE(fully_connected, gemm, XNNPACK_LIMITS R"(
+OPFUZZ_DECLARE(fully_connected, gemm, XNNPACK_CLAMPS R"(
 attributes = { alpha = [1.0], beta = [1.0], transA = [false] }
 inputs = { b.constant = true, c.constant = true })");
 OPFUZZ_TEST(fully_connected, gemm, f32, f16)(auto a, auto b, auto c, auto y, auto attrs) {
   if (c.present() && (c.size() != y.shape(1) || Rows(c).count != 1))
     opfuzz::decline("the bias has one element for each column");
-  run_fully_connected(a, b, attrs.transB, c.data(), y);
+  run_fully_connected(a, b, attrs.transB, c.data(), y, attrs.min, attrs.max);
 };
 
 /// A tensor as [outer, reduced, inner].
