@@ -1,6 +1,7 @@
 #include "graph.h"
 
 #include <ggml-cpu.h>
+#include <strings.h>
 
 #include <cstring>
 
@@ -43,14 +44,21 @@ void scatter(const std::byte* dense, const Operand& output) {
 
 }  // namespace
 
-ggml_type type_of(DType dtype) {
-  switch (dtype) {
-    case DType::f32: return GGML_TYPE_F32;
-    case DType::f16: return GGML_TYPE_F16;
-    case DType::bf16: return GGML_TYPE_BF16;
-    case DType::i32: return GGML_TYPE_I32;
-    default: throw Declined("ggml does not compute in this type");
+ggml_type type_of(const Operand& operand) {
+  for (int number = 0; number < GGML_TYPE_COUNT; ++number) {
+    const auto type = static_cast<ggml_type>(number);
+    const char* name = ggml_type_name(type);
+    // ggml writes the K of q4_K as a capital.
+    if (name != nullptr && strcasecmp(name, std::string(operand.type_name).c_str()) == 0)
+      return type;
   }
+  throw Declined("ggml does not have this type");
+}
+
+int64_t values_in(const Operand& operand, int64_t elements) {
+  const ggml_type type = type_of(operand);
+  return elements * size_of(operand.dtype) / static_cast<int64_t>(ggml_type_size(type)) *
+         ggml_blck_size(type);
 }
 
 Graph::Graph(const Call& source) : call(source), context_(new_context(), ggml_free) {}
@@ -59,15 +67,18 @@ ggml_tensor* Graph::view(const Operand& operand) const {
   decline_unless(operand.rank() <= GGML_MAX_DIMS, "a tensor has at most 4 axes");
   std::array<int64_t, GGML_MAX_DIMS> extents{1, 1, 1, 1};
   for (int axis = 0; axis < operand.rank(); ++axis) extents.at(axis) = operand.shape[-1 - axis];
-  ggml_tensor* tensor =
-      ggml_new_tensor(*this, type_of(operand.dtype), GGML_MAX_DIMS, extents.data());
+  extents[0] = values_in(operand, extents[0]);
+  const ggml_type type = type_of(operand);
+  ggml_tensor* tensor = ggml_new_tensor(*this, type, GGML_MAX_DIMS, extents.data());
   tensor->data = operand.data;
-  for (int axis = 0; axis < GGML_MAX_DIMS; ++axis) {
+  // A row's blocks are always neighbours.
+  for (int axis = ggml_is_quantized(type) ? 1 : 0; axis < GGML_MAX_DIMS; ++axis) {
     if (extents.at(axis) > 1) {
       decline_unless(operand.strides[-1 - axis] > 0, "strides are positive");
       tensor->nb[axis] = operand.strides[-1 - axis] * size_of(operand.dtype);
     } else if (axis > 0) {
-      tensor->nb[axis] = tensor->nb[axis - 1] * tensor->ne[axis - 1];
+      const int64_t steps = tensor->ne[axis - 1] / (axis == 1 ? ggml_blck_size(type) : 1);
+      tensor->nb[axis] = tensor->nb[axis - 1] * steps;
     }
   }
   return tensor;
@@ -76,7 +87,7 @@ ggml_tensor* Graph::view(const Operand& operand) const {
 void Graph::compute(ggml_tensor* result) const {
   const Operand& output = call.outputs[0];
   decline_unless(output.rank() <= GGML_MAX_DIMS, "a tensor has at most 4 axes");
-  if (ggml_nelements(result) != output.size() || result->type != type_of(output.dtype))
+  if (ggml_nelements(result) != values_in(output, output.size()) || result->type != type_of(output))
     throw std::runtime_error("ggml's result has another size or type");
   // ggml lays a result out itself, and always densely.
   const bool is_dense = are_dense(output.shape, output.strides);
@@ -98,6 +109,22 @@ void Graph::compute(ggml_tensor* result) const {
     throw std::runtime_error(ggml_status_to_string(status));
   intermediates.check_margins();
   if (!is_dense) scatter(static_cast<const std::byte*>(result->data), output);
+}
+
+Kernel kernel(const std::string& name, const std::string& dtypes, const std::string& declaration,
+              const std::function<ggml_tensor*(const Graph&)>& build, const std::string& layouts) {
+  return {name, dtypes, "layouts = '" + layouts + "'\nmax_rank = 4\nempty = false\n" + declaration,
+          [=](const Call& call) {
+            const Graph graph(call);
+            graph.compute(build(graph));
+          }};
+}
+
+ggml_tensor* cast(const Graph& g) { return ggml_cast(g, g.input(), type_of(g.call.outputs[0])); }
+
+ggml_tensor* clamped(const Graph& g, ggml_tensor* x) {
+  decline_unless(real(g, "min") <= real(g, "max"), "ggml applies the lower bound last");
+  return ggml_cont(g, ggml_clamp(g, x, real(g, "min"), real(g, "max")));
 }
 
 }  // namespace backend

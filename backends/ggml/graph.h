@@ -31,6 +31,25 @@ inline int ggml_axis(const Call& call, int64_t axis) {
   return call.inputs[0].rank() - 1 - opfuzz::normalize_axis(axis, call.inputs[0].rank());
 }
 
-ggml_type type_of(DType dtype);
+inline float real(const Graph& g, std::string_view name) {
+  return static_cast<float>(g.call.real(name));
+}
+
+ggml_type type_of(const Operand& operand);
+/// How many values lie in so many of the operand's elements, which for a block type are bytes.
+int64_t values_in(const Operand& operand, int64_t elements);
+
+/// Most operators assert that a row's elements are neighbours, though some only in a debug build.
+inline constexpr const char* kUsualLayouts = "rows";
+
+/// A kernel that computes the graph which `build` gives.
+Kernel kernel(const std::string& name, const std::string& dtypes, const std::string& declaration,
+              const std::function<ggml_tensor*(const Graph&)>& build,
+              const std::string& layouts = kUsualLayouts);
+
+/// The first input, in the output's type.
+ggml_tensor* cast(const Graph& g);
+/// x between the attributes `min` and `max`. ggml_clamp works in place, so x is overwritten.
+ggml_tensor* clamped(const Graph& g, ggml_tensor* x);
 
 }  // namespace backend

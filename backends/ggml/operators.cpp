@@ -1,3 +1,4 @@
+#include "blocks.h"
 #include "graph.h"
 #include "numerics.h"
 
@@ -8,19 +9,6 @@ constexpr const char* kFloats = "f32 f16";
 constexpr const char* kLastAxis = "attributes.axis = [-1]";
 constexpr const char* kRows = "min_rank = 1\nattributes.axes = [[-1]]";
 
-/// Most operators assert that a row's elements are neighbours, though some only in a debug build.
-constexpr const char* kUsualLayouts = "rows";
-
-Kernel kernel(const char* op, const char* dtypes, const std::string& declaration,
-              const std::function<ggml_tensor*(const Graph&)>& build,
-              const std::string& layouts = kUsualLayouts) {
-  return {op, dtypes, "layouts = '" + layouts + "'\nmax_rank = 4\nempty = false\n" + declaration,
-          [=](const Call& call) {
-            const Graph graph(call);
-            graph.compute(build(graph));
-          }};
-}
-
 Kernel unary(const char* op, decltype(&ggml_abs) function, const char* dtypes = kFloats,
              const char* declaration = "") {
   return kernel(op, dtypes, declaration, [=](const Graph& g) { return function(g, g.input()); });
@@ -30,8 +18,6 @@ Kernel binary(const char* op, decltype(&ggml_add) function) {
   return kernel(
       op, kFloats, "", [=](const Graph& g) { return function(g, g.input(0), g.input(1)); }, "any");
 }
-
-float real(const Graph& g, std::string_view name) { return static_cast<float>(g.call.real(name)); }
 
 bool is_tanh(const Graph& g) { return g.call.text("approximate") == "tanh"; }
 
@@ -50,11 +36,7 @@ ggml_tensor* leaky_relu(const Graph& g) {
   return ggml_leaky_relu(g, x, real(g, "alpha"), false);
 }
 
-/// ggml_clamp always works in place.
-ggml_tensor* clip(const Graph& g) {
-  decline_unless(real(g, "min") <= real(g, "max"), "ggml applies the lower bound last");
-  return ggml_cont(g, ggml_clamp(g, ggml_cont(g, g.input()), real(g, "min"), real(g, "max")));
-}
+ggml_tensor* clip(const Graph& g) { return clamped(g, ggml_cont(g, g.input())); }
 
 ggml_tensor* rms_norm(const Graph& g) {
   return ggml_mul(g, ggml_rms_norm(g, g.input(), real(g, "epsilon")), g.input(1));
@@ -107,10 +89,6 @@ ggml_tensor* tile(const Graph& g) {
   return ggml_repeat_4d(g, g.input(), shape[-1], shape[-2], shape[-3], shape[-4]);
 }
 
-ggml_tensor* cast(const Graph& g) {
-  return ggml_cast(g, g.input(), type_of(g.call.outputs[0].dtype));
-}
-
 /// The result has its heads inside its queries.
 ggml_tensor* attention(const Graph& g) {
   ggml_tensor* y =
@@ -127,67 +105,71 @@ ggml_tensor* rope(const Graph& g) {
   return ggml_cont(g, ggml_permute(g, y, 0, 2, 1, 3));
 }
 
+std::vector<Kernel> float_kernels() {
+  const std::string exact = "attributes.approximate = ['none']";
+  const std::string table = std::string("attributes.approximate = ['tanh']") + kGeluTableNumerics;
+  return {
+      unary("abs", ggml_abs),
+      unary("neg", ggml_neg),
+      unary("floor", ggml_floor),
+      unary("ceil", ggml_ceil),
+      unary("sqrt", ggml_sqrt),
+      unary("exp", ggml_exp),
+      unary("expm1", ggml_expm1),
+      unary("log", ggml_log),
+      unary("sin", ggml_sin),
+      unary("cos", ggml_cos),
+      unary("tanh", ggml_tanh),
+      unary("relu", ggml_relu),
+      unary("elu", ggml_elu, kFloats, "attributes.alpha = [1.0]"),
+      unary("sigmoid", ggml_sigmoid),
+      unary("silu", ggml_silu),
+      unary("softplus", ggml_softplus),
+      unary("hardswish", ggml_hardswish),
+      kernel("erf.gelu", kFloats, exact, gelu),
+      kernel("tanh.gelu", kFloats, table, gelu),
+      kernel("leaky_relu", kFloats, "", leaky_relu),
+      kernel("clip", kFloats, "", clip, "any"),
+      binary("add", ggml_add),
+      binary("sub", ggml_sub),
+      binary("mul", ggml_mul),
+      binary("div", ggml_div),
+      kernel("swiglu", kFloats, "", swiglu),
+      kernel("erf.geglu", kFloats, exact, geglu),
+      kernel("tanh.geglu", kFloats, table, geglu),
+      unary("softmax", ggml_soft_max, "f32", kLastAxis),
+      kernel("rms_norm", "f32", kLastAxis, rms_norm),
+      kernel("layer_norm", "f32", kLastAxis, layer_norm),
+      unary("reduce_sum", ggml_sum_rows, "f32", kRows),
+      unary("reduce_mean", ggml_mean, "f32", kRows),
+      unary("cumsum", ggml_cumsum, "f32",
+            "attributes = { axis = [-1], exclusive = [false], reverse = [false] }"),
+      kernel("matmul", "f32 f16-f32", "min_rank = 2", matmul, "any"),
+      kernel("gemm", "f32 f16-f32 bf16-f32", R"(inputs.c.present = false
+attributes = { alpha = [1.0], transA = [false], transB = [true] })",
+             gemm, "any"),
+      kernel("attention", "f32", R"(
+inputs = { mask.present = false, bias.present = false, key_lengths.present = false }
+attributes = { causal = ["none"], masked_rows = ["nan"] })",
+             attention, "any"),
+      kernel("rope_at", kFloats, "", rope, "any"),
+      kernel("dense_even.rope_at", kFloats, "dims.width.multiple_of = 2", rope, "dense"),
+      kernel("transpose", kFloats, "", transpose, "any"),
+      kernel("pad", "f32",
+             "attributes = { mode = ['constant', 'wrap'], value = [0.0], pads.min = 0 }", pad,
+             "any"),
+      kernel("concat", kFloats, "", concat, "any"),
+      kernel("tile", kFloats, "attributes.repeats.min = 1", tile),
+      kernel("cast", "f32-f16 f32-bf16 f16-f32 bf16-f32 f32-i32 i32-f32", "", cast, "any"),
+  };
+}
+
 }  // namespace
 
 Plugin describe_plugin() {
-  const std::string exact = "attributes.approximate = ['none']";
-  const std::string table = std::string("attributes.approximate = ['tanh']") + kGeluTableNumerics;
-  return {"ggml",
-          kNumerics,
-          {
-              unary("abs", ggml_abs),
-              unary("neg", ggml_neg),
-              unary("floor", ggml_floor),
-              unary("ceil", ggml_ceil),
-              unary("sqrt", ggml_sqrt),
-              unary("exp", ggml_exp),
-              unary("expm1", ggml_expm1),
-              unary("log", ggml_log),
-              unary("sin", ggml_sin),
-              unary("cos", ggml_cos),
-              unary("tanh", ggml_tanh),
-              unary("relu", ggml_relu),
-              unary("elu", ggml_elu, kFloats, "attributes.alpha = [1.0]"),
-              unary("sigmoid", ggml_sigmoid),
-              unary("silu", ggml_silu),
-              unary("softplus", ggml_softplus),
-              unary("hardswish", ggml_hardswish),
-              kernel("erf.gelu", kFloats, exact, gelu),
-              kernel("tanh.gelu", kFloats, table, gelu),
-              kernel("leaky_relu", kFloats, "", leaky_relu),
-              kernel("clip", kFloats, "", clip, "any"),
-              binary("add", ggml_add),
-              binary("sub", ggml_sub),
-              binary("mul", ggml_mul),
-              binary("div", ggml_div),
-              kernel("swiglu", kFloats, "", swiglu),
-              kernel("erf.geglu", kFloats, exact, geglu),
-              kernel("tanh.geglu", kFloats, table, geglu),
-              unary("softmax", ggml_soft_max, "f32", kLastAxis),
-              kernel("rms_norm", "f32", kLastAxis, rms_norm),
-              kernel("layer_norm", "f32", kLastAxis, layer_norm),
-              unary("reduce_sum", ggml_sum_rows, "f32", kRows),
-              unary("reduce_mean", ggml_mean, "f32", kRows),
-              unary("cumsum", ggml_cumsum, "f32",
-                    "attributes = { axis = [-1], exclusive = [false], reverse = [false] }"),
-              kernel("matmul", "f32 f16-f32", "min_rank = 2", matmul, "any"),
-              kernel("gemm", "f32 f16-f32 bf16-f32", R"(inputs.c.present = false
-attributes = { alpha = [1.0], transA = [false], transB = [true] })",
-                     gemm, "any"),
-              kernel("attention", "f32", R"(
-inputs = { mask.present = false, bias.present = false, key_lengths.present = false }
-attributes = { causal = ["none"], masked_rows = ["nan"] })",
-                     attention, "any"),
-              kernel("rope_at", kFloats, "", rope, "any"),
-              kernel("dense_even.rope_at", kFloats, "dims.width.multiple_of = 2", rope, "dense"),
-              kernel("transpose", kFloats, "", transpose, "any"),
-              kernel("pad", "f32",
-                     "attributes = { mode = ['constant', 'wrap'], value = [0.0], pads.min = 0 }",
-                     pad, "any"),
-              kernel("concat", kFloats, "", concat, "any"),
-              kernel("tile", kFloats, "attributes.repeats.min = 1", tile),
-              kernel("cast", "f32-f16 f32-bf16 f16-f32 bf16-f32 f32-i32 i32-f32", "", cast, "any"),
-          }};
+  std::vector<Kernel> kernels = float_kernels();
+  std::ranges::move(block_kernels(), std::back_inserter(kernels));
+  return {"ggml", kNumerics, kernels};
 }
 
 }  // namespace backend
