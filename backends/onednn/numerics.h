@@ -21,6 +21,8 @@ flush_subnormals = ["f32", "bf16"]
 cast.numerics = { signed_zero = "unspecified", f32.flush_subnormals = ["f32"] }
 concat.numerics.signed_zero = "unspecified"
 transpose.numerics.signed_zero = "unspecified"
+# Weights are dequantized to bf16, as the fpmath mode that this needs allows.
+quantized_linear.numerics.bf16.matmul_inputs = "bf16"
 # By design, these start from the furthest finite value.
 max_pool2d.numerics.infinity = "unspecified"
 reduce_max.numerics.infinity = "unspecified"

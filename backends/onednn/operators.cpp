@@ -1,25 +1,17 @@
-#include "intermediates.h"
 #include "numerics.h"
-#include "primitive.h"
+#include "product.h"
+#include "quantized.h"
 
 namespace backend {
 namespace {
 
 using dnnl::algorithm;
 
-constexpr auto kInference = dnnl::prop_kind::forward_inference;
-
 constexpr const char* kAnyLayout = "layouts = 'any'\n";
 /// These primitives need one layout for the input and the output.
 constexpr const char* kInPlace = "in_place = true\n";
 
 constexpr const char* kFloats = "f32 bf16";
-
-/// Without VNNI, pairs of products saturate at 16 bits, and the guide asks for weights of 7 bits.
-const char* int8_weights() {
-  const bool has_vnni = has(dnnl::cpu_isa::avx2_vnni) || has(dnnl::cpu_isa::avx512_core_vnni);
-  return has_vnni ? "" : "inputs.b.values = [-64, 63]";
-}
 
 /// The first input and the output, at one rank.
 struct Unary {
@@ -132,7 +124,7 @@ void decline_scattered_matrices(const Call& call) {
 }
 
 Kernel matmul(const char* name, const std::string& dtypes, dnnl::fpmath_mode mode,
-              const char* declaration) {
+              const std::string& declaration) {
   return kernel(name, dtypes,
                 std::string("empty = false\nmin_rank = 2\n") + kAnyLayout + declaration,
                 [=](const Call& call) {
@@ -145,9 +137,6 @@ Kernel matmul(const char* name, const std::string& dtypes, dnnl::fpmath_mode mod
                   run<dnnl::matmul>(io.arguments, io.x, b, io.y, attributes);
                 });
 }
-
-/// oneDNN counts the gaps between a window's taps.
-memory::dims gaps(const Dims& dilations) { return {dilations[0] - 1, dilations[1] - 1}; }
 
 void run_pool(const Call& call, algorithm kind, const Dims& dilations) {
   const Unary io(call);
@@ -166,87 +155,67 @@ void avg_pool(const Call& call) {
            {1, 1});
 }
 
-/// As its guide advises, oneDNN chooses the layouts, and its reorders lead to and from them.
+/// As its guide advises, oneDNN chooses the layouts.
 void convolution(const Call& call) {
-  const int64_t groups = call.integer("group");
-  Operand weight = call.inputs[1];
-  weight.shape = Dims{groups} + weight.shape.with(0, weight.shape[0] / groups);
-  weight.strides = opfuzz::dense_strides(weight.shape);
   Unary io(call);
-  const memory::desc weights = io.add(DNNL_ARG_WEIGHTS, memory_of(weight));
-  const memory::desc bias =
-      call.inputs[2].present ? io.add(DNNL_ARG_BIAS, memory_of(call.inputs[2])) : memory::desc();
-  const auto any = [](const memory::desc& given) {
-    return memory::desc(given.get_dims(), given.get_data_type(), memory::format_tag::any);
-  };
-  const Dims pads = call.ints("pads");
-  const dnnl::convolution_forward::primitive_desc chosen(
-      cpu(), kInference, algorithm::convolution_direct, any(io.x), any(weights), bias, any(io.y),
-      dims_of(call.ints("strides")), gaps(call.ints("dilations")), dims_of(pads.range(0, 2)),
-      dims_of(pads.range(2, 4)));
-  Arguments arguments = io.arguments;
-  Intermediates intermediates;
-  for (const int operand : {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST}) {
-    const memory::desc layout = chosen.query_md(dnnl::query::exec_arg_md, operand);
-    arguments[operand] = memory(layout, cpu(), intermediates.allocate(layout.get_size()));
-    // The output goes in too, so that elements that are never written keep their poison.
-    reorder(io.arguments[operand], arguments[operand]);
-  }
-  execute(dnnl::convolution_forward(chosen), arguments);
-  intermediates.check_margins();
-  reorder(arguments[DNNL_ARG_DST], io.arguments[DNNL_ARG_DST]);
+  io.add(DNNL_ARG_WEIGHTS, grouped_filters(call, call.inputs[1]));
+  if (call.inputs[2].present) io.add(DNNL_ARG_BIAS, memory_of(call.inputs[2]));
+  Product(io.arguments, {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST}).convolve(call);
 }
 
 }  // namespace
 
 Plugin describe_plugin() {
   constexpr const char* kPool = "empty = false\nattributes.ceil_mode = [false]";
-  return {"onednn",
-          kNumerics,
-          {
-              eltwise("abs", algorithm::eltwise_abs),
-              kernel("round", "f32", kInPlace,
-                     [](const Call& call) { run_eltwise(call, algorithm::eltwise_round); }),
-              eltwise("sqrt", algorithm::eltwise_sqrt),
-              eltwise("exp", algorithm::eltwise_exp),
-              eltwise("log", algorithm::eltwise_log),
-              eltwise("tanh", algorithm::eltwise_tanh),
-              eltwise("relu", algorithm::eltwise_relu),
-              eltwise("sigmoid", algorithm::eltwise_logistic),
-              eltwise("silu", algorithm::eltwise_swish, 1),
-              eltwise("softplus", algorithm::eltwise_soft_relu, 1),
-              eltwise("hardswish", algorithm::eltwise_hardswish, 1.0 / 6, 0.5),
-              eltwise_with_alpha("leaky_relu", algorithm::eltwise_relu),
-              eltwise_with_alpha("elu", algorithm::eltwise_elu),
-              kernel("gelu", kFloats, kInPlace, gelu),
-              kernel("clip", kFloats, kInPlace, clip),
-              binary("dense.add", algorithm::binary_add, ""),
-              binary("add", algorithm::binary_add),
-              binary("sub", algorithm::binary_sub),
-              binary("mul", algorithm::binary_mul),
-              binary("div", algorithm::binary_div),
-              binary("maximum", algorithm::binary_max),
-              binary("minimum", algorithm::binary_min),
-              softmax("softmax", algorithm::softmax_accurate),
-              softmax("log_softmax", algorithm::softmax_log),
-              norm("layer_norm", dnnl::normalization_flags::use_shift),
-              norm("rms_norm", dnnl::normalization_flags::rms_norm),
-              reduction("reduce_sum", algorithm::reduction_sum),
-              reduction("reduce_mean", algorithm::reduction_mean),
-              reduction("reduce_max", algorithm::reduction_max),
-              reduction("reduce_min", algorithm::reduction_min),
-              kernel("transpose", "f32 f16 u8", kAnyLayout, transpose),
-              kernel("cast", "f32-f16 f32-bf16 f16-f32 bf16-f32 i32-f32 f8e4m3-f32 f8e5m2-f32",
-                     kAnyLayout, cast),
-              kernel("concat", "f32 u8", kAnyLayout, concat),
-              matmul("matmul", kFloats, dnnl::fpmath_mode::strict, ""),
-              matmul("int8.matmul", "i8-i32", dnnl::fpmath_mode::strict, int8_weights()),
-              matmul("fpmath_bf16.matmul", "f32", dnnl::fpmath_mode::bf16,
-                     "numerics = { matmul_inputs = 'bf16', flush_subnormals = ['f32', 'bf16'] }"),
-              kernel("conv2d", kFloats, "empty = false", convolution),
-              kernel("max_pool2d", "f32 bf16 i8", kPool, max_pool),
-              kernel("avg_pool2d", kFloats, kPool, avg_pool),
-          }};
+  Plugin plugin{
+      "onednn",
+      kNumerics,
+      {
+          eltwise("abs", algorithm::eltwise_abs),
+          kernel("round", "f32", kInPlace,
+                 [](const Call& call) { run_eltwise(call, algorithm::eltwise_round); }),
+          eltwise("sqrt", algorithm::eltwise_sqrt),
+          eltwise("exp", algorithm::eltwise_exp),
+          eltwise("log", algorithm::eltwise_log),
+          eltwise("tanh", algorithm::eltwise_tanh),
+          eltwise("relu", algorithm::eltwise_relu),
+          eltwise("sigmoid", algorithm::eltwise_logistic),
+          eltwise("silu", algorithm::eltwise_swish, 1),
+          eltwise("softplus", algorithm::eltwise_soft_relu, 1),
+          eltwise("hardswish", algorithm::eltwise_hardswish, 1.0 / 6, 0.5),
+          eltwise_with_alpha("leaky_relu", algorithm::eltwise_relu),
+          eltwise_with_alpha("elu", algorithm::eltwise_elu),
+          kernel("gelu", kFloats, kInPlace, gelu),
+          kernel("clip", kFloats, kInPlace, clip),
+          binary("dense.add", algorithm::binary_add, ""),
+          binary("add", algorithm::binary_add),
+          binary("sub", algorithm::binary_sub),
+          binary("mul", algorithm::binary_mul),
+          binary("div", algorithm::binary_div),
+          binary("maximum", algorithm::binary_max),
+          binary("minimum", algorithm::binary_min),
+          softmax("softmax", algorithm::softmax_accurate),
+          softmax("log_softmax", algorithm::softmax_log),
+          norm("layer_norm", dnnl::normalization_flags::use_shift),
+          norm("rms_norm", dnnl::normalization_flags::rms_norm),
+          reduction("reduce_sum", algorithm::reduction_sum),
+          reduction("reduce_mean", algorithm::reduction_mean),
+          reduction("reduce_max", algorithm::reduction_max),
+          reduction("reduce_min", algorithm::reduction_min),
+          kernel("transpose", "f32 f16 u8", kAnyLayout, transpose),
+          kernel("cast", "f32-f16 f32-bf16 f16-f32 bf16-f32 i32-f32 f8e4m3-f32 f8e5m2-f32",
+                 kAnyLayout, cast),
+          kernel("concat", "f32 u8", kAnyLayout, concat),
+          matmul("matmul", kFloats, dnnl::fpmath_mode::strict, ""),
+          matmul("int8.matmul", "i8-i32", dnnl::fpmath_mode::strict, int8_weights("b")),
+          matmul("fpmath_bf16.matmul", "f32", dnnl::fpmath_mode::bf16,
+                 "numerics = { matmul_inputs = 'bf16', flush_subnormals = ['f32', 'bf16'] }"),
+          kernel("conv2d", kFloats, "empty = false", convolution),
+          kernel("max_pool2d", "f32 bf16 i8", kPool, max_pool),
+          kernel("avg_pool2d", kFloats, kPool, avg_pool),
+      }};
+  add_quantized_kernels(plugin.kernels);
+  return plugin;
 }
 
 }  // namespace backend

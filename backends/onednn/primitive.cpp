@@ -5,20 +5,6 @@
 namespace backend {
 namespace {
 
-memory::data_type type_of(DType dtype) {
-  switch (dtype) {
-    case DType::f32: return memory::data_type::f32;
-    case DType::f16: return memory::data_type::f16;
-    case DType::bf16: return memory::data_type::bf16;
-    case DType::f8e4m3: return memory::data_type::f8_e4m3;
-    case DType::f8e5m2: return memory::data_type::f8_e5m2;
-    case DType::i32: return memory::data_type::s32;
-    case DType::i8: return memory::data_type::s8;
-    case DType::u8: return memory::data_type::u8;
-    default: throw Declined("oneDNN has no such type on the CPU");
-  }
-}
-
 dnnl::engine start() {
   // A cached kernel can be reused for other strides, which would tie a case to earlier ones.
   dnnl::set_primitive_cache_capacity(0);
@@ -38,6 +24,22 @@ const dnnl::engine& cpu() {
 bool has(dnnl::cpu_isa isa) {
   const auto wanted = static_cast<unsigned>(isa);
   return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & wanted) == wanted;
+}
+
+memory::data_type type_of(DType dtype) {
+  switch (dtype) {
+    case DType::f32: return memory::data_type::f32;
+    case DType::f16: return memory::data_type::f16;
+    case DType::bf16: return memory::data_type::bf16;
+    case DType::f8e4m3: return memory::data_type::f8_e4m3;
+    case DType::f8e5m2: return memory::data_type::f8_e5m2;
+    case DType::i32: return memory::data_type::s32;
+    case DType::i8: return memory::data_type::s8;
+    case DType::u8: return memory::data_type::u8;
+    case DType::i4: return memory::data_type::s4;
+    case DType::u4: return memory::data_type::u4;
+    default: throw Declined("oneDNN has no such type on the CPU");
+  }
 }
 
 memory memory_of(const Operand& operand, int min_rank) {

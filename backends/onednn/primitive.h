@@ -13,11 +13,18 @@ using dnnl::memory;
 /// Memory for each of a primitive's DNNL_ARG_ numbers.
 using Arguments = std::unordered_map<int, memory>;
 
+inline constexpr auto kInference = dnnl::prop_kind::forward_inference;
+
 const dnnl::engine& cpu();
 /// Whether oneDNN may use this instruction set here.
 bool has(dnnl::cpu_isa isa);
 
 inline memory::dims dims_of(const Dims& dims) { return {dims.begin(), dims.end()}; }
+
+/// oneDNN counts the gaps between a window's taps.
+inline memory::dims gaps(const Dims& dilations) { return {dilations[0] - 1, dilations[1] - 1}; }
+
+memory::data_type type_of(DType dtype);
 
 /// The operand's own memory and strides, with unit axes in front up to `min_rank`.
 memory memory_of(const Operand& operand, int min_rank = 1);

@@ -1,4 +1,4 @@
-#include "node.h"
+#include "kernels.h"
 #include "numerics.h"
 
 namespace backend {
@@ -8,8 +8,6 @@ constexpr const char* kFloats = "f32 f16";
 constexpr const char* kWideFloats = "f64 f32 f16";
 constexpr const char* kNumbers = "f64 f32 f16 i64 i32";
 constexpr const char* kEachSize = "i64 f32 f16 u8";
-
-constexpr const char* kNotEmpty = "empty = false";
 
 constexpr const char* kUnmasked = R"(empty = false
 inputs = { mask.present = false, bias.present = false, key_lengths.present = false }
@@ -25,29 +23,9 @@ inputs = { mask.present = false, bias.present = true, key_lengths.present = fals
 attributes = { causal = ["none"], masked_rows = ["zero"] }
 )";
 
-void no_attributes(Node& /*node*/) {}
-
-Kernel onnx(const char* op, const char* op_type, const char* dtypes,
-            void (*describe)(Node&) = no_attributes, const std::string& declaration = "") {
-  return {op, dtypes, declaration, [=](const Call& call) {
-            Node node(call, op_type);
-            describe(node);
-            run(node);
-          }};
-}
-
-void with_axis(Node& node) { node.integer("axis"); }
-void with_alpha(Node& node) { node.real("alpha"); }
 void norm(Node& node) { node.integer("axis").real("epsilon"); }
 void reduction(Node& node) {
   node.list_input("axes").integer("keepdims").integer("noop_with_empty_axes", 1);
-}
-void pool(Node& node) {
-  const opfuzz::Dims kernel = node.call.ints("kernel_shape");
-  const opfuzz::Dims pads = node.call.ints("pads");
-  for (int side = 0; side < pads.rank(); ++side)
-    decline_unless(pads[side] < kernel[side % 2], "a pad is smaller than the kernel");
-  node.ints("kernel_shape").ints("strides").ints("pads").integer("ceil_mode");
 }
 
 void argmax(Node& node) { node.integer("axis").integer("keepdims"); }
@@ -90,7 +68,7 @@ void attention(Node& node) {
 Plugin describe_plugin() {
   const std::string unmasked = kUnmasked;
   const std::string masked = kMasked;
-  return {
+  Plugin plugin{
       "onnxruntime",
       kNumerics,
       {
@@ -119,7 +97,8 @@ Plugin describe_plugin() {
                [](Node& node) { node.element_input("min").element_input("max"); }),
           onnx("cast", "Cast",
                "f32-f16 f32-bf16 f64-f32 f64-f16 f64-bf16 f16-f32 bf16-f32 f32-f8e4m3 f32-f8e5m2 "
-               "f16-f8e4m3 f8e4m3-f32 f8e5m2-f32 f32-i32 f32-u8 f32-bool i64-f32 i32-f16 i64-i8",
+               "f16-f8e4m3 f8e4m3-f32 f8e5m2-f32 f32-i32 f32-u8 f32-bool i64-f32 i32-f16 i64-i8 "
+               "f32-f8e4m3fnuz f32-f8e5m2fnuz f8e4m3fnuz-f32 f8e5m2fnuz-f32",
                cast),
           onnx("quantize", "QuantizeLinear", "f32-i8 f32-u8 f16-i8 f16-u8", with_axis),
           onnx("dequantize", "DequantizeLinear", "i8-f32 u8-f32 i32-f32 i8-f16", with_axis),
@@ -171,18 +150,11 @@ Plugin describe_plugin() {
 
           onnx("matmul", "MatMul", kNumbers, no_attributes, kNotEmpty),
           onnx("gemm", "Gemm", kWideFloats, gemm, kNotEmpty),
-          onnx(
-              "conv2d", "Conv", kFloats,
-              [](Node& node) {
-                node.integer("group").ints("strides").ints("dilations").ints("pads");
-              },
-              kNotEmpty),
+          onnx("conv2d", "Conv", kFloats, convolution, kNotEmpty),
           onnx(
               "max_pool2d", "MaxPool", "f64 f32 i8 u8",
               [](Node& node) { pool(node.ints("dilations")); }, kNotEmpty),
-          onnx(
-              "avg_pool2d", "AveragePool", kFloats,
-              [](Node& node) { pool(node.integer("count_include_pad")); }, kNotEmpty),
+          onnx("avg_pool2d", "AveragePool", kFloats, average_pool, kNotEmpty),
           onnx("rope", "RotaryEmbedding", kFloats, rope, kNotEmpty),
           onnx("attention", "Attention", kFloats, attention,
                unmasked + "attributes.causal = ['none']"),
@@ -200,6 +172,8 @@ Plugin describe_plugin() {
           onnx("empty.matmul", "MatMul", "f32"),
           onnx("empty.gemm", "Gemm", "f32", gemm),
       }};
+  add_quantized_kernels(plugin.kernels);
+  return plugin;
 }
 
 }  // namespace backend

@@ -1,5 +1,6 @@
 #include <onnxruntime_c_api.h>
 
+#include <algorithm>
 #include <memory>
 #include <sstream>
 #include <unordered_map>
@@ -58,15 +59,16 @@ class Runtime {
     check(api().CreateCpuMemoryInfo(OrtDeviceAllocator, OrtMemTypeDefault, &memory_));
   }
 
-  /// Making a session costs far more than running it, so sessions outlive kernel instances.
-  OrtSession* session_for(const std::string& model) {
-    if (const auto found = sessions_.find(model); found != sessions_.end())
-      return found->second.get();
+  /// Making a session costs far more than running it, so sessions outlive kernel instances. One
+  /// that holds a case's weights would not be used again.
+  std::shared_ptr<OrtSession> session_for(const Node& node) {
+    const std::string model = node.model();
+    if (const auto found = sessions_.find(model); found != sessions_.end()) return found->second;
     if (sessions_.size() == kMostSessions) sessions_.clear();
-    OrtSession* session = nullptr;
-    check(
-        api().CreateSessionFromArray(environment_, model.data(), model.size(), options_, &session));
-    sessions_.emplace(model, Owned<OrtSession>(session, api().ReleaseSession));
+    OrtSession* made = nullptr;
+    check(api().CreateSessionFromArray(environment_, model.data(), model.size(), options_, &made));
+    std::shared_ptr<OrtSession> session(made, api().ReleaseSession);
+    if (std::ranges::none_of(node.inputs, &Binding::is_constant)) sessions_.emplace(model, session);
     return session;
   }
 
@@ -76,14 +78,14 @@ class Runtime {
   OrtEnv* environment_ = nullptr;
   OrtSessionOptions* options_ = nullptr;
   OrtMemoryInfo* memory_ = nullptr;
-  std::unordered_map<std::string, Owned<OrtSession>> sessions_;
+  std::unordered_map<std::string, std::shared_ptr<OrtSession>> sessions_;
 };
 
 /// Tensors over the operands' own memory.
 struct Values {
   Values(const std::vector<Binding>& bindings, const OrtMemoryInfo* memory) {
     for (const Binding& tensor : bindings) {
-      if (tensor.name.empty()) continue;
+      if (tensor.name.empty() || tensor.is_constant) continue;
       OrtValue* value = nullptr;
       check(api().CreateTensorWithDataAsOrtValue(
           memory, tensor.data, tensor.bytes, tensor.shape.data(), tensor.shape.size(),
@@ -103,11 +105,11 @@ struct Values {
 void run(const Node& node) {
   // Never destroyed: at exit, the library's own statics may already be gone.
   static Runtime& runtime = *new Runtime;
-  OrtSession* session = runtime.session_for(node.model());
+  const std::shared_ptr<OrtSession> session = runtime.session_for(node);
   const Values in(node.inputs, runtime.memory());
   Values out(node.outputs, runtime.memory());
   try {
-    check(api().Run(session, nullptr, in.names.data(), in.values.data(), in.values.size(),
+    check(api().Run(session.get(), nullptr, in.names.data(), in.values.data(), in.values.size(),
                     out.names.data(), out.names.size(), out.values.data()));
   } catch (const std::runtime_error& error) {
     const std::optional<Dims> shape = requested_shape(error.what());
