@@ -46,6 +46,13 @@ void quantize_by_reference(const Call& call) {
       ->from_float_ref(reinterpret_cast<const float*>(x.data), y.data, x.size());
 }
 
+void quantize_chunk(const Call& call) {
+  const Operand& x = call.inputs[0];
+  const Operand& y = call.outputs[0];
+  ggml_quantize_chunk(type_of(y), reinterpret_cast<const float*>(x.data), y.data, 0,
+                      x.size() / x.shape[-1], x.shape[-1], nullptr);
+}
+
 ggml_tensor* linear(const Graph& g) {
   ggml_tensor* product = ggml_mul_mat(g, g.input(1), g.input(0));
   return g.call.inputs[2].present ? ggml_add(g, product, g.input(2)) : product;
@@ -69,6 +76,8 @@ std::vector<Kernel> block_kernels() {
       kernel("quantize_blocks", labels("f32-", quantizable) + "f16-q8_0 bf16-q8_0", kAligned, cast),
       // For the other types, the CPU back end calls the reference.
       on_rows("reference.quantize_blocks", "f32-q8_0", quantize_by_reference),
+      // Model files are written by this function. For iq4_nl alone, it tries more scales.
+      on_rows("chunk.quantize_blocks", "f32-iq4_nl", quantize_chunk),
       // Each is named after the type to which ggml quantizes the activations.
       product("q8_0.linear", "q4_0 q5_0 q8_0 mxfp4 nvfp4 iq4_nl q1_0", kQ8Activations),
       product("q8_1.linear", "q4_1 q5_1", kQ8Activations),
