@@ -47,7 +47,12 @@ Memory& Arguments::memory() const {
 std::string Kernel::name() const {
   if (!own_name.empty()) return own_name;
   if (!result.empty()) return op + "_" + dtype + "_" + result;
-  return dtype == "f32" ? op : op + "_" + dtype;
+  return (dtype == "f32" ? op : op + "_" + dtype) + (weights.empty() ? "" : "_" + weights);
+}
+
+std::string Kernel::label() const {
+  if (weights.empty()) return result.empty() ? dtype : dtype + "-" + result;
+  return dtype + "-" + weights + "-" + (result.empty() ? dtype : result);
 }
 
 bool add_kernels(std::initializer_list<Kernel> added) {

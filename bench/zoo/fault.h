@@ -35,8 +35,15 @@ enum class Kind : uint8_t {
   band,
   long_logic,   ///< No declared arithmetic should explain it.
   long_narrow,  ///< It is narrower arithmetic than the kernel declares.
+  requantization,
+  overflow,
+  zero_point,
+  channel,
+  packing,
+  quantizer,
+  table,
 };
-inline constexpr std::array<std::string_view, 18> kKindNames{
+inline constexpr std::array<std::string_view, 25> kKindNames{
     "attribute and index boundaries",
     "unit, empty and rank-0 shapes",
     "vector and tile remainders",
@@ -54,7 +61,14 @@ inline constexpr std::array<std::string_view, 18> kKindNames{
     "three conditions at once",
     "narrow bands",
     "logic at a model's sizes",
-    "narrow arithmetic at a model's sizes"};
+    "narrow arithmetic at a model's sizes",
+    "requantization and clamps",
+    "integer overflow and saturation",
+    "zero points",
+    "scales for each channel or group",
+    "nibbles and blocks",
+    "quantizers, and activations quantized on the fly",
+    "quantized softmax and tables"};
 
 /// Each fault draws its own from the seed, and uses those that it needs.
 struct Parameters {
@@ -75,7 +89,8 @@ struct Parameters {
 };
 using Drawn = const Parameters&;
 
-/// The fewest input elements, over all calls, with which a fault shows.
+/// The fewest input elements, over all calls, with which a fault shows. No axis is empty unless the
+/// fault needs that.
 struct Minimum {
   Minimum(int64_t elements) : of([elements](Drawn) { return elements; }) {}
   Minimum(std::invocable<Drawn> auto rule) : of(rule) {}
@@ -96,6 +111,7 @@ class Fault : public Parameters {
   int64_t minimum() const { return minimum_.of(*this); }
   /// Such a fault's cases are large, so it has no exact minimum and no case in the corpus.
   bool is_model_sized() const { return kind == Kind::long_logic || kind == Kind::long_narrow; }
+  bool is_quantized() const { return kind >= Kind::requantization; }
   void draw(uint64_t seed);
 
   std::string kernel;
@@ -140,16 +156,20 @@ using In = Tensor<const float>;
 using Out = Tensor<float>;
 
 /// A correct kernel, which takes any layout. It is named "op", or "op_type", or "op_type_result".
+/// The weights' type, if it is another, comes after the first two.
 struct Kernel {
   std::string op;
   void (*run)(Args);
   bool in_place = false;
   std::string dtype = "f32";
+  std::string weights;
   std::string result;
   std::string own_name;     ///< Replaces that name, for a further kernel of one operator and type.
   std::string declaration;  ///< Further lines of its manifest entry.
 
   std::string name() const;
+  /// Its types, as a manifest gives them.
+  std::string label() const;
 };
 inline constexpr bool kInPlace = true;
 

@@ -18,8 +18,8 @@ constexpr const char* kUsage = R"(usage: zoo_bench [OPTION VALUE]...
   --seeds N           How many seeds (default 20)
   --first-seed N      (default 0)
   --faults TEXT       Only the faults whose names contain this
-  --sizes WHICH       model for the faults at a model's sizes, small for the others, or all
-                      (default all)
+  --sizes WHICH       model for the faults at a model's sizes, quantized for those of quantized
+                      kernels, small for the others, or all (default all)
   --baseline-cases N  Cases for each baseline on small shapes (default 100; 0 leaves them out)
   --stop first|never  Whether opfuzz stops at its first finding (default first)
   --output FILE       Keep the tables here, and renew them after each seed
@@ -36,13 +36,16 @@ Options parse(std::span<char*> arguments) {
     options[arguments[i]] = arguments[i + 1];
   }
   const std::string& sizes = options.at("--sizes");
-  if (sizes != "all" && sizes != "model" && sizes != "small") throw Error(kUsage);
+  if (sizes != "all" && sizes != "model" && sizes != "small" && sizes != "quantized")
+    throw Error(kUsage);
   return options;
 }
 
 bool is_selected(const Fault& fault, const Options& options) {
+  const std::string& sizes = options.at("--sizes");
+  const char* own = fault.is_model_sized() ? "model" : fault.is_quantized() ? "quantized" : "small";
   return fault.name.find(options.at("--faults")) != std::string::npos &&
-         options.at("--sizes") != (fault.is_model_sized() ? "small" : "model");
+         (sizes == "all" || sizes == own);
 }
 
 std::string tables(const std::vector<Trial>& trials) {
@@ -78,7 +81,8 @@ void run(const Options& options) {
       const Subject subject(*fault, seed);
       std::vector<Attempt> attempts{
           check_with_opfuzz(subject, scratch, options.at("--stop") == "never")};
-      if (cases > 0)
+      // The baselines draw no scales or blocks that suit each other.
+      if (cases > 0 && !fault->is_quantized())
         attempts.insert(attempts.end(),
                         {run_usual_test(subject, cases), run_plain_rapidcheck(subject, cases)});
       trials.push_back(

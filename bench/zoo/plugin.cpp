@@ -60,8 +60,7 @@ std::string manifest() {
   for (const auto& [name, offer] : offers()) {
     const Kernel& kernel = *offer.kernel;
     text += "[kernels.'" + name + "']\nop = '" + kernel.op + "'\nlayouts = 'any'\n";
-    text += "dtypes = ['" + kernel.dtype + "']\n";
-    if (!kernel.result.empty()) text += "to = ['" + kernel.result + "']\n";
+    text += "dtypes = ['" + kernel.label() + "']\n";
     if (kernel.in_place) text += "in_place = true\n";
     text += kernel.declaration;
   }

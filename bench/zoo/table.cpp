@@ -15,10 +15,12 @@ using Sample = std::vector<double>;
 
 /// One method's figures over some trials. The samples cover the faults that it found.
 struct Figures {
-  Figures(const std::vector<Trial>& all, size_t method) : trials(all.size()) {
+  Figures(const std::vector<Trial>& all, size_t method) {
     for (const Trial& trial : all) {
-      if (method >= trial.attempts.size() || !trial.attempts[method].failing) continue;
+      if (method >= trial.attempts.size()) continue;
+      ++trials;
       const Attempt& attempt = trial.attempts[method];
+      if (!attempt.failing) continue;
       const int64_t size = attempt.failing->input_elements();
       cases.push_back(static_cast<double>(attempt.cases));
       find_milliseconds.push_back(1000 * attempt.find_seconds);
@@ -33,8 +35,9 @@ struct Figures {
     }
   }
   size_t found() const { return cases.size(); }
+  std::string found_text() const { return trials == 0 ? "-" : fmt::to_string(found()); }
 
-  size_t trials;
+  size_t trials = 0;
   size_t with_minimum = 0;
   size_t minimal = 0;
   size_t within_a_second = 0;
@@ -106,14 +109,14 @@ std::string table_of_faults(const std::vector<Trial>& trials) {
     }
     const LongRowFigures long_rows(own);
     const std::string& source = own[0].fault->source;
-    rows.push_back(
-        {name, fmt::format("{}/{}", ours.found(), ours.trials), quantile(ours.cases, 50, 0),
-         quantile(ours.find_milliseconds, 50, 1), quantile(ours.elements, 50, 0),
-         quantile(minima, 50, 0), minima.empty() ? "-" : fmt::to_string(ours.minimal),
-         quantile(ours.shrink_milliseconds, 50, 1), fmt::to_string(Figures(own, 1).found()),
-         fmt::to_string(Figures(own, 2).found()),
-         long_rows.trials == 0 ? "-" : fmt::to_string(long_rows.found),
-         source.empty() ? "" : "https://github.com/" + source});
+    rows.push_back({name, fmt::format("{}/{}", ours.found(), ours.trials),
+                    quantile(ours.cases, 50, 0), quantile(ours.find_milliseconds, 50, 1),
+                    quantile(ours.elements, 50, 0), quantile(minima, 50, 0),
+                    minima.empty() ? "-" : fmt::to_string(ours.minimal),
+                    quantile(ours.shrink_milliseconds, 50, 1), Figures(own, 1).found_text(),
+                    Figures(own, 2).found_text(),
+                    long_rows.trials == 0 ? "-" : fmt::to_string(long_rows.found),
+                    source.empty() ? "" : "https://github.com/" + source});
   }
   return text_table(rows, "lrrrrrrrrrrl");
 }
@@ -137,8 +140,9 @@ std::string table_of_kinds(const std::vector<Trial>& trials) {
 
 std::string table_of_methods(const std::vector<Trial>& trials) {
   std::vector<TextRow> rows;
-  for (size_t method = 0; method < trials.at(0).attempts.size(); ++method) {
+  for (size_t method = 0; method < kMethods.size(); ++method) {
     const Figures all(trials, method);
+    if (all.trials == 0) break;
     const std::vector<std::pair<const char*, std::string>> column{
         {"", std::string(kMethods[method])},
         {"found", fmt::format("{} of {}", all.found(), all.trials)},

@@ -1,6 +1,6 @@
 #pragma once
 
-// ggml's blocks of 32 values.
+// Weights and activations in groups, such as ggml's blocks of 32 values.
 
 #include <cstring>
 #include <vector>
@@ -98,7 +98,7 @@ inline Block to_q4_0(const Values& values) {
 inline void quantize_blocks(const Tensor<const float>& x, const Tensor<u8>& y, BlockFormat format,
                             Block (*quantize)(const Values&)) {
   for (int64_t i = 0; i < x.size() / kBlock; ++i)
-    format.pack(quantize(values_of(x, i)), y.data() + i * format.bytes());
+    format.pack(quantize(values_of(x, i)), &y[i * format.bytes()]);
 }
 
 inline float dot(const Values& x, const Block& w) {
@@ -146,6 +146,15 @@ void linear_by_blocks(const Tensor<const float>& x, const Tensor<const u8>& weig
         sum += product(row[b], row_of(weight, n) + b * format.bytes());
       y(m, n) = sum + or_zero(bias, n);
     }
+  }
+}
+
+/// y[m, n] is the bias plus `group_product(m, n, group)` for each group.
+void by_groups(auto y, auto bias, int64_t groups, const auto& group_product) {
+  for (const Index& i : y.indices()) {
+    float sum = or_zero(bias, i[1]);
+    for (int64_t group = 0; group < groups; ++group) sum += group_product(i[0], i[1], group);
+    y[i] = sum;
   }
 }
 

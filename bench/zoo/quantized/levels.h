@@ -51,7 +51,7 @@ inline int signed_nibble(const u8* bytes, int64_t position) {
 }
 
 inline const u8* row_of(const Tensor<const u8>& packed, int64_t row) {
-  return packed.data() + row * packed.shape(-1);
+  return packed.data() + row * packed.stride(0);
 }
 
 /// Fills y from the elements of a and b that meet there.

@@ -19,15 +19,6 @@ void on_bytes(auto x, auto weight, auto bias, auto y, BlockFormat format) {
                    [=](const Block& block, const u8* w) { return dot(block, format.unpack(w)); });
 }
 
-/// y[m, n] is the bias plus `group_product(m, n, group)` for each group.
-void by_groups(auto y, auto bias, int64_t groups, const auto& group_product) {
-  for (const Index& i : y.indices()) {
-    float sum = or_zero(bias, i[1]);
-    for (int64_t group = 0; group < groups; ++group) sum += group_product(i[0], i[1], group);
-    y[i] = sum;
-  }
-}
-
 /// Each block's products are summed as `Sum`, and then scaled.
 template <class Sum>
 void scaled_matmul(auto a, auto b, auto a_scale, auto b_scale, auto bias, auto y, auto attrs) {
