@@ -56,10 +56,16 @@ void decode_all(DType dtype, const std::byte* from, int64_t count, Number* __res
 inline void encode_all(DType dtype, const double* __restrict from, int64_t count, std::byte* to) {
   visit_dtype(dtype, [&](auto zero) {
     using Element = decltype(zero);
-    using Between = std::conditional_t<std::is_arithmetic_v<Element>, double, float>;
-    auto* elements = reinterpret_cast<Element*>(to);
-    for (int64_t i = convert_vectors(from, count, elements); i < count; ++i)
-      elements[i] = static_cast<Element>(static_cast<Between>(from[i]));
+    // Doubles become bytes a vector at a time only by way of 32 bits.
+    constexpr bool kIsByte = std::is_same_v<Element, i8> || std::is_same_v<Element, u8>;
+    using Between =
+        std::conditional_t<kIsByte, i32,
+                           std::conditional_t<std::is_arithmetic_v<Element>, double, float>>;
+    // Copies, since a store of a byte could change what the lambda refers to.
+    auto* __restrict elements = reinterpret_cast<Element*>(to);
+    const double* __restrict numbers = from;
+    for (int64_t i = convert_vectors(from, count, elements), end = count; i < end; ++i)
+      elements[i] = static_cast<Element>(static_cast<Between>(numbers[i]));
   });
 }
 

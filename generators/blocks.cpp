@@ -12,10 +12,11 @@ namespace {
 
 class BlockWriter {
  public:
-  BlockWriter(Choices& choices, bool are_summed, Elements& blocks)
+  BlockWriter(Choices& choices, BlockUse use, Elements& blocks)
       : choices_(choices),
         bulk_(choices.bits(4)),
-        are_summed_(are_summed),
+        are_summed_(use != BlockUse::decoded),
+        is_plain_(use == BlockUse::measured),
         blocks_(blocks),
         encoding_(encoding_of(blocks.dtype())),
         scales_(encoding_),
@@ -38,7 +39,7 @@ class BlockWriter {
   void fill_levels() {
     OPFUZZ_ISA_FUNCTION(opfuzz_fill)(
         {.kind = Distribution::Kind::bits, .key = Choices::mix(bulk_.bits())}, blocks_);
-    const int share = choices_.pick({0, 0, 0, 0, 0, 20, 20, 100});
+    const int share = is_plain_ ? 0 : choices_.pick({0, 0, 0, 0, 0, 20, 20, 100});
     for (int64_t i = 0; share > 0 && i < count_; ++i) {
       if (bulk_.percent(share))
         std::memset(block(i), bulk_.pick({0x00, 0xff, 0xff, 0x7f, 0x81, 0x88, 0x0f}),
@@ -82,16 +83,17 @@ class BlockWriter {
     set_scales(0, [] { return 1.0; });
     const int reach = std::ilogb(std::clamp(largest_in(0), 8.0, 0x1p20));
     const int lowest = std::ilogb(scales_.format.min_normal);
-    const int usual = static_cast<int>(choices_.percent(8) ? lowest - choices_.between(0, 4)
+    const int usual =
+        static_cast<int>(!is_plain_ && choices_.percent(8) ? lowest - choices_.between(0, 4)
                                                            : choices_.between(-3, 3) - reach);
-    const bool has_powers_of_two = choices_.percent(20);
+    const bool has_powers_of_two = !is_plain_ && choices_.percent(20);
     const int negative = choices_.pick({0, 0, 50});
     const int hostile =
         are_summed_ ? choices_.pick({0, 0, 0, 0, 0, 3, 25}) : choices_.pick({0, 10, 50, 100});
     const double base = std::ldexp(1, std::max(usual, std::ilogb(scales_.format.step)));
     for (int64_t i = 0; i < count_; ++i) {
       set_scales(i, [&] {
-        if (hostile > 0 && bulk_.percent(hostile)) return draw_hostile_scale();
+        if (!is_plain_ && hostile > 0 && bulk_.percent(hostile)) return draw_hostile_scale();
         const double scale =
             base * (has_powers_of_two ? bulk_.pick({1, 2}) : 1 + 2 * bulk_.fraction());
         return bulk_.percent(negative) ? -scale : scale;
@@ -121,6 +123,7 @@ class BlockWriter {
   Choices& choices_;
   Choices bulk_;
   bool are_summed_;
+  bool is_plain_;
   Elements& blocks_;
   const opfuzz_encoding& encoding_;
   ScaleFields scales_;
@@ -130,8 +133,8 @@ class BlockWriter {
 
 }  // namespace
 
-void draw_blocks(Choices& choices, bool are_summed, Elements& blocks) {
-  BlockWriter(choices, are_summed, blocks).fill();
+void draw_blocks(Choices& choices, BlockUse use, Elements& blocks) {
+  BlockWriter(choices, use, blocks).fill();
 }
 
 }  // namespace opfuzz

@@ -5,8 +5,13 @@
 
 namespace opfuzz {
 
-/// Fills raw blocks: any levels, under ordinary or hostile scales. Where the values `are_summed`,
-/// they are finite, and mostly of one size, so that each block shows in the sum.
-void draw_blocks(Choices& choices, bool are_summed, Elements& blocks);
+enum class BlockUse : uint8_t {
+  decoded,   ///< Any scale will do.
+  summed,    ///< Scales are finite, and mostly of one size, so that each block shows in the sum.
+  measured,  ///< For accuracy: random levels, under ordinary scales alone.
+};
+
+/// Fills raw blocks: any levels, under ordinary or hostile scales.
+void draw_blocks(Choices& choices, BlockUse use, Elements& blocks);
 
 }  // namespace opfuzz

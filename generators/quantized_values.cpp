@@ -91,6 +91,14 @@ void fill_scales(Choices& choices, const Style& style, bool may_be_signed, Value
   }
 }
 
+/// Levels of the whole range, under scales that leave a sum no smaller than its bias.
+void fill_plainly(Choices& choices, Part part, ValueWriter& writer) {
+  const auto [low, high] = writer.range();
+  const double middle = std::ceil((low + high) / 2);
+  if (part == Part::scale) return writer.fill(choices, {.low = 0.25, .high = 1});
+  writer.fill(choices, part == Part::levels ? between(low, high) : between(middle - 1, middle + 1));
+}
+
 /// A tensor's zero point follows it, with only its scale between them.
 int zero_point_of(const Operator& op, const Call& call, size_t levels) {
   for (size_t i = levels + 1; i < call.inputs.size() && part_of(op, i) > Part::levels; ++i) {
@@ -102,8 +110,8 @@ int zero_point_of(const Operator& op, const Call& call, size_t levels) {
 /// A power of two by which to move fitted multipliers. Large ones overflow the 16 or 32 bits
 /// through which results are narrowed, and tiny ones the count of a shift.
 double draw_excursion(Choices& choices, const ValueLimit& allowed, const ValueLimit& range) {
-  const int up = std::max(std::ilogb(allowed.high / range.high), 0);
-  const int down = std::max(std::ilogb(range.low / allowed.low), 0);
+  const int up = std::max(std::ilogb(std::min(allowed.high, 0x1p16) / range.high), 0);
+  const int down = std::max(std::ilogb(range.low / std::max(allowed.low, 0x1p-44)), 0);
   switch (choices.weighted({186, 4, 5, 2, 3})) {
     case 0: return 1;
     case 1: return std::ldexp(1, up);
@@ -173,7 +181,7 @@ void keep_multipliers(const Target& target, const Call& first, Call& later) {
 }
 
 void draw_quantized_values(Choices& choices, const Target& target, const Formula& formula,
-                           Call& call) {
+                           bool are_plain, Call& call) {
   const Operator& op = *target.op;
   std::optional<Style> style;
   std::array<double, SignatureText::kMaxOperands> zero_points{};
@@ -182,7 +190,15 @@ void draw_quantized_values(Choices& choices, const Target& target, const Formula
     Operand& input = call.inputs[i];
     if (input.size() == 0 || !has_quantized_values(op, call, i)) continue;
     if (is_block(input.dtype)) {
-      draw_blocks(choices, !formula.rows.empty(), input.values);
+      draw_blocks(choices,
+                  are_plain ? BlockUse::measured
+                            : (formula.rows.empty() ? BlockUse::decoded : BlockUse::summed),
+                  input.values);
+      continue;
+    }
+    ValueWriter writer(input.values, target.input_limit(i).values);
+    if (are_plain) {
+      fill_plainly(choices, part_of(op, i), writer);
       continue;
     }
     if (!style) {
@@ -191,7 +207,6 @@ void draw_quantized_values(Choices& choices, const Target& target, const Formula
       const bool is_small = choices.percent(has_powers_of_two ? 45 : 20);
       style = {has_powers_of_two, is_small, choices.percent(is_long ? 40 : 14), choices.percent(5)};
     }
-    ValueWriter writer(input.values, target.input_limit(i).values);
     if (part_of(op, i) == Part::scale) {
       fill_scales(choices, *style, !op.requantizes(), writer);
     } else if (part_of(op, i) == Part::zero_point) {

@@ -18,8 +18,9 @@ void fit_multipliers(Choices& choices, const Target& target, Call& call);
 /// out of the limit, its other scales become that call's too.
 void keep_multipliers(const Target& target, const Call& first, Call& later);
 
-/// Fills each such input, whose values must have their size already.
+/// Fills each such input, whose values must have their size already. Accuracy is measured on values
+/// that `are_plain`.
 void draw_quantized_values(Choices& choices, const Target& target, const Formula& formula,
-                           Call& call);
+                           bool are_plain, Call& call);
 
 }  // namespace opfuzz

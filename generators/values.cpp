@@ -47,8 +47,9 @@ void enforce_limits(const Target& target, Call& call) {
     ValueWriter(call.inputs[i].values, target.input_limit(i).values).enforce_limit();
 }
 
-void adjust_values(Choices& choices, const Target& target, const Formula& formula, Call& call) {
-  draw_quantized_values(choices, target, formula, call);
+void adjust_values(Choices& choices, const Target& target, const Formula& formula, Call& call,
+                   bool are_plain = false) {
+  draw_quantized_values(choices, target, formula, are_plain, call);
   if (!target.op->adjust_values) return;
   target.op->adjust_values(choices, call);
   enforce_limits(target, call);
@@ -148,7 +149,7 @@ void draw_plain_values(Choices& choices, const Target& target, const Formula& fo
                              ? Distribution{.low = 1, .high = 1, .zeroed = 0.25}
                              : Distribution{.low = std::min(low, high - radius / 2), .high = high});
   }
-  if (!op.adjust_plain_values) return adjust_values(choices, target, formula, call);
+  if (!op.adjust_plain_values) return adjust_values(choices, target, formula, call, true);
   op.adjust_plain_values(call);
   enforce_limits(target, call);
 }

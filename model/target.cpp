@@ -141,6 +141,7 @@ Target::Target(std::string_view op_name, DType type, DType weight_type, DType re
   limits.attributes.resize(op->signature.attributes.size());
   limits.inputs.resize(op->signature.inputs.size());
   limits.outputs.resize(op->signature.outputs.size());
+  if (op->is_tabulated) limits.multiplier = {0x1p-80, 0x1p80};
   set_numerics({});
   keep_blocks_whole();
 }

@@ -91,6 +91,8 @@ OPFUZZ_OPERATOR(
                 const Value& bias, const auto& attrs) {
     require_moderate(a_scale);
     require_moderate(b_scale);
+    require(a.type() == NumberType::real || a.shape(1) < 1 << 17,
+            "a sum of bytes could leave 32 bits");
     const Shape tiles{b.shape(0) / attrs.panel, attrs.panel, b.shape(1) / attrs.block};
     const Value of_panels = reshape(broadcast_to(b_scale, tiles.without(1)), tiles.with(1, 1));
     const Value of_rows = reshape(broadcast_to(of_panels, tiles), {b.shape(0), tiles[2]});

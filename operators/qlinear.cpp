@@ -47,16 +47,22 @@ void take_quantized(OperatorDraft& op) {
   };
 }
 
+Value parameter(const Value& zero_point, const Shape& shape) {
+  if (zero_point.size() != 1) return reshape(zero_point, shape);
+  return zero_point.has_values() ? static_cast<int64_t>(zero_point.operand().values.value(0)) : 0;
+}
+
 Value centred(const Value& levels, const Value& scale, const Value& zero_point,
               const Shape& shape) {
   require(scale.shape() == zero_point.shape(), "a scale and its zero point differ in shape");
-  return cast(DType::i64, levels - reshape(zero_point, shape));
+  return kept_exact(levels - parameter(zero_point, shape));
 }
 
 Totals with_bias(const Value& products, int64_t length, const Value& bias,
                  const Shape& bias_shape) {
   const double largest = kLargestProduct * static_cast<double>(length);
-  if (!bias.present()) return {products, largest};
+  // The casts keep the sums from being done in floats.
+  if (!bias.present()) return {cast(DType::i64, products), largest};
   const Elements& values = bias.operand().values;
   long double largest_bias = 0;
   for (int64_t i = 0; i < values.size(); ++i)
@@ -64,9 +70,11 @@ Totals with_bias(const Value& products, int64_t length, const Value& bias,
   const Value each = reshape(bias, bias_shape);
   // Scaled apart, the bias and the products each have up to five roundings of the bias's size.
   constexpr int kRoundings = 10;
-  return {products + each, largest + static_cast<double>(largest_bias),
+  return {cast(DType::i64, products + each), largest + static_cast<double>(largest_bias),
           cast(DType::i64, kRoundings * abs(each))};
 }
+
+Totals product_of(const Value& a, const Value& b) { return {kept_exact(a * b), kLargestProduct}; }
 
 Moments::Moments(const Call& call, size_t levels) {
   constexpr int64_t kSamples = 24;
@@ -114,10 +122,11 @@ void fit_to_products(Choices& choices, Call& call, int64_t length) {
   double deviation =
       std::sqrt(terms * (a.deviation * a.deviation * (b.deviation * b.deviation + b.mean * b.mean) +
                          a.mean * a.mean * b.deviation * b.deviation));
+  bool is_extreme = false;
   if (call.inputs.size() > kBias && call.inputs[kBias].size() > 0) {
     // The largest biases take a total to the very end of 32 bits, and no further.
     const double most = std::max(INT32_MAX - kLargestProduct * terms, 0.0);
-    const bool is_extreme = choices.percent(9);
+    is_extreme = choices.percent(9);
     const double reach = std::min(
         is_extreme ? most
                    : (deviation + std::fabs(mean) / 4 + 2) * choices.pick({0.25, 1.0, 1.0, 4.0}),
@@ -133,6 +142,10 @@ void fit_to_products(Choices& choices, Call& call, int64_t length) {
   // A multiplier of 1 or more takes other code in most kernels, and is rare in models.
   const double least = choices.percent(12) ? 4 : 128;
   const double unit = a.scale * b.scale;
+  // Only near 1 does a multiplier take the largest totals close to the end of 32 bits too.
+  if (is_extreme && choices.percent(25))
+    return call.inputs[kResultScale].values.set(
+        0, std::clamp(unit * (0.5 + 1.5 * choices.fraction()), 0x1p-39, 0x1p39));
   fit_result_scale(choices, call, kResultScale, mean * unit,
                    std::max(deviation, least - std::fabs(mean) / 2) * unit);
 }

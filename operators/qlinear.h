@@ -12,6 +12,9 @@ namespace opfuzz {
 /// Sets the types and the hints, from the names of the inputs.
 void take_quantized(OperatorDraft& op);
 
+/// A zero point, in this shape. One for the whole tensor is a constant, which is quicker.
+Value parameter(const Value& zero_point, const Shape& shape = {});
+
 /// The levels less their zero point, which is reshaped to `shape`. Throws InvalidCase unless the
 /// scale has the zero point's shape.
 Value centred(const Value& levels, const Value& scale, const Value& zero_point,
@@ -19,6 +22,9 @@ Value centred(const Value& levels, const Value& scale, const Value& zero_point,
 
 /// Totals of `length` products and a bias, which may be absent.
 Totals with_bias(const Value& products, int64_t length, const Value& bias, const Shape& bias_shape);
+
+/// Totals of one product each.
+Totals product_of(const Value& a, const Value& b);
 
 /// A sample's view of a quantized input, in steps from its zero point.
 struct Moments {

@@ -10,13 +10,11 @@ namespace {
 
 constexpr double kLargestLevel = 255;
 
-double only_value(const Scale& scale) { return scale.values.empty() ? 1 : scale.values[0]; }
-
 /// a * a_scale + b * b_scale, in steps of y_scale, rounded.
 Value requantized_sum(const Value& a, const Scale& a_scale, const Value& b, const Scale& b_scale,
                       const Scale& y_scale, const Value& y_point) {
-  const double a_factor = only_value(a_scale) / only_value(y_scale);
-  const double b_factor = only_value(b_scale) / only_value(y_scale);
+  const double a_factor = a_scale.only_value() / y_scale.only_value();
+  const double b_factor = b_scale.only_value() / y_scale.only_value();
   const Value steps = kept_exact(kept_exact(a * a_factor) + kept_exact(b * b_factor));
   const auto [least, most] = std::minmax({a_factor, b_factor, 1.0});
   const double roundoff = compute_roundoff(a);
@@ -66,9 +64,10 @@ OPFUZZ_OPERATOR(
   op.formula([](const Value& a, const Value& a_scale, const Value& a_point, const Value& b,
                 const Value& b_scale, const Value& b_point, const Value& y_scale,
                 const Value& y_point, const auto& attrs) {
-    return saturated(requantized_sum(centred(a, a_scale, a_point), a_scale,
-                                     centred(b, b_scale, b_point), b_scale, y_scale, y_point),
-                     attrs.min, attrs.max);
+    return saturated(
+        requantized_sum(centred(a, a_scale, a_point), a_scale, centred(b, b_scale, b_point),
+                        b_scale, y_scale, parameter(y_point)),
+        attrs.min, attrs.max);
   });
   op.adjust_values = [](Choices& choices, Call& call) { fit_to_sum(choices, call, 1); };
 }
@@ -84,9 +83,10 @@ OPFUZZ_OPERATOR(
   op.formula([](const Value& a, const Value& a_scale, const Value& a_point, const Value& b,
                 const Value& b_scale, const Value& b_point, const Value& y_scale,
                 const Value& y_point, const auto& attrs) {
-    return saturated(requantized_sum(centred(a, a_scale, a_point), a_scale,
-                                     -centred(b, b_scale, b_point), b_scale, y_scale, y_point),
-                     attrs.min, attrs.max);
+    return saturated(
+        requantized_sum(centred(a, a_scale, a_point), a_scale, -centred(b, b_scale, b_point),
+                        b_scale, y_scale, parameter(y_point)),
+        attrs.min, attrs.max);
   });
   op.adjust_values = [](Choices& choices, Call& call) { fit_to_sum(choices, call, -1); };
 }
@@ -101,10 +101,9 @@ OPFUZZ_OPERATOR(
   op.formula([](const Value& a, const Value& a_scale, const Value& a_point, const Value& b,
                 const Value& b_scale, const Value& b_point, const Value& y_scale,
                 const Value& y_point, const auto& attrs) {
-    const Totals totals =
-        with_bias(centred(a, a_scale, a_point) * centred(b, b_scale, b_point), 1, {}, {});
-    return saturated(requantized(totals, {a_scale, b_scale}, {y_scale}, y_point), attrs.min,
-                     attrs.max);
+    const Totals totals = product_of(centred(a, a_scale, a_point), centred(b, b_scale, b_point));
+    return saturated(requantized(totals, {a_scale, b_scale}, {y_scale}, parameter(y_point)),
+                     attrs.min, attrs.max);
   });
   op.adjust_values = [](Choices& choices, Call& call) { fit_to_products(choices, call, 1); };
 }
@@ -121,10 +120,11 @@ OPFUZZ_OPERATOR(
                 const Value& b_scale, const Value& b_point, const Value& y_scale,
                 const Value& y_point, const auto& attrs) {
     const Value x = centred(a, a_scale, a_point);
-    const Value below = requantized(with_bias(x * centred(b, b_scale, b_point), 1, {}, {}),
-                                    {a_scale, b_scale}, {y_scale}, y_point);
+    const Value below = requantized(product_of(x, centred(b, b_scale, b_point)), {a_scale, b_scale},
+                                    {y_scale}, parameter(y_point));
     return saturated(
-        select(x < 0, below, requantized({x, kLargestLevel}, {a_scale}, {y_scale}, y_point)),
+        select(x < 0, below,
+               requantized({x, kLargestLevel}, {a_scale}, {y_scale}, parameter(y_point))),
         attrs.min, attrs.max);
   });
   op.adjust_values = [](Choices& choices, Call& call) {
@@ -145,9 +145,9 @@ OPFUZZ_OPERATOR(
   take_quantized(op);
   op.formula([](const Value& x, const Value& x_scale, const Value& x_point, const Value& y_scale,
                 const Value& y_point, const auto& attrs) {
-    return saturated(
-        requantized({centred(x, x_scale, x_point), kLargestLevel}, {x_scale}, {y_scale}, y_point),
-        attrs.min, attrs.max);
+    return saturated(requantized({centred(x, x_scale, x_point), kLargestLevel}, {x_scale},
+                                 {y_scale}, parameter(y_point)),
+                     attrs.min, attrs.max);
   });
   op.adjust_values = [](Choices& choices, Call& call) {
     const Moments x(call, 0);

@@ -13,7 +13,8 @@ Value requantized_mean(const Value& terms, const Dims& axes, const Scale& counts
                        const Value& x_scale, const Value& y_scale, const Value& y_point) {
   int64_t length = 1;
   for (const int64_t axis : axes) length *= terms.shape(axis);
-  Totals totals{squeeze(sum(terms, axes), axes), 255 * static_cast<double>(length)};
+  Totals totals{cast(DType::i64, squeeze(sum(terms, axes), axes)),
+                255 * static_cast<double>(length)};
   // A kernel that dequantizes first adds floats, and each addition may round all of the terms.
   if (!is_fixed_point(terms))
     totals.cancelled = cast(DType::i64, length * squeeze(sum(abs(terms), axes), axes));
@@ -48,8 +49,8 @@ OPFUZZ_OPERATOR(
     const Slides sliding = slides(x, attrs.kernel_shape, attrs, {1, 1}, attrs.ceil_mode);
     const Value terms = pooling_windows(centred(x, x_scale, x_point), sliding, 0);
     const Value counts = window_counts(x.formula(), sliding, attrs.count_include_pad);
-    return saturated(requantized_mean(terms, {4, 5}, counts, x_scale, y_scale, y_point), attrs.min,
-                     attrs.max);
+    return saturated(requantized_mean(terms, {4, 5}, counts, x_scale, y_scale, parameter(y_point)),
+                     attrs.min, attrs.max);
   });
   op.adjust_values = fit_to_mean;
 }
@@ -69,7 +70,7 @@ OPFUZZ_OPERATOR(
     double count = 1;
     for (const int64_t axis : attrs.axes) count *= static_cast<double>(x.shape(axis));
     return saturated(requantized_mean(centred(x, x_scale, x_point), attrs.axes,
-                                      Scale::constant(count), x_scale, y_scale, y_point),
+                                      Scale::constant(count), x_scale, y_scale, parameter(y_point)),
                      attrs.min, attrs.max);
   });
   op.adjust_values = fit_to_mean;

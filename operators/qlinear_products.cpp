@@ -18,7 +18,7 @@ OPFUZZ_OPERATOR(qlinear_matmul,
     const Value products =
         matmul(centred(a, a_scale, a_point, rows), centred(b, b_scale, b_point, b_scale.shape()));
     return saturated(requantized(with_bias(products, a.shape(-1), {}, {}),
-                                 {{a_scale, rows}, b_scale}, {y_scale}, y_point),
+                                 {{a_scale, rows}, b_scale}, {y_scale}, parameter(y_point)),
                      attrs.min, attrs.max);
   });
   op.adjust_values = [](Choices& choices, Call& call) {
@@ -42,8 +42,8 @@ OPFUZZ_OPERATOR(qlinear_gemm,
     const Value products = contract(centred(x, x_scale, x_point, rows),
                                     centred(w, w_scale, w_point, {w_scale.size(), 1}));
     const Totals totals = with_bias(products, x.shape(1), bias, bias.shape());
-    return saturated(requantized(totals, {{x_scale, rows}, w_scale}, {y_scale}, y_point), attrs.min,
-                     attrs.max);
+    return saturated(requantized(totals, {{x_scale, rows}, w_scale}, {y_scale}, parameter(y_point)),
+                     attrs.min, attrs.max);
   });
   op.adjust_values = [](Choices& choices, Call& call) {
     fit_to_products(choices, call, call.inputs[0].shape[1]);
@@ -69,9 +69,9 @@ OPFUZZ_OPERATOR(
         slides(x, w.shape().range(2, 4), attrs, attrs.dilations, false), attrs.group);
     const Totals totals =
         with_bias(products, w.shape().range(1, 4).product(), bias, {w.shape(0), 1, 1});
-    return saturated(
-        requantized(totals, {x_scale, {w_scale, {w_scale.size(), 1, 1}}}, {y_scale}, y_point),
-        attrs.min, attrs.max);
+    return saturated(requantized(totals, {x_scale, {w_scale, {w_scale.size(), 1, 1}}}, {y_scale},
+                                 parameter(y_point)),
+                     attrs.min, attrs.max);
   });
   op.adjust_values = [](Choices& choices, Call& call) {
     fit_to_products(choices, call, call.inputs[3].shape.range(1, 4).product());

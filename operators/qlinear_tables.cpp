@@ -21,14 +21,11 @@ Value activated(std::string_view function, const Value& x, double alpha) {
 }
 
 Value dequantized(const Value& x, const Value& scale, const Value& zero_point) {
-  const Scale validated(scale);
-  return centred(x, scale, zero_point) * scale;
+  return centred(x, scale, zero_point) * Scale(scale).only_value();
 }
 
-Value in_steps(const Value& real, const Value& scale) {
-  const Scale validated(scale);
-  return real / scale;
-}
+/// The reciprocal is a constant, which a kernel may round.
+Value in_steps(const Value& real, const Scale& scale) { return real * (1 / scale.only_value()); }
 
 /// Keeps the scale's significand, and so a power of two.
 void set_exponent(Elements& scale, int exponent) {
@@ -57,14 +54,15 @@ OPFUZZ_OPERATOR(
       "The float operator of that name, between dequantizing and quantizing; alpha is for elu and "
       "leaky_relu";
   take_quantized(op);
+  op.is_tabulated = true;
   op.formula([](const Value& x, const Value& x_scale, const Value& x_point, const Value& y_scale,
                 const Value& y_point, const auto& attrs) {
     const Value y = activated(attrs.function, dequantized(x, x_scale, x_point), attrs.alpha);
     // These two need no table, only a multiplier for each side of zero.
     const double cut = attrs.function.ends_with("relu") ? short_multiplier_error(x) : 0;
     const Value slack = cut == 0 ? Value(0) : abs(centred(x, x_scale, x_point)) * cut;
-    return saturated(rounded_steps(in_steps(y, y_scale), y_point, false, slack), attrs.min,
-                     attrs.max);
+    return saturated(rounded_steps(in_steps(y, y_scale), parameter(y_point), false, slack),
+                     attrs.min, attrs.max);
   });
   op.adjust_values = [](Choices& choices, Call& call) {
     // These functions bend within a few units of zero.
@@ -86,6 +84,7 @@ OPFUZZ_OPERATOR(
     (Int, axis, axis())) {
   op.summary = "softmax, between dequantizing and quantizing";
   take_quantized(op);
+  op.is_tabulated = true;
   op.formula([](const Value& x, const Value& x_scale, const Value& x_point, const Value& y_scale,
                 const Value& y_point, const auto& attrs) {
     Value y = applied("softmax", dequantized(x, x_scale, x_point), {{{attrs.axis}}});
@@ -96,7 +95,8 @@ OPFUZZ_OPERATOR(
       const double error = 1.5 * std::max(0x1p-19, length * 0x1p-32);
       y = within(y, error * (1 + length * y * max(y, {attrs.axis})));
     }
-    return saturated(rounded_steps(in_steps(y, y_scale), y_point, false), -HUGE_VAL, HUGE_VAL);
+    return saturated(rounded_steps(in_steps(y, y_scale), parameter(y_point), false), -HUGE_VAL,
+                     HUGE_VAL);
   });
   op.adjust_values = [](Choices& choices, Call& call) {
     if (choices.percent(85))

@@ -17,8 +17,8 @@ constexpr double kLargestLevel = 0x1p13;
 
 struct QuantizedRows {
   Value values;
-  Value sizes;    ///< Of each element's parts, before they cancel.
-  Value steps{};  ///< [m, blocks, 1], as they are stored.
+  Value sizes;      ///< Of each element's parts, before they cancel.
+  Value factors{};  ///< [m, blocks, 1]: the larger of the stored step and its reciprocal.
 };
 
 /// Each level is x over its block's step, rounded either way at a tie. With a zero point, that is
@@ -34,15 +34,16 @@ QuantizedRows quantized(const Value& x, const Activations& way) {
   const auto levels = static_cast<double>(way.is_symmetric ? way.levels : 2 * way.levels + 1);
   // It may also be the reciprocal of levels / reach.
   const Value step = allow(reach / levels, {.roundings = 1});
-  const Value ratio = blocks / select(reach > 0, step, 1);
+  const Value inverse = 1 / select(reach > 0, step, 1);
   const Value stored = cast(way.scale, step);
-  const Value values = round(within(ratio, 4 * levels * compute_roundoff(x))) * stored;
+  const Value values = round(within(blocks * inverse, 4 * levels * compute_roundoff(x))) * stored;
   const auto rows = [&](const Value& all) {
     return slice(reshape(broadcast_to(all, blocks.shape()), {x.shape(0), count * block}), 1,
                  {0, length, 1});
   };
   // A zero point takes the levels as far as the whole range, and a row of zeros gets a step of 1.
-  return {rows(values), way.is_symmetric ? abs(x) : rows(select(reach > 0, reach, levels)), stored};
+  return {rows(values), way.is_symmetric ? abs(x) : rows(select(reach > 0, reach, levels)),
+          maximum(stored, inverse)};
 }
 
 Value group_sums(const Value& x, int64_t group) {
@@ -115,9 +116,12 @@ Value quantized_product(const Value& x, const GroupedWeights& weights, const Val
       static_cast<double>(length) * tiny *
       (way && sums.max > 1e6 ? kLargestLevel * static_cast<double>(way->levels) : 1);
   Value slack = parts * (depth * roundoff) + underflow;
-  // An integer holds no infinity or NaN, so what a kernel stores for a block must be finite.
+  // The bias may be in the accumulator before they have cancelled. An addition loses at most its
+  // term.
+  if (bias.present()) slack = slack + minimum(parts, abs(bias) * (depth * roundoff));
+  // An integer holds no infinity or NaN, so what a kernel works out for a block must be finite.
   Value largest_stored =
-      way ? maximum(max(abs(x), {1}), squeeze(max(rows.steps, {1}), {1})) : Value();
+      way ? maximum(max(abs(x), {1}), squeeze(max(rows.factors, {1}), {1})) : Value();
   if (way && weights.offsets.present() && way->scale != DType::f32) {
     // The offsets are multiplied by each block's sum, which is stored as its scale is. That takes
     // the place of the scale's own rounding.

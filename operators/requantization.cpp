@@ -191,7 +191,7 @@ Value requantized(const Totals& totals, const std::vector<Scale>& factors,
                           std::ranges::all_of(divisors, &Scale::has_powers_of_two);
   // A rounding for each step between the scales, and one more where a divisor is inverted first.
   const auto roundings = static_cast<int64_t>(factors.size() + 2 * divisors.size() - 1);
-  const Value exact = cast(DType::i64, totals.exact);
+  const Value& exact = totals.exact;
   const double roundoff = compute_roundoff(exact);
   const Requantize scheme = exact.numerics().requantize;
   const bool may_overflow = totals.largest > INT32_MAX;
@@ -207,11 +207,13 @@ Value requantized(const Totals& totals, const std::vector<Scale>& factors,
       return unless_too_wide(levels, exact * scaling.headroom());
     return may_overflow ? unless_too_wide(levels, exact) : levels;
   }
-  const Value multiplier = tensor_of<double>(exact.formula(), multipliers, std::identity());
+  const Value multiplier = multipliers.values.size() == 1
+                               ? Value(multipliers.values[0])
+                               : tensor_of<double>(exact.formula(), multipliers, std::identity());
   const bool is_exact = has_powers && totals.largest * roundoff <= 1;
   // The total's conversion and the product are one rounding each, and the product has its own.
   const Value steps = is_exact ? kept_exact(exact * multiplier)
-                               : exact * allow(multiplier, {.roundings = roundings + 1});
+                               : allow(exact * multiplier, {.roundings = roundings + 1});
   const Value slack =
       is_exact || !totals.cancelled.present() ? Value(0) : totals.cancelled * multiplier * roundoff;
   const Value levels = rounded_steps(steps, zero_point, is_exact, slack);

@@ -23,7 +23,8 @@ class EstimateDomain {
         workspace_(workspace),
         intervals_(formula, arithmetic, workspace),
         plans_(workspace.make<EstimatePlan>(formula.nodes.size())),
-        is_faithful_(arithmetic.compute.format.contains(format_of(DType::f32)) &&
+        is_faithful_(!arithmetic.exact &&
+                     arithmetic.compute.format.contains(format_of(DType::f32)) &&
                      arithmetic.accumulate.format.contains(format_of(DType::f32))) {}
 
   /// Whether each middle is the reference. The middle of an interval need not be.
@@ -130,14 +131,23 @@ class EstimateDomain {
       case Step::reciprocal:
       case Step::function: return apply_function(node, a, count, to);
       case Step::allow: return repeat_allowance(node, a, operand(1), count, to);
+      // These three come here only as references, which have no radius. NaN wins.
+      case Step::round:
+        return fill_lane(to.lanes[0], count,
+                         [=](int64_t i) { return nearest_multiple(a.middle(i), splat<V>(1)); });
+      case Step::minimum:
+        return fill_lane(to.lanes[0], count, [=, b = operand(1)](int64_t i) {
+          return a.middle(i) < b.middle(i) || is_nan(a.middle(i)) ? a.middle(i) : b.middle(i);
+        });
+      case Step::maximum:
+        return fill_lane(to.lanes[0], count, [=, b = operand(1)](int64_t i) {
+          return a.middle(i) > b.middle(i) || is_nan(a.middle(i)) ? a.middle(i) : b.middle(i);
+        });
       // The planner has these done by intervals, or passed on.
       case Step::floor:
-      case Step::round:
       case Step::trunc:
       case Step::quotient:
       case Step::shift:
-      case Step::minimum:
-      case Step::maximum:
       case Step::pow:
       case Step::less:
       case Step::wrap:

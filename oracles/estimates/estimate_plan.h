@@ -66,14 +66,14 @@ class EstimatePlanner {
         [[fallthrough]];
       case Step::sum:
       case Step::contract: return {{.has_radius = !arithmetic_.exact}};
+      case Step::round:
+      case Step::minimum:
+      case Step::maximum: return arithmetic_.exact ? EstimatePlan{} : by_intervals();
       case Step::unspecified:
       case Step::floor:
-      case Step::round:
       case Step::trunc:
       case Step::quotient:
       case Step::shift:
-      case Step::minimum:
-      case Step::maximum:
       case Step::pow:
       case Step::less:
       case Step::wrap:

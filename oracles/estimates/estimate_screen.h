@@ -17,7 +17,9 @@ class EstimateScreen {
       : job_(job),
         arithmetic_(arithmetic),
         workspace_(workspace),
-        evaluator_(job.formula, job.output, arithmetic, workspace, kRowsForAll) {}
+        estimated_(is_float(job.dtype) || !kIsVector<V> ? arithmetic
+                                                        : job.arithmetic(Purpose::reference)),
+        evaluator_(job.formula, job.output, estimated_, workspace, kRowsForAll) {}
 
   /// Is shown each block's middles.
   using Observer = std::function<void(int64_t start, int64_t count, const Real* middles)>;
@@ -27,7 +29,8 @@ class EstimateScreen {
   static bool is_worth_it(const OutputJob& job, const Arithmetic& arithmetic) {
     const FlatFormula& formula = job.formula;
     if (job.is_exact || arithmetic.exact ||
-        (kIsVector<V> && (!is_float(job.dtype) || arithmetic.needs_wide)) ||
+        (kIsVector<V> &&
+         (arithmetic.needs_wide || (!is_float(job.dtype) && job.output.size <= 4 * kMostSample))) ||
         (job.output.size <= kLeastSample && formula.graph->rows.empty())) {
       return false;
     }
@@ -131,6 +134,9 @@ class EstimateScreen {
   const OutputJob& job_;
   const Arithmetic& arithmetic_;
   Workspace& workspace_;
+  /// An integer result nearly always has one right value, so its estimate is just the reference:
+  /// what a kernel that computed in doubles would give.
+  const Arithmetic estimated_;
   Evaluator<EstimateDomain<V>> evaluator_;
   std::optional<IntervalScreen<V>> intervals_;
   alignas(64) std::array<Real, kBlock + kPadding> values_;

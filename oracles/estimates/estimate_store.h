@@ -35,10 +35,29 @@ template <class T, class Word>
   return any != 0;
 }
 
-/// For floats no wider than f32. A narrower result may be rounded to f32 first, so its ends are
-/// too.
+[[gnu::noinline]] inline bool mark_unequal(const double* __restrict references, DType dtype,
+                                           const std::byte* actual, int64_t count,
+                                           uint8_t* __restrict is_open) {
+  return visit_dtype(dtype == DType::boolean ? DType::u8 : dtype, [&](auto zero) {
+    using Element = decltype(zero);
+    const auto* values = reinterpret_cast<const Element*>(actual);
+    int64_t open = 0;
+    if constexpr (std::is_integral_v<Element>) {
+      for (int64_t i = 0; i < count; ++i)
+        open += references[i] != static_cast<double>(int64_t{values[i]});
+      for (int64_t i = 0; open > 0 && i < count; ++i)
+        is_open[i] = references[i] != static_cast<double>(values[i]);
+    }
+    return open > 0;
+  });
+}
+
+/// For integers, and floats no wider than f32. A narrower result may be rounded to f32 first, so
+/// its ends are too.
 [[gnu::flatten]] inline bool mark_open(const Estimates<Doubles> expected, const OutputJob& job,
                                        const std::byte* actual, int64_t count, uint8_t* is_open) {
+  if (!is_float(job.dtype))
+    return mark_unequal(expected.middles, job.dtype, actual, count, is_open);
   // In a narrow type, a kernel's errors seldom show at all.
   if (job.dtype != DType::f32 && are_nearest(job.dtype, actual, expected.middles, count))
     return false;

@@ -44,7 +44,12 @@ std::vector<Numerics> Diagnosis::other_schemes() const {
 bool Diagnosis::holds_on_other_values(const Target& candidate, const Case& c) {
   const int64_t draws =
       std::clamp<int64_t>(400'000 / std::max<int64_t>(c.input_elements(), 1), 12, 400);
-  CaseGenerator generator(candidate);
+  // The ends of the multipliers' range have bugs of their own.
+  Target ordinary = candidate;
+  ValueLimit& range = ordinary.limits.multiplier;
+  if (range.low < 0x1p-4 && range.high > 0x1p-20)
+    range = {std::max(range.low, 0x1p-30), std::min(range.high, 0.99)};
+  CaseGenerator generator(candidate.op->is_tabulated ? candidate : ordinary);
   Case redrawn = c;
   redrawn.runs = 1;
   for (int64_t draw = 0; draw < draws; ++draw) {

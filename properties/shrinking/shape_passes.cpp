@@ -234,6 +234,11 @@ void regroup_axes(Edits& edits) {
         changed = binding;
         ++changed.forms[i].omitted;
         if (binding.extent(axis) == 1) add_binding(edits, call, changed);
+        if (axis.term->optional && i + 1 < binding.forms.size() &&
+            binding.input_shape(i) == binding.input_shape(i + 1)) {
+          changed.forms[i + 1] = changed.forms[i];
+          add_binding(edits, call, changed, edits.suspects(call));
+        }
       }
     }
   });

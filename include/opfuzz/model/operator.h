@@ -37,6 +37,8 @@ struct Operator {
   /// over the result's scale, gives each of its multipliers.
   std::vector<std::vector<size_t>> multipliers;
   size_t result_scale = 0;
+  /// Kernels look the results up in a table, and so take any multiplier unless they say otherwise.
+  bool is_tabulated = false;
   /// Whether its formula follows `numerics.activations`.
   bool quantizes_activations = false;
   /// True for single IEEE operations. Movement is bit-exact anyway.

@@ -23,13 +23,15 @@ struct Scale {
   }
 
   bool has_powers_of_two() const;
+  /// Of a scale for the whole tensor.
+  double only_value() const { return values.empty() ? 1 : values[0]; }
 
   Shape shape;
   std::vector<double> values;  ///< Empty while the case is being generated.
 };
 
 struct Totals {
-  Value exact;         ///< Integers.
+  Value exact;         ///< Integers. A sum must be cast to i64, or it counts as one of floats.
   double largest = 0;  ///< No partial sum is larger in magnitude.
   /// If present: a kernel that works in floats may err by a rounding of this much, as where it adds
   /// a bias that it has scaled on its own.
