@@ -13,6 +13,9 @@ namespace {
 enum Input : uint8_t { kX, kXScale, kXZero, kW, kWScale, kWZero, kYScale, kYZero, kBias };
 
 constexpr const char* kClamped = "empty = false\nclamp = true\n";
+constexpr const char* kSamePadding = R"(dims.kw.max = 7
+attributes = { dilations = [1], pads.equals = ["kh / 2", "kw / 2", "kh / 2", "kw / 2"] }
+)";
 
 bool has_vnni() { return has(dnnl::cpu_isa::avx2_vnni) || has(dnnl::cpu_isa::avx512_core_vnni); }
 
@@ -85,15 +88,14 @@ void clip(Product& product, double low, double high) {
   product.attributes.set_post_ops(clamp);
 }
 
-/// The masks of a list of scales for the data and for the weights, and the rank of the bias.
-struct Axes {
-  int data_mask;
-  int weights_mask;
+/// How a primitive takes what each output channel has of its own.
+struct Channels {
+  int weights_mask;  ///< The weights' axes that count them, as bits.
   int bias_rank = 1;
 };
 
 /// oneDNN adds the bias and clamps in real numbers, before it divides by the result's scale.
-Product qlinear_product(const Call& call, const memory& weights, const Axes& axes,
+Product qlinear_product(const Call& call, const memory& weights, const Channels& channels,
                         std::set<int> rearranged) {
   const std::vector<Operand>& in = call.inputs;
   const Operand& y = call.outputs[0];
@@ -106,14 +108,15 @@ Product qlinear_product(const Call& call, const memory& weights, const Axes& axe
     const Operand& points = in[scales + 1];
     scale(product, argument, in[scales], each);
     shift(
-        product, argument, points.size(), [&](int64_t i) { return level_at(points, 0, i); }, each);
+        product, argument, in[scales].size(), [&](int64_t i) { return level_at(points, 0, i); },
+        each);
   };
-  quantize(DNNL_ARG_SRC, kXScale, axes.data_mask);
-  quantize(DNNL_ARG_WEIGHTS, kWScale, axes.weights_mask);
+  quantize(DNNL_ARG_SRC, kXScale, 0);
+  quantize(DNNL_ARG_WEIGHTS, kWScale, channels.weights_mask);
   quantize(DNNL_ARG_DST, kYScale, 0);
   if (in.size() > kBias && in[kBias].present) {
     product.arguments[DNNL_ARG_BIAS] =
-        filled<float>(Dims::filled(axes.bias_rank - 1, 1) + in[kBias].shape, [&](int64_t i) {
+        filled<float>(Dims::filled(channels.bias_rank - 1, 1) + in[kBias].shape, [&](int64_t i) {
           const double total = reinterpret_cast<const int32_t*>(in[kBias].data)[i];
           return static_cast<float>(total * scale_at(in[kXScale], 0) * scale_at(in[kWScale], i));
         });
@@ -129,23 +132,27 @@ Product qlinear_product(const Call& call, const memory& weights, const Axes& axe
 
 void batched_matmul(const Call& call) {
   const int rank = call.outputs[0].rank();
-  qlinear_product(call, memory_of(call.inputs[kW], rank), {1 << (rank - 2), 1 << (rank - 1)}, {})
-      .matmul();
+  qlinear_product(call, memory_of(call.inputs[kW], rank), {1 << (rank - 1)}, {}).matmul();
 }
 
 void packed_matmul(const Call& call) {
-  qlinear_product(call, transposed(memory_of(call.inputs[kW])), {1, 2, 2}, {DNNL_ARG_WEIGHTS})
+  qlinear_product(call, transposed(memory_of(call.inputs[kW])), {2, 2}, {DNNL_ARG_WEIGHTS})
+      .matmul();
+}
+
+void int4_matmul(const Call& call) {
+  qlinear_product(call, transposed(rows_of(call.inputs[kW], call.inputs[kX].shape[1])), {2, 2}, {})
       .matmul();
 }
 
 void inner_product(const Call& call) {
-  qlinear_product(call, memory_of(call.inputs[kW]), {0, 1}, {DNNL_ARG_WEIGHTS}).inner_product();
+  qlinear_product(call, memory_of(call.inputs[kW]), {1}, {DNNL_ARG_WEIGHTS}).inner_product();
 }
 
 void convolution(const Call& call) {
   if (call.inputs[kX].dtype == DType::i8 && !has_vnni())
     opfuzz::skip("without VNNI, oneDNN halves and rounds the weights of a convolution of i8");
-  qlinear_product(call, grouped_filters(call, call.inputs[kW]), {0, 3}, {DNNL_ARG_WEIGHTS})
+  qlinear_product(call, grouped_filters(call, call.inputs[kW]), {3}, {DNNL_ARG_WEIGHTS})
       .convolve(call);
 }
 
@@ -211,20 +218,30 @@ std::string int8_weights(const std::string& input) {
 void add_quantized_kernels(std::vector<Kernel>& kernels) {
   const std::string layer = kClamped + int8_weights("w") + "inputs.x_scale.rank = 0\n";
   const std::string symmetric = "inputs.w_zero_point.values = [0, 0]\n";
+  const std::string image = kClamped + int8_weights("w") + symmetric + "order = 'channels_last'\n";
   const std::string weight_only = "empty = false\ninputs.scale.order = 'column_major'\n";
   kernels.insert(
       kernels.end(),
       {
           kernel("qlinear_matmul", "u8-i8-u8 i8-i8-i8",
-                 kClamped + int8_weights("b") + "inputs.a_scale.rank = 0\ninputs.b_scale.rank = 0",
-                 batched_matmul),
+                 kClamped + int8_weights("b") + "inputs.a_scale.rank = 0", batched_matmul),
+
+          kernel("int4.qlinear_gemm", "u8-i4-u8 i8-u4-i8",
+                 std::string(kClamped) + "inputs.x_scale.rank = 0\ndims.k.multiple_of = 2",
+                 int4_matmul),
           kernel("qlinear_gemm", "u8-i8-u8 i8-i8-i8", layer + symmetric, packed_matmul),
           kernel("inner_product.qlinear_gemm", "u8-i8-u8 i8-i8-i8",
                  layer + symmetric +
                      "inputs.x_zero_point.values = [0, 0]\ninputs.y_zero_point.values = [0, 0]",
                  inner_product),
-          kernel("qlinear_conv2d", "u8-i8-u8 u8-i8-i8 i8-i8-i8",
-                 kClamped + int8_weights("w") + symmetric + "order = 'channels_last'", convolution),
+          kernel("qlinear_conv2d", "u8-i8-u8 i8-i8-i8", image, convolution),
+          // These leave out the known bugs, which are in the sums that make up for a shifted input.
+          kernel("unshifted.qlinear_conv2d", "u8-i8-i8",
+                 image + "inputs.x_zero_point.values = [0, 0]", convolution),
+          kernel("same_padding.qlinear_conv2d", "u8-i8-u8 i8-i8-i8",
+                 image + kSamePadding + "dims.group = [1]", convolution),
+          kernel("depthwise.qlinear_conv2d", "u8-i8-u8 i8-i8-i8",
+                 image + kSamePadding + "dims.c = [1]\ndims.m = [1]", convolution),
           kernel("quantized_linear", "f32-i4-f32 f32-u4-f32 f32-u8-f32 bf16-u4-bf16",
                  weight_only + "dims.block = [32, 64, 128]", weight_only_matmul),
           kernel("per_channel.quantized_linear", "f32-i8-f32 bf16-i8-bf16",
@@ -232,7 +249,7 @@ void add_quantized_kernels(std::vector<Kernel>& kernels) {
           kernel("scaled_matmul", "i8-i8-f32",
                  int8_weights("b") +
                      "empty = false\ninputs.b_scale.order = 'column_major'\ndims.block = [32, 64, "
-                     "128]\ndims.panel = [1, 32]",
+                     "128]\ndims.panel = [1]",
                  scaled_matmul),
       });
 }

@@ -115,7 +115,7 @@ void add_weight_only_products(std::vector<Kernel>& kernels) {
   kernels.push_back(matmul_n_bits("quantized_linear", "f32-u4-f32 f32-u8-f32 f16-u4-f16", kUnset,
                                   "dims.block = [16, 32, 64, 128, 256]"));
   // The activations' blocks are as long as the weights'.
-  for (const std::string block : {"16", "32", "64", "128"}) {
+  for (const std::string block : {"16", "32", "64", "128", "256"}) {
     kernels.push_back(matmul_n_bits(
         "int8_block" + block + ".quantized_linear", "f32-u4-f32 f32-u8-f32", kInt8Activations,
         "dims.block = [" + block + "]\nnumerics.activations.block = " + block));
