@@ -141,7 +141,7 @@ const Operator* operator_for(const std::string& op_type) {
 
 Call call_for(const Operator& op, NodeCase node) {
   move_inputs_to_attributes(node);
-  if (op.requantizes) drop_unit_axes_of_parameters(node, op);
+  if (op.requantizes()) drop_unit_axes_of_parameters(node, op);
   if (op.name == "pow" && node.inputs[0].dtype != node.inputs[1].dtype)
     throw Error("the exponent has another type than the base");
   Attributes& given = node.attributes;
