@@ -11,6 +11,8 @@
 /// XNNPACK may read XNN_EXTRA_BYTES past a tensor, and refuses empty axes.
 #define XNNPACK_LIMITS "over_read_bytes = 16\nempty = false\n"
 #define XNNPACK_CLAMPS XNNPACK_LIMITS "clamp = true\n"
+/// An operator that requantizes takes multipliers from `low` to just below 256.
+#define XNNPACK_MULTIPLIER(low) "multiplier = [" #low ", 255.99]\n"
 /// A matrix with a stride between its rows, which is all that an `nc` operator sees.
 #define XNNPACK_ROWS XNNPACK_LIMITS "layouts = \"padded\"\nmax_rank = 2\n"
 

@@ -3,17 +3,17 @@
 namespace xnnpack {
 namespace {
 
-#define XNNPACK_BINARY(op, name)                                                              \
-  OPFUZZ_DECLARE(nd, op, XNNPACK_CLAMPS);                                                     \
+#define XNNPACK_BINARY(op, name, least_multiplier)                                            \
+  OPFUZZ_DECLARE(nd, op, XNNPACK_CLAMPS XNNPACK_MULTIPLIER(least_multiplier));                \
   OPFUZZ_TEST(nd, op, i8, u8)(auto a, auto a_scale, auto a_zero, auto b, auto b_scale,        \
                               auto b_zero, auto y_scale, auto y_zero, auto y, auto attrs) {   \
     run_binary(XNNPACK_BYTE_PAIR(y, name), a, b, y, a_zero(), a_scale(), b_zero(), b_scale(), \
                y_zero(), y_scale(), attrs.min, attrs.max);                                    \
   }
 
-XNNPACK_BINARY(qlinear_add, add_nd);
-XNNPACK_BINARY(qlinear_sub, subtract_nd);
-XNNPACK_BINARY(qlinear_mul, multiply_nd);
+XNNPACK_BINARY(qlinear_add, add_nd, 0.0009765625);
+XNNPACK_BINARY(qlinear_sub, subtract_nd, 0.0009765625);
+XNNPACK_BINARY(qlinear_mul, multiply_nd, 1.52587890625e-5);
 
 /// The rest of the arguments are the parameters that come first, such as a slope.
 #define XNNPACK_ACTIVATION(function, variant, type, declaration, ...)                             \
@@ -26,8 +26,11 @@ XNNPACK_BINARY(qlinear_mul, multiply_nd);
              x_scale(), y_zero(), y_scale(), attrs.min, attrs.max);                               \
   }
 
+/// A table is made for any scales.
+#define XNNPACK_ANY_SCALES "multiplier = [1e-24, 1e24]\n"
 /// Where a function's range is bounded, XNNPACK takes only the scale and zero point that fill it.
 #define XNNPACK_RESULT(scale, zero_point)        \
+  XNNPACK_ANY_SCALES                             \
   "inputs.y_scale.values = [" #scale ", " #scale \
   "]\n"                                          \
   "inputs.y_zero_point.values = [" #zero_point ", " #zero_point "]\n"
@@ -36,8 +39,9 @@ XNNPACK_ACTIVATION(sigmoid, qs8, i8, XNNPACK_RESULT(0.00390625, -128));
 XNNPACK_ACTIVATION(sigmoid, qu8, u8, XNNPACK_RESULT(0.00390625, 0));
 XNNPACK_ACTIVATION(tanh, qs8, i8, XNNPACK_RESULT(0.0078125, 0));
 XNNPACK_ACTIVATION(tanh, qu8, u8, XNNPACK_RESULT(0.0078125, 128));
-XNNPACK_ACTIVATION(elu, qs8, i8, "", attrs.alpha);
-XNNPACK_ACTIVATION(leaky_relu, qu8, u8, "attributes.alpha.max = 1.0", attrs.alpha);
+XNNPACK_ACTIVATION(elu, qs8, i8, XNNPACK_ANY_SCALES, attrs.alpha);
+XNNPACK_ACTIVATION(leaky_relu, qu8, u8, XNNPACK_MULTIPLIER(0.00390625) "attributes.alpha.max = 1.0",
+                   attrs.alpha);
 
 // The input's zero point cancels, so XNNPACK does not ask for it.
 OPFUZZ_DECLARE(nc, qlinear_softmax,

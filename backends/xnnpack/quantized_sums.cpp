@@ -10,7 +10,8 @@ namespace {
 
 #define XNNPACK_PACKED \
   "inputs.w = { constant = true, layouts = 'dense' }\ninputs.bias.constant = true\n"
-#define XNNPACK_ONE_SCALE XNNPACK_PACKED "inputs.w_scale.rank = 0\n"
+/// With one scale, XNNPACK asserts that the multiplier is at least 2^-32.
+#define XNNPACK_ONE_SCALE XNNPACK_PACKED XNNPACK_MULTIPLIER(2.33e-10) "inputs.w_scale.rank = 0\n"
 #define XNNPACK_CHANNEL_SCALES XNNPACK_PACKED "inputs.w_scale = { rank = 1, constant = true }\n"
 #define XNNPACK_SYMMETRIC "inputs.w_zero_point.values = [0, 0]\n"
 
@@ -95,8 +96,9 @@ void average_pool(auto x, auto x_scale, auto x_zero, auto y_scale, auto y_zero, 
             xnn_setup_average_pooling2d_nhwc_qu8, x, y);
 }
 
-#define XNNPACK_AVERAGE \
-  XNNPACK_PIXELS "attributes.ceil_mode = [false]\nattributes.count_include_pad = [true]\n"
+#define XNNPACK_AVERAGE              \
+  XNNPACK_PIXELS XNNPACK_MULTIPLIER( \
+      0.00390625) "attributes.ceil_mode = [false]\nattributes.count_include_pad = [true]\n"
 
 OPFUZZ_DECLARE(nhwc, qlinear_avg_pool2d, XNNPACK_AVERAGE);
 OPFUZZ_TEST(nhwc, qlinear_avg_pool2d, u8)(auto x, auto x_scale, auto x_zero, auto y_scale,
@@ -117,7 +119,8 @@ numerics.requantize = "float")");
 OPFUZZ_TEST(whole_image, qlinear_avg_pool2d, u8)(auto... operands) { average_pool(operands...); };
 
 OPFUZZ_DECLARE(nwc, qlinear_mean,
-               XNNPACK_PITCHED "min_rank = 3\nmax_rank = 3\nattributes.axes = [[1]]");
+               XNNPACK_PITCHED XNNPACK_MULTIPLIER(
+                   0.00390625) "min_rank = 3\nmax_rank = 3\nattributes.axes = [[1]]");
 OPFUZZ_TEST(nwc, qlinear_mean, i8, u8)(auto x, auto x_scale, auto x_zero, auto y_scale, auto y_zero,
                                        auto y, auto attrs) {
   run(create(XNNPACK_BYTE(y, xnn_create_global_average_pooling_nwc), x.shape(2), Rows(x).stride,
