@@ -16,6 +16,11 @@ constexpr const char* kClamped = "empty = false\nclamp = true\n";
 constexpr const char* kSamePadding = R"(dims.kw.max = 7
 attributes = { dilations = [1], pads.equals = ["kh / 2", "kw / 2", "kh / 2", "kw / 2"] }
 )";
+/// Sums are kept in 32 bits, which hold 2^17 products.
+constexpr const char* kScaledBlocks = R"(empty = false
+dims = { block = [32, 64, 128], blocks.max = 1023, panel = [1] }
+inputs.b_scale.order = "column_major"
+)";
 
 bool has_vnni() { return has(dnnl::cpu_isa::avx2_vnni) || has(dnnl::cpu_isa::avx512_core_vnni); }
 
@@ -225,7 +230,6 @@ void add_quantized_kernels(std::vector<Kernel>& kernels) {
       {
           kernel("qlinear_matmul", "u8-i8-u8 i8-i8-i8",
                  kClamped + int8_weights("b") + "inputs.a_scale.rank = 0", batched_matmul),
-
           kernel("int4.qlinear_gemm", "u8-i4-u8 i8-u4-i8",
                  std::string(kClamped) + "inputs.x_scale.rank = 0\ndims.k.multiple_of = 2",
                  int4_matmul),
@@ -235,7 +239,7 @@ void add_quantized_kernels(std::vector<Kernel>& kernels) {
                      "inputs.x_zero_point.values = [0, 0]\ninputs.y_zero_point.values = [0, 0]",
                  inner_product),
           kernel("qlinear_conv2d", "u8-i8-u8 i8-i8-i8", image, convolution),
-          // These leave out the known bugs, which are in the sums that make up for a shifted input.
+          // These leave out the known bugs in the sums that make up for a shifted input.
           kernel("unshifted.qlinear_conv2d", "u8-i8-i8",
                  image + "inputs.x_zero_point.values = [0, 0]", convolution),
           kernel("same_padding.qlinear_conv2d", "u8-i8-u8 i8-i8-i8",
@@ -246,11 +250,7 @@ void add_quantized_kernels(std::vector<Kernel>& kernels) {
                  weight_only + "dims.block = [32, 64, 128]", weight_only_matmul),
           kernel("per_channel.quantized_linear", "f32-i8-f32 bf16-i8-bf16",
                  weight_only + "dims.blocks = [1]", weight_only_matmul),
-          kernel("scaled_matmul", "i8-i8-f32",
-                 int8_weights("b") +
-                     "empty = false\ninputs.b_scale.order = 'column_major'\ndims.block = [32, 64, "
-                     "128]\ndims.panel = [1]",
-                 scaled_matmul),
+          kernel("scaled_matmul", "i8-i8-f32", kScaledBlocks + int8_weights("b"), scaled_matmul),
       });
 }
 

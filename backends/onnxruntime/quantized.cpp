@@ -148,7 +148,8 @@ void add_nibble_conversions(std::vector<Kernel>& kernels, DType dtype) {
 }  // namespace
 
 void add_quantized_kernels(std::vector<Kernel>& kernels) {
-  const std::string image = kNotEmpty;
+  // A pool of a whole image refuses a multiplier that is below 2^-32 once divided by the count.
+  const std::string image = std::string(kNotEmpty) + "multiplier = [1e-3, 255]\n";
   const std::string floor_mode = image + "attributes.ceil_mode = [false]\n";
   const std::string whole_image =
       image + "min_rank = 4\nmax_rank = 4\nattributes.axes = [[2, 3]]\n";
@@ -161,7 +162,8 @@ void add_quantized_kernels(std::vector<Kernel>& kernels) {
                "attributes.function = ['sigmoid']"),
           onnx("leaky_relu.qlinear_activation", "com.microsoft.QLinearLeakyRelu", kBytes,
                with_alpha, "attributes.function = ['leaky_relu']"),
-          onnx("qlinear_softmax", "com.microsoft.QLinearSoftmax", kBytes, softmax),
+          onnx("qlinear_softmax", "com.microsoft.QLinearSoftmax", kBytes, softmax,
+               "multiplier = [1e-13, 65536]"),
           // The result's scale as ONNX Runtime's quantizer sets it, and rows that leave the known
           // bugs out.
           onnx("usual_scale.qlinear_softmax", "com.microsoft.QLinearSoftmax", "u8", softmax,
