@@ -132,6 +132,12 @@ TEST(Benchmark, HasBaselinesThatFindAndSurviveACrash) {
   EXPECT_THAT(result.output, testing::ContainsRegex("found +1 of 1 +1 of 1 +1 of 1"));
 }
 
+TEST(Benchmark, CountsNoQuantizedFaultAgainstTheBaselines) {
+  const test::Result result =
+      test::shell(OPFUZZ_BINARY_DIR "/bin/zoo_bench --seeds 1 --faults _i8_truncates");
+  EXPECT_THAT(result.output, testing::ContainsRegex("found +2 of 2 +1 of 1 +[01] of 1"));
+}
+
 TEST(Benchmark, HasABaselineOnLongRows) {
   const std::string bench = OPFUZZ_BINARY_DIR "/bin/zoo_bench --seeds 1 --baseline-cases 0 ";
   EXPECT_THAT(test::shell(bench + "--faults matmul_undeclared_tf32").output,

@@ -33,8 +33,6 @@ Fault signed_top("linear_q8_0", "step_from_signed_maximum", quantizer, blocks(1,
 Fault last_lane("linear_q8_0", "step_misses_last_lane", quantizer, blocks(1, kQ8_0));
 Fault step_128("linear_q8_0", "top_activation_wraps", quantizer, blocks(1, kQ8_0));
 Fault brain_step("linear_q8_0", "step_stored_as_bf16", quantizer, blocks(1, kQ8_0));
-Fault weight_128("linear_q8_0", "negates_minus_128", overflow, blocks(1, kQ8_0),
-                 "ggml-org/ggml/issues/1393");
 Fault factor_bits("cast_q4_k_f32", "factors_lose_high_bits", packing, kQ4KBytes,
                   "paiml/trueno/issues/182");
 Fault minimum_bits("cast_q4_k_f32", "minimum_takes_factor_bits", packing, kQ4KBytes);
@@ -91,10 +89,7 @@ Block activations_of(const Values& x) {
 template <const BlockFormat& Format>
 void on_bytes(Args args) {
   const auto product = [](const Block& x, const u8* bytes) {
-    Block w = weights_of(Format, bytes);
-    for (int i = 0; weight_128 && i < kBlock; ++i) {
-      if (x.levels[i] < 0) w.levels[i] = -static_cast<i8>(-w.levels[i]);
-    }
+    const Block w = weights_of(Format, bytes);
     const float lost = byte_sum ? 4096 * std::floor((level_sum(x) + 2048) / 4096) : 0;
     return dot(x, w) - (lost == 0 ? 0 : lost * x.step * w.offset);
   };
