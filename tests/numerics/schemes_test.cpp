@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include <map>
 #include <set>
 
 #include "bench/zoo/fault.h"
@@ -45,15 +44,12 @@ TEST(Schemes, PassUnderTheirTrueDeclarationsWithMostElementsBounded) {
   }
 }
 
+// The results are signed, since above zero a tie that goes up also goes away from zero.
 TEST(Schemes, AreNamedUnderIeee) {
-  const std::map<std::string, std::string> schemes{
-      {"gemm_ties_away.qlinear_gemm", "float_away"},
-      {"gemm_rounds_once.qlinear_gemm", "fixed_once"},
-      {"gemm_rounds_twice.qlinear_gemm", "fixed_twice"},
-      {"direct_fixed_twice.qlinear_conv2d", "fixed_twice"}};
-  for (const auto& [kernel, scheme] : schemes) {
-    const test::Result result = check(test::kernels("schemes"),
-                                      {"--kernel", kernel, "--profile", "ieee", "--cases", "300"});
+  for (const std::string scheme : {"float_away", "fixed_once", "fixed_twice"}) {
+    const test::Result result =
+        check(test::kernels("schemes"), {"--kernel", "direct_" + scheme + ".qlinear_conv2d",
+                                         "--profile", "ieee", "--cases", "300"});
     EXPECT_EQ(named_by(result), Lines{line_for(scheme)}) << result.output;
   }
 }

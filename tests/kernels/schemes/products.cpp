@@ -26,6 +26,10 @@ const Scheme kAllSchemes[] = {
     row("rounds_twice_f32_product", rounds_twice_f32_product, "fixed_twice"),
 };
 
+const Scheme kOneOfEachScheme[] = {kCommonSchemes[0], kCommonSchemes[1],
+                                   row("float_away", ties_away, "float_away"),
+                                   row("fixed_once", rounds_once, "fixed_once")};
+
 /// Sums raw levels in wrapping words, and takes the zero points off afterwards.
 struct FoldedTotal {
   void operator()(int x, int w) {
@@ -120,7 +124,7 @@ OPFUZZ_TEST_TABLE(batched, qlinear_matmul, kCommonSchemes,
   }
 };
 
-OPFUZZ_TEST_TABLE(direct, qlinear_conv2d, kCommonSchemes,
+OPFUZZ_TEST_TABLE(direct, qlinear_conv2d, kOneOfEachScheme,
                   i8)(auto& scheme, auto x, auto x_scale, auto x_zero, auto w, auto w_scale,
                       auto w_zero, auto y_scale, auto y_zero, auto bias, auto y, auto attrs) {
   for (const Index& i : y.indices()) {
