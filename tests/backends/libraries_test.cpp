@@ -40,6 +40,11 @@ const std::map<std::string, std::string> kIsaOfCase{
     {"onednn/matmul/large-stride-fails.json", "avx512"},
     {"onednn/matmul/output-row-stride-ignored.json", "avx2"},
     {"onednn/max_pool2d/i8-reads-before-input.json", "avx2"},
+    {"onednn/qlinear_conv2d/groups-miscompensated.json", "avx512vnni"},
+    {"onednn/qlinear_conv2d/padding-reads-unwritten-scratch.json", "avx512vnni"},
+    {"onednn/qlinear_conv2d/padding-reads-unwritten-scratch-i8.json", "avx512vnni"},
+    {"onednn/qlinear_conv2d/strided-reads-past-input.json", "avx2"},
+    {"onednn/qlinear_conv2d/strided-reads-past-input-to-i8.json", "avx2"},
     {"onednn/transpose/writes-into-gaps.json", "avx512"},
     {"onnxruntime/erf/nan-gives-one.json", "avx2"},
     {"onnxruntime/erf/nan-gives-one-f16.json", "avx2"},
@@ -74,7 +79,12 @@ std::string test_name(const testing::TestParamInfo<SavedCase>& saved) {
   return name;
 }
 
-bool processor_has(const std::string& isa) { return std::ranges::count(supported_isas(), isa) > 0; }
+bool processor_has(const std::string& isa) {
+#ifdef __x86_64__
+  if (isa == "avx512vnni") return __builtin_cpu_supports("avx512vnni");
+#endif
+  return std::ranges::count(supported_isas(), isa) > 0;
+}
 
 class Library : public testing::TestWithParam<std::string> {};
 

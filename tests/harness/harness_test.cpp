@@ -10,7 +10,7 @@ namespace {
 enum class Fault { none, wrong_value, stray_write };
 Fault fault = Fault::none;
 
-constexpr Type kI8{0, 8, 0};
+constexpr Type kI8{"i8", 0, 8, 0};
 
 /// Negates {1, 2}, into an output with a gap between its elements.
 void run_negation(Fault with) {
@@ -28,7 +28,7 @@ TEST(Harness, PassesACorrectKernelAndFailsAWrongOne) {
 }
 
 TEST(Harness, OrdersFloatsByValueAndNotByBits) {
-  constexpr Type kF16{2, 16, 0x7c00};
+  constexpr Type kF16{"f16", 2, 16, 0x7c00};
   constexpr uint64_t kFromMinusOneToOne[]{0xbc00, 0x3c00, kRange | kPlusInfinity};
   for (const uint64_t bits : {0xbc00, 0x8000, 0x0000, 0x3c00, 0x7c00})
     EXPECT_TRUE(accepts(kF16, kFromMinusOneToOne, bits)) << std::hex << bits;

@@ -29,7 +29,8 @@ class SmallFloats : public testing::TestWithParam<DType> {
 
   /// Through `encode`, and through each constructor whose argument can hold the value.
   void check_rounding(long double value) const {
-    const long double wanted = Exact(value).rounded_to(format);
+    long double wanted = Exact(value).rounded_to(format);
+    if (wanted == 0 && !has_negative_zero(dtype)) wanted = 0;
     ASSERT_TRUE(same(rounded_to(dtype, value), wanted)) << std::hexfloat << value;
     visit_dtype(dtype, [&]<class T>(T) {
       const auto check = [&](auto narrow) {
@@ -50,6 +51,7 @@ class SmallFloats : public testing::TestWithParam<DType> {
 TEST_P(SmallFloats, DecodeEveryBitPattern) {
   for (uint64_t bits = 0; bits < 2 * sign; ++bits) {
     long double wanted = value_of_fields(bits % sign);
+    if (bits == sign && !has_negative_zero(dtype)) wanted = NAN;
     if (wanted > format.max) {
       const bool is_first_past_max = value_of_fields(bits % sign - 1) == format.max;
       wanted = is_first_past_max && format.has_infinity ? HUGE_VALL : NAN;
@@ -88,7 +90,8 @@ TEST_P(SmallFloats, RoundTheEdgesOfWiderTypes) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, SmallFloats,
-                         testing::Values(DType::f16, DType::bf16, DType::f8e4m3, DType::f8e5m2),
+                         testing::Values(DType::f16, DType::bf16, DType::f8e4m3, DType::f8e5m2,
+                                         DType::f8e4m3fnuz, DType::f8e5m2fnuz),
                          [](const auto& test) { return std::string(name_of(test.param)); });
 
 }  // namespace

@@ -50,6 +50,18 @@ TEST(Export, ASuitePassesOnCorrectKernelsOfEveryLayoutAndType) {
   EXPECT_THAT(result.output, HasSubstr("[  PASSED  ] 36 tests."));
 }
 
+TEST(Export, ASuitePassesOnPackedWeights) {
+  const Scratch folder;
+  const std::string plugin = kernels("schemes");
+  const Result written =
+      opfuzz_in(folder, {"export", plugin, "--suite", "4", "--kernel",
+                         "on_floats.linear,nibbles.qlinear_gemm", "-o", "exported.cpp"});
+  ASSERT_EQ(written.status, 0) << written.output;
+  const Result built = compile(folder, plugin.c_str());
+  ASSERT_EQ(built.status, 0) << built.output;
+  EXPECT_THAT(run(folder).output, HasSubstr("[  PASSED  ] 16 tests."));
+}
+
 TEST(Export, NarrowsAnIntervalToExactlyTheValuesThatPass) {
   const long double third = 1.0L / 3;
   for (const DType dtype : {DType::f8e4m3, DType::f8e5m2, DType::i8, DType::u8}) {
