@@ -31,7 +31,7 @@ Fault short_lanes(
     "microsoft/BitNet/issues/629");
 Fault sum_24_bits(kFloat, "accumulates_in_24_bits", overflow, terms(130));
 Fault short_row_sum(kFloat, "row_sum_in_16_bits", overflow, terms(258));
-Fault late_clamp(kFloat, "converts_before_clamp", overflow, terms(1));
+Fault late_clamp(kFloat, "converts_before_clamp", overflow, kWithBias);
 Fault wraps_at_16(kFloat, "narrows_without_saturating", overflow, terms(1));
 Fault magic_range(kFloat, "magic_bias_before_clamp", overflow, terms(1));
 Fault no_cross_term(kFloat, "no_cross_term", zero_point, terms(1));
