@@ -162,8 +162,7 @@ void add_quantized_kernels(std::vector<Kernel>& kernels) {
                "attributes.function = ['sigmoid']"),
           onnx("leaky_relu.qlinear_activation", "com.microsoft.QLinearLeakyRelu", kBytes,
                with_alpha, "attributes.function = ['leaky_relu']"),
-          onnx("qlinear_softmax", "com.microsoft.QLinearSoftmax", kBytes, softmax,
-               "multiplier = [1e-13, 65536]"),
+          onnx("qlinear_softmax", "com.microsoft.QLinearSoftmax", kBytes, softmax),
           // The result's scale as ONNX Runtime's quantizer sets it, and rows that leave the known
           // bugs out.
           onnx("usual_scale.qlinear_softmax", "com.microsoft.QLinearSoftmax", "u8", softmax,

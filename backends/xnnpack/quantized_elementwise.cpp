@@ -26,11 +26,8 @@ XNNPACK_BINARY(qlinear_mul, multiply_nd, 1.52587890625e-5);
              x_scale(), y_zero(), y_scale(), attrs.min, attrs.max);                               \
   }
 
-/// A table is made for any scales.
-#define XNNPACK_ANY_SCALES "multiplier = [1e-24, 1e24]\n"
 /// Where a function's range is bounded, XNNPACK takes only the scale and zero point that fill it.
 #define XNNPACK_RESULT(scale, zero_point)        \
-  XNNPACK_ANY_SCALES                             \
   "inputs.y_scale.values = [" #scale ", " #scale \
   "]\n"                                          \
   "inputs.y_zero_point.values = [" #zero_point ", " #zero_point "]\n"
@@ -39,7 +36,7 @@ XNNPACK_ACTIVATION(sigmoid, qs8, i8, XNNPACK_RESULT(0.00390625, -128));
 XNNPACK_ACTIVATION(sigmoid, qu8, u8, XNNPACK_RESULT(0.00390625, 0));
 XNNPACK_ACTIVATION(tanh, qs8, i8, XNNPACK_RESULT(0.0078125, 0));
 XNNPACK_ACTIVATION(tanh, qu8, u8, XNNPACK_RESULT(0.0078125, 128));
-XNNPACK_ACTIVATION(elu, qs8, i8, XNNPACK_ANY_SCALES, attrs.alpha);
+XNNPACK_ACTIVATION(elu, qs8, i8, "", attrs.alpha);
 XNNPACK_ACTIVATION(leaky_relu, qu8, u8, XNNPACK_MULTIPLIER(0.00390625) "attributes.alpha.max = 1.0",
                    attrs.alpha);
 

@@ -121,12 +121,14 @@ class Lowering {
     const Formula::Output& output = formula_.outputs[i];
     FlatFormula::Output& lowered = flat_.outputs[i];
     lowered.node = version(output.node, output_type(i)).id;
-    if (lowered.is_exact) return;
-    if (output.scale >= 0) lowered.scale = version(output.scale, real).id;
     const DType dtype = output_dtype(i);
+    // An exact result wraps as it is stored, unless its type is narrower than a byte.
+    if (lowered.is_exact && !kNibbles.contains(dtype)) return;
+    if (output.scale >= 0 && !lowered.is_exact) lowered.scale = version(output.scale, real).id;
     if (is_float(dtype)) return;
     FlatNode store{.type = output_type(i),
                    .dtype = dtype,
+                   .is_exact = lowered.is_exact,
                    .operands = {lowered.node, -1, -1},
                    .size = lowered.size};
     if (store.is_integer()) {

@@ -50,7 +50,7 @@ std::vector<fs::path> sources_in(const fs::path& folder) {
 fs::path folder_of(const fs::path& file) {
   const fs::path name = file.lexically_relative(kPublic);
   if (*name.begin() == "..") return file.parent_path();
-  if (!name.has_parent_path()) return name == "plugin.h" ? "model" : "frontends/kernels";
+  if (!name.has_parent_path()) return name == "plugin.h" ? "core" : "frontends/kernels";
   const fs::path top = name.parent_path();
   for (const fs::path& place : {top, fs::path("model")}) {
     for (const fs::path& source : sources_in(place)) {

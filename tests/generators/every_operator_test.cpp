@@ -25,7 +25,7 @@ TEST_P(EveryOperator, GetsValidCasesThatItsKernelAdmits) {
 
 TEST_P(EveryOperator, HasCasesThatSurviveTheirFile) {
   for (const Target& target : test::targets_of(GetParam())) {
-    CaseGenerator generator(target, {.max = 200});
+    CaseGenerator generator(target, {.max = 256});
     for (int64_t index = 0; index < 20; ++index) {
       const Case& c = generator.generate(2, index);
       ASSERT_EQ(case_from_text(case_to_text(c), "case.json"), c);
@@ -35,11 +35,13 @@ TEST_P(EveryOperator, HasCasesThatSurviveTheirFile) {
 
 TEST_P(EveryOperator, ShrinksToAFewElementsWhenEverythingFails) {
   const Target target = test::targets_of(GetParam()).front();
+  // A table and a block cannot shrink.
+  const int64_t most = GetParam() == "lookup" ? 257 : GetParam() == "quantize_blocks" ? 32 : 8;
   CaseGenerator generator(target);
   for (int64_t index = 0; index < 12; ++index) {
     const Case c = generator.generate(3, index);
     const Shrunk shrunk = shrink_case(target, c, {}, [](const Case&) { return Failure{}; });
-    EXPECT_LE(shrunk.c.input_elements(), 8) << shrunk.c;
+    EXPECT_LE(shrunk.c.input_elements(), most) << shrunk.c;
     EXPECT_EQ(shrunk.c.calls.size(), 1);
   }
 }

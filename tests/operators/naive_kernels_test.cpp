@@ -21,18 +21,26 @@ namespace {
 constexpr int64_t kCases = 500;
 constexpr ElementRange kElements{.max = 2048};
 
+/// Such a sum has whole groups of terms, and is charged for their raw levels too.
+bool has_quantized_weights(const Target& target) {
+  return target.op->name == "quantized_linear" ||
+         (target.op->name == "linear" && is_block(target.weight_dtype));
+}
+
 /// The error to inject, in ULP of the output. Narrow outputs hide the roundings of f32.
 double small_error(const Target& target) {
   static const std::vector<std::pair<double, std::set<std::string>>> wider{
       {4, {"dequantize", "div", "hardswish", "rope"}},
       {8, {"cos", "erf", "exp", "expm1", "log", "log1p", "pow", "rsqrt", "sin", "tanh"}},
       {16,
-       {"conv2d", "cumsum", "elu", "gemm", "matmul", "reduce_sum", "sigmoid", "silu", "swiglu"}},
+       {"add_sum", "conv2d", "cumsum", "elu", "gemm", "linear", "matmul", "reduce_sum", "sigmoid",
+        "silu", "swiglu"}},
       {32, {"avg_pool2d", "geglu", "gelu", "rms_norm", "softplus"}},
-      {64, {"logsumexp", "reduce_mean"}},
+      {64, {"logsumexp", "reduce_mean", "scaled_matmul"}},
       {128, {"layer_norm", "softmax"}},
       {256, {"attention", "rope_at"}},
       {1024, {"log_softmax"}}};
+  if (has_quantized_weights(target) && size_of(target.result_dtype) >= 4) return 4096;
   for (const auto& [ulp, operators] : wider) {
     if (size_of(target.result_dtype) >= 4 && operators.contains(target.op->name)) return ulp;
   }
@@ -48,18 +56,37 @@ int least_percent_caught(const Target& target) {
     int narrow;
   };
   constexpr int kUsual = 93;
-  static const std::map<std::string, Floors> floors{
-      {"attention", {63, 83}},     {"avg_pool2d", {74, 90}},
-      {"conv2d", {84, kUsual}},    {"cumsum", {85, kUsual}},
-      {"elu", {85, 87}},           {"geglu", {69, 75}},
-      {"gelu", {69, 77}},          {"gemm", {69, kUsual}},
-      {"layer_norm", {55, 80}},    {"log_softmax", {68, 66}},
-      {"logsumexp", {67, kUsual}}, {"matmul", {84, kUsual}},
-      {"reduce_mean", {59, 85}},   {"reduce_sum", {72, kUsual}},
-      {"rms_norm", {69, 92}},      {"rope", {90, kUsual}},
-      {"rope_at", {50, 70}},       {"softmax", {69, kUsual}}};
+  static const std::map<std::string, Floors> floors{{"add_sum", {69, kUsual}},
+                                                    {"linear", {87, kUsual}},
+                                                    {"quantized_linear", {78, 82}},
+                                                    {"scaled_matmul", {82, kUsual}},
+                                                    {"attention", {63, 83}},
+                                                    {"avg_pool2d", {74, 90}},
+                                                    {"conv2d", {84, kUsual}},
+                                                    {"cumsum", {85, kUsual}},
+                                                    {"elu", {85, 87}},
+                                                    {"geglu", {69, 75}},
+                                                    {"gelu", {69, 77}},
+                                                    {"gemm", {69, kUsual}},
+                                                    {"layer_norm", {55, 80}},
+                                                    {"log_softmax", {68, 66}},
+                                                    {"logsumexp", {67, kUsual}},
+                                                    {"matmul", {84, kUsual}},
+                                                    {"reduce_mean", {59, 85}},
+                                                    {"reduce_sum", {72, kUsual}},
+                                                    {"rms_norm", {69, 92}},
+                                                    {"rope", {90, kUsual}},
+                                                    {"rope_at", {50, 70}},
+                                                    {"softmax", {69, kUsual}}};
+  // Either side of a near tie passes.
+  if (target.op->name.starts_with("qlinear_") || target.op->name == "requantize") return kUsual;
+  // A block's value may be too large for an integer, and is then free.
+  if (is_block(target.dtype) && !is_float(target.result_dtype)) return 82;
   if (!is_float(target.dtype) && !is_float(target.result_dtype)) return 100;
-  const auto found = floors.find(target.op->name);
+  // A block of 256 makes every sum a long one.
+  if (target.op->name == "linear" && name_of(target.weight_dtype).ends_with("_k")) return 54;
+  const auto found =
+      floors.find(has_quantized_weights(target) ? "quantized_linear" : target.op->name);
   if (found == floors.end()) return kUsual;
   return size_of(target.result_dtype) >= 4 ? found->second.wide : found->second.narrow;
 }
@@ -92,7 +119,10 @@ bool inject_error(Choices& choices, double ulps, Execution& execution) {
   const long double value = values.value(position);
   if (!std::isfinite(value)) return false;
   if (is_float(values.dtype())) {
-    values.set(position, value + choices.pick({-ulps, ulps}) * ulp_of(value, values.dtype()));
+    const long double error = choices.pick({-ulps, ulps}) * ulp_of(value, values.dtype());
+    // This type saturates, and so may have no room on one side.
+    const bool is_past = values.dtype() == DType::f4e2m1 && std::fabs(value + error) > 6;
+    values.set(position, is_past ? value - error : value + error);
   } else {
     values.set_bits(position, values.bits(position) ^ 1U);
   }
@@ -120,7 +150,8 @@ void check_kernel(const Target& target) {
     ++injected;
     caught += checker.judge(*target.op, target.numerics, c, wrong).failure ? 1 : 0;
   }
-  EXPECT_GE(total.bounded, 0.9 * static_cast<double>(total.elements));
+  const bool may_not_fit = is_block(target.dtype) && !is_float(target.result_dtype);
+  EXPECT_GE(total.bounded, (may_not_fit ? 0.8 : 0.9) * static_cast<double>(total.elements));
   EXPECT_GE(injected, kCases / 4);
   EXPECT_GE(caught, injected * least_percent_caught(target) / 100) << "of " << injected;
 }

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 namespace opfuzz {
 namespace {
 
@@ -13,10 +15,12 @@ Operand zeros(const Shape& shape) {
 
 TEST(Shrinker, NeverTradesInputsForAFarLargerOutput) {
   // Padding can stand in for most of a long axis. On the other axis, it multiplies the output.
-  const Case start{"conv2d",
-                   {{.attributes = {{{1}}, {{1, 1}}, {{1, 1}}, {{0, 0, 0, 0}}},
-                     .inputs = {zeros({1, 1, 1, 70000}), zeros({1, 1, 1, 1}), {.present = false}},
-                     .outputs = {dense_operand(DType::f32, {1, 1, 1, 70000})}}}};
+  const Case start{
+      "conv2d",
+      {{.attributes =
+            {{{1}}, {{1, 1}}, {{1, 1}}, {{0, 0, 0, 0}}, {.real = -HUGE_VAL}, {.real = HUGE_VAL}},
+        .inputs = {zeros({1, 1, 1, 70000}), zeros({1, 1, 1, 1}), {.present = false}},
+        .outputs = {dense_operand(DType::f32, {1, 1, 1, 70000})}}}};
   int64_t most = 0;
   const auto fails = [&](const Case& tried) {
     const int64_t outputs = tried.calls[0].output_elements();

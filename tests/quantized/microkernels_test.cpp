@@ -71,9 +71,10 @@ TEST(AnEncodingOfACPlugin, ShrinksByWholeBlocksAndReplays) {
   ASSERT_EQ(result.report["findings"].size(), 1) << result.output;
   const nlohmann::json& finding = result.report["findings"][0];
   EXPECT_EQ(finding["input_elements"], 3 * 8) << result.output;
-  EXPECT_EQ(opfuzz_in(folder, {"replay", OWN_ENCODING, finding["case"]}).status, 1);
+  const std::string file = folder.write("case.json", finding["case"].get<std::string>());
+  EXPECT_EQ(opfuzz_in(folder, {"replay", OWN_ENCODING, file}).status, 1);
   setenv("OWN_ENCODING_FAULT", "", 1);
-  EXPECT_EQ(opfuzz_in(folder, {"replay", OWN_ENCODING, finding["case"]}).status, 0);
+  EXPECT_EQ(opfuzz_in(folder, {"replay", OWN_ENCODING, file}).status, 0);
 }
 
 TEST(AnEncodingOfACPlugin, IsRefusedWithItsFlaw) {

@@ -32,8 +32,8 @@ const char* opfuzz_manifest(void) {
   return "abi = 1\nname = 'own'\n[ops.cast]\ndtypes = ['quads-f32']\n";
 }
 
-int opfuzz_run(const opfuzz_call* call) {
-  if (strcmp(call->types[0], "quads") != 0) return 2;
+opfuzz_status opfuzz_run(const opfuzz_call* call) {
+  if (strcmp(call->types[0], "quads") != 0) return OPFUZZ_ERROR;
   const DLTensor* x = call->inputs;
   const DLTensor* y = call->outputs;
   int64_t count = 1;
@@ -41,5 +41,5 @@ int opfuzz_run(const opfuzz_call* call) {
   float* values = (float*)((char*)y->data + y->byte_offset);
   decode((const char*)x->data + x->byte_offset, values, count);
   if (has_fault("third_block") && count > 8) values[8] = 0;
-  return 0;
+  return OPFUZZ_OK;
 }

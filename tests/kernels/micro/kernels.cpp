@@ -65,9 +65,11 @@ OPFUZZ_TEST(one_scale, requantize, i8)(auto x, auto, auto, auto, auto, auto y, a
 
 OPFUZZ_DECLARE(per_tensor, qlinear_gemm, R"(
   multiplier = [0.001, 0.5]
-  inputs = { x_scale.rank = 0, w_scale.rank = 0, w_zero_point.rank = 0, bias.present = false }
+  inputs.x_scale.rank = 0
   inputs.w.order = "column_major"
-  numerics.requantize = "float"
+  inputs.w_scale.rank = 0
+  inputs.w_zero_point.rank = 0
+  inputs.bias.present = false
 )");
 OPFUZZ_TEST(per_tensor, qlinear_gemm, i8)(auto x, auto x_scale, auto x_zero, auto w, auto w_scale,
                                           auto w_zero, auto y_scale, auto y_zero, auto, auto y,
