@@ -4,7 +4,6 @@
 #include <opfuzz/core/encoding.h>
 #include <opfuzz/generators/attributes.h>
 #include <opfuzz/generators/shape.h>
-#include <opfuzz/generators/strides.h>
 
 #include <algorithm>
 

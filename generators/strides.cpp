@@ -1,4 +1,4 @@
-#include <opfuzz/generators/strides.h>
+#include <opfuzz/generators/shape.h>
 
 #include <algorithm>
 

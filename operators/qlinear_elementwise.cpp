@@ -50,6 +50,22 @@ void fit_to_sum(Choices& choices, Call& call, double sign) {
                    std::max(deviation, 24 * (a.scale + b.scale)));
 }
 
+/// a + sign * b.
+void define_sum(auto& op, double sign) {
+  take_quantized(op);
+  op.multipliers = {{1}, {4}};
+  op.formula([sign](const Value& a, const Value& a_scale, const Value& a_point, const Value& b,
+                    const Value& b_scale, const Value& b_point, const Value& y_scale,
+                    const Value& y_point, const auto& attrs) {
+    const Value left = centred(a, a_scale, a_point);
+    const Value right = centred(b, b_scale, b_point);
+    return saturated(requantized_sum(left, a_scale, sign > 0 ? right : -right, b_scale, y_scale,
+                                     parameter(y_point)),
+                     attrs.min, attrs.max);
+  });
+  op.adjust_values = [sign](Choices& choices, Call& call) { fit_to_sum(choices, call, sign); };
+}
+
 }  // namespace
 }  // namespace opfuzz
 
@@ -59,17 +75,7 @@ OPFUZZ_OPERATOR(
     "y_scale[]: f32, y_zero_point[]: to -> y[dims...]",
     (Real, min, lower_bound()), (Real, max, upper_bound())) {
   op.summary = "a + b, requantized";
-  take_quantized(op);
-  op.multipliers = {{1}, {4}};
-  op.formula([](const Value& a, const Value& a_scale, const Value& a_point, const Value& b,
-                const Value& b_scale, const Value& b_point, const Value& y_scale,
-                const Value& y_point, const auto& attrs) {
-    return saturated(
-        requantized_sum(centred(a, a_scale, a_point), a_scale, centred(b, b_scale, b_point),
-                        b_scale, y_scale, parameter(y_point)),
-        attrs.min, attrs.max);
-  });
-  op.adjust_values = [](Choices& choices, Call& call) { fit_to_sum(choices, call, 1); };
+  define_sum(op, 1);
 }
 
 OPFUZZ_OPERATOR(
@@ -78,17 +84,7 @@ OPFUZZ_OPERATOR(
     "y_scale[]: f32, y_zero_point[]: to -> y[dims...]",
     (Real, min, lower_bound()), (Real, max, upper_bound())) {
   op.summary = "a - b, requantized";
-  take_quantized(op);
-  op.multipliers = {{1}, {4}};
-  op.formula([](const Value& a, const Value& a_scale, const Value& a_point, const Value& b,
-                const Value& b_scale, const Value& b_point, const Value& y_scale,
-                const Value& y_point, const auto& attrs) {
-    return saturated(
-        requantized_sum(centred(a, a_scale, a_point), a_scale, -centred(b, b_scale, b_point),
-                        b_scale, y_scale, parameter(y_point)),
-        attrs.min, attrs.max);
-  });
-  op.adjust_values = [](Choices& choices, Call& call) { fit_to_sum(choices, call, -1); };
+  define_sum(op, -1);
 }
 
 OPFUZZ_OPERATOR(

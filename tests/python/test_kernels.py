@@ -38,13 +38,38 @@ def test_a_right_kernel_passes_on_any_strides(check, device):
     assert "negative" in report.targets[0].not_tried.layouts
 
 
-@pytest.mark.parametrize("dtype", ["f64", "bf16", "f8e4m3", "f8e5m2", "i64", "u8", "bool"])
+@pytest.mark.parametrize(
+    "dtype", ["f64", "bf16", "f8e4m3", "f8e5m2", "f8e4m3fnuz", "i64", "u8", "bool"]
+)
 @pytest.mark.parametrize("framework", ["torch", "numpy"])
 def test_every_type_keeps_its_bits(check, framework, dtype):
     def transpose(x, *, perm):
         return x.permute(perm) if framework == "torch" else x.transpose(perm)
 
     assert check(transpose, "transpose", dtypes=[dtype], framework=framework, layouts="any")
+
+
+@pytest.mark.parametrize(("offset", "passes"), [(8, True), (7, False)])
+def test_blocks_arrive_as_bytes(check, offset, passes):
+    def linear(x, weight):
+        blocks = weight.reshape(len(weight), weight.shape[1] // 18, 18)
+        scales = blocks[..., :2].copy().view(np.float16).astype(np.float32)
+        levels = np.concatenate([blocks[..., 2:] & 15, blocks[..., 2:] >> 4], axis=-1)
+        decoded = (levels.astype(np.float32) - offset) * scales
+        return x @ decoded.reshape(len(weight), x.shape[1]).T
+
+    report = check(linear, "linear", dtypes=["f32-q4_0-f32"], framework="numpy", cases=200)
+    assert [each.kind for each in report.findings][:1] == ([] if passes else ["mismatch"]), report
+    assert bool(report) == passes
+
+
+@pytest.mark.parametrize(("rounding", "passes"), [(torch.round, True), (torch.floor, False)])
+def test_a_requantized_result_has_no_step_of_tolerance(check, rounding, passes):
+    def requantize(x, x_scale, x_zero_point, y_scale, y_zero_point):
+        steps = (x.float() - x_zero_point.float()) * (x_scale / y_scale)
+        return (rounding(steps) + y_zero_point).clamp(-128, 127).to(torch.int8)
+
+    assert bool(check(requantize, "requantize", dtypes=["i8"], cases=200)) == passes
 
 
 def test_numpy_gets_negative_strides(check):

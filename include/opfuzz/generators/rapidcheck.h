@@ -5,7 +5,6 @@
 
 #include <opfuzz/generators/attributes.h>
 #include <opfuzz/generators/shape.h>
-#include <opfuzz/generators/strides.h>
 #include <opfuzz/generators/values.h>
 #include <rapidcheck.h>
 

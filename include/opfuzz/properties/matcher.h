@@ -5,7 +5,6 @@
 #include <gmock/gmock.h>
 #include <opfuzz/model/numerics_keys.h>
 #include <opfuzz/properties/comparison.h>
-#include <opfuzz/properties/operands.h>
 
 namespace opfuzz {
 
