@@ -72,8 +72,9 @@ int64_t opfuzz_screen(const OutputJob& job, const Arithmetic& arithmetic, const 
   return actual.size();
 }
 
-IntegerRange opfuzz_evaluate_exactly(const FlatFormula& formula, const FlatFormula::Output& output,
-                                     const Arithmetic& arithmetic, Elements& values) {
+void opfuzz_evaluate_exactly(const FlatFormula& formula, const FlatFormula::Output& output,
+                             const Arithmetic& arithmetic, Elements& values,
+                             IntegerRange& results) {
   Workspace workspace;
   Evaluator<VectorIntegerDomain> evaluator(formula, output, arithmetic, workspace, kRowsForAll);
   IntegerRange range{0, 0};
@@ -86,7 +87,7 @@ IntegerRange opfuzz_evaluate_exactly(const FlatFormula& formula, const FlatFormu
       range = {std::min(range.lo, from[i]), std::max(range.hi, from[i])};
     }
   }
-  return range;
+  results = range;
 }
 
 void opfuzz_measure_error(const OutputJob& job, const Elements& actual, MeasuredError& measured) {

@@ -27,7 +27,7 @@ FlatNode exact_part(FlatFormula& formula, int node) {
   const FlatFormula::Output output{.node = node, .roles = roles};
   assign_roles(formula, output, roles);
   part.values = &values;
-  part.range = OPFUZZ_ISA_FUNCTION(opfuzz_evaluate_exactly)(formula, output, arithmetic, values);
+  OPFUZZ_ISA_FUNCTION(opfuzz_evaluate_exactly)(formula, output, arithmetic, values, part.range);
   return part;
 }
 

@@ -118,6 +118,7 @@ TEST(Shards, OfCorrectKernelsMergeAsTheDocsShow) {
 TEST(PluginHeader, GivesEachTypesCode) {
   const std::string header = read_text(OPFUZZ_SOURCE_DIR "/include/opfuzz/plugin.h");
   for (const DTypeInfo& type : kDTypes) {
+    if (type.bits < 8) continue;  // It comes as u8.
     EXPECT_THAT(header,
                 testing::ContainsRegex(fmt::format("[ ,]{}[ ,][a-z0-9, ]* {} [^\n]* {}[ ,\n]",
                                                    type.name, type.dlpack_code, 8 * type.size)));
