@@ -204,7 +204,7 @@ nb::tuple operands_of(std::string_view text) {
     nb::list list;
     for (const OperandSpec& spec : operands) {
       const OperandText& operand = spec.text;
-      list.append(nb::make_tuple(operand.name, operand.fixed_type, operand.takes_result_type,
+      list.append(nb::make_tuple(operand.name, operand.fixed_type, operand.role == TypeRole::result,
                                  operand.variadic));
     }
     return list;
