@@ -80,7 +80,7 @@ Block activations_of(const Values& x) {
   if (signed_top) top = std::fabs(std::ranges::max(x));
   Block block = on_grid(x, top / (step_128 ? 127.5F : 127), 0, -128, step_128 ? 128 : 127,
                         fly_truncates ? toward_zero : nearest);
-  for (int& level : block.levels) level = static_cast<i8>(level);
+  for (int& level : block.levels) level = ((level & 0xff) ^ 0x80) - 0x80;
   if (zero_block && top == 0) block.step = NAN;
   if (brain_step) block.step = float{bf16(block.step)};
   return block;

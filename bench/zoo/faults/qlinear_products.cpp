@@ -93,7 +93,7 @@ int64_t raw_products(const Tensor<const T>& x, const Tensor<const i8>& w) {
 template <class T>
 int64_t centred_products(const Tensor<const T>& x, int x_zero, const Tensor<const i8>& w,
                          int w_zero) {
-  if (signed_point) x_zero = static_cast<i8>(x_zero);
+  if (signed_point) x_zero = ((x_zero & 0xff) ^ 0x80) - 0x80;
   if (negated_point) w_zero = -static_cast<i8>(-w_zero);
   int64_t x_sum = 0;
   int64_t w_sum = 0;
@@ -196,7 +196,7 @@ void conv2d(Args args) {
   const double ratio = double{args.in(1)()} / args.in(6)();
   for (const Index& i : y.indices()) {
     int64_t total = or_zero(bias, i[1]);
-    const int own_zero = of_channel(w_zero, i[1]);
+    const auto own_zero = +of_channel(w_zero, i[1]);
     for_each_tap(x, w, attrs, i, pads_with_0 ? 0 : x_zero, [&](int level, int weight) {
       total += int64_t{level - x_zero} * (weight - own_zero);
     });

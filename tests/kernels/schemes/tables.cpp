@@ -19,8 +19,8 @@ auto table_of(const Entry& entry) {
 void softmax(auto x, auto y, int64_t axis, const auto& exponentials, const auto& term,
              const auto& divider) {
   for_each_line(x, y, axis, [&](auto in, auto out) {
-    int top = in(0);
-    for (int64_t i = 0; i < in.size(); ++i) top = std::max<int>(top, in(i));
+    auto top = in(0);
+    for (int64_t i = 0; i < in.size(); ++i) top = std::max(top, in(i));
     decltype(term(exponentials[0])) sum = 0;
     for (int64_t i = 0; i < in.size(); ++i) sum += term(exponentials[top - in(i)]);
     const auto level_of = divider(sum);

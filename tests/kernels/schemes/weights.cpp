@@ -89,7 +89,7 @@ OPFUZZ_TEST(asymmetric_rows, quantized_linear,
     rows.emplace_back(x.select(0, m), low, high);
   }
   by_groups(y, bias, scale.shape(1), [&](int64_t m, int64_t n, int64_t group) {
-    const int w_zero = or_zero(zero, n * scale.shape(1) + group);
+    const auto w_zero = +or_zero(zero, n * scale.shape(1) + group);
     int64_t total = 0;
     for (int64_t k = group * attrs.block; k < (group + 1) * attrs.block; ++k)
       total += int64_t{rows[m].levels[k] - rows[m].zero_point} * (w(n, k) - w_zero);
