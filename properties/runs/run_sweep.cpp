@@ -91,7 +91,8 @@ Report sweep(const Host& host, const RunOptions& options) {
     total += cases ? cases->count() : 0;
   }
   constexpr std::string_view kRule =
-      "a sweep needs an element-wise operator whose inputs have 32 bits or fewer between them";
+      "a sweep needs an element-wise operator whose inputs have 32 bits or fewer between them, "
+      "and no packed type";
   if (tasks.empty()) throw Error(fmt::format("there is nothing to sweep: {}", kRule));
   if (options.progress != nullptr) options.progress->planned_cases = total / options.shard.count;
   Report report =
