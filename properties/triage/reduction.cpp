@@ -114,9 +114,12 @@ std::optional<Observation> Reducer::confirm(const Target& target, const Observat
     if (!std::has_single_bit(static_cast<unsigned>(back)) && earlier(back + 1) &&
         back < kMostEarlierCases)
       continue;
-    // Two fresh workers in a row tell state that outlives an instance from a race.
-    if (!run_afresh(target, c)) continue;
-    if (std::optional<Observation> again = run_afresh(target, c)) return again;
+    // State that outlives an instance fails the same call in two fresh workers. A race is likely
+    // to fail one of so many calls, but not the same one.
+    const std::optional<Observation> first = run_afresh(target, c);
+    if (!first) continue;
+    std::optional<Observation> again = run_afresh(target, c);
+    if (again && again->failure.call == first->failure.call) return again;
   }
   c = seen.evidence.c;
   const int64_t most_runs = runs_within(c, 20'000'000, 16, 2000);

@@ -155,6 +155,9 @@ void Triage::reduce_hang(Reduction& reduction, const EarlierCases& earlier, doub
   }
   // Only the full timeout tells a hang from a slow call.
   std::optional<Observation> again = reducer_.run_afresh(current_, quick.observation.evidence.c);
+  const bool is_chance =
+      again && again->evidence.c.runs == 1 && again->failure.call != quick.observation.failure.call;
+  if (is_chance) return mark_as_flaky(reduction.observation);
   if (again) {
     again->remarks = quick.observation.remarks;
     reduction = std::move(quick);
