@@ -1,6 +1,6 @@
 # What the library takes from other files of the tree, so that each fact is written in one place.
 
-file(GLOB operator_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/operators/*.cpp")
+file(GLOB_RECURSE operator_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/operators/*.cpp")
 add_custom_command(
   OUTPUT "${generated}/opfuzz/operators/interfaces.h"
   COMMAND "${CMAKE_COMMAND}" "-DSOURCES=${operator_sources}" "-DOUTPUT=${generated}/opfuzz/operators/interfaces.h"

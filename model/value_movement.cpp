@@ -111,6 +111,26 @@ Value take(const Value& x, int64_t axis, int64_t extent,
   return view(x, map, background);
 }
 
+Value collect(const Value& x, int64_t axis, int64_t extent,
+              const std::function<int64_t(int64_t)>& destination, const Value& fill) {
+  const int at = normalize_axis(axis, x.rank());
+  std::vector<int64_t> places(x.shape(at));
+  std::vector<int64_t> counts(extent);
+  int64_t fullest = 1;
+  for (int64_t i = 0; i < x.shape(at); ++i) {
+    places[i] = destination(i);
+    require(places[i] < extent, "an index is out of range");
+    if (places[i] >= 0) fullest = std::max(fullest, ++counts[places[i]]);
+  }
+  std::vector<int64_t> sources(checked_size({extent, fullest}), -1);
+  for (int64_t i = x.shape(at) - 1; i >= 0; --i) {
+    if (places[i] >= 0) sources[places[i] * fullest + --counts[places[i]]] = i;
+  }
+  const Value lists = take(x, at, extent * fullest, [&](int64_t i) { return sources[i]; }, fill);
+  return reshape(
+      lists, x.shape().range(0, at) + Shape{extent, fullest} + x.shape().range(at + 1, x.rank()));
+}
+
 Value pad(const Value& x, int64_t axis, int64_t before, int64_t after, const Value& fill) {
   if (before == 0 && after == 0) return x;
   const int64_t extent = x.shape(axis);

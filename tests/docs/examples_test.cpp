@@ -11,8 +11,9 @@ namespace fs = std::filesystem;
 
 std::vector<fs::path> pages() {
   std::vector<fs::path> all{OPFUZZ_SOURCE_DIR "/README.md"};
-  for (const fs::directory_entry& entry : fs::directory_iterator(OPFUZZ_SOURCE_DIR "/docs"))
-    all.push_back(entry.path());
+  for (const fs::path& path : fs::recursive_directory_iterator(OPFUZZ_SOURCE_DIR "/docs")) {
+    if (path.extension() == ".md") all.push_back(path);
+  }
   return all;
 }
 

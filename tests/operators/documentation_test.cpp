@@ -11,9 +11,13 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-/// The rows of the page's tables that have this many cells and start with code, without backticks.
+/// The rows of the pages' tables that have this many cells and start with code, without backticks.
 std::map<std::string, Row> documented_rows(size_t cells) {
-  std::istringstream page(test::read_text(OPFUZZ_SOURCE_DIR "/docs/operators.md"));
+  std::string pages = test::read_text(OPFUZZ_SOURCE_DIR "/docs/operators.md");
+  for (const auto& family :
+       std::filesystem::directory_iterator(OPFUZZ_SOURCE_DIR "/docs/operators"))
+    pages += test::read_text(family.path());
+  std::istringstream page(pages);
   std::map<std::string, Row> rows;
   for (std::string line; std::getline(page, line);) {
     if (!line.starts_with("| `")) continue;

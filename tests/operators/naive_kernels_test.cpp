@@ -1,9 +1,9 @@
 // Each operator's formula against a kernel that was written from its definition.
 
 #include <gmock/gmock.h>
+#include <toml++/toml.h>
 
 #include <cmath>
-#include <map>
 #include <set>
 
 #include "execution/local_executor.h"
@@ -27,57 +27,31 @@ bool has_quantized_weights(const Target& target) {
          (target.op->name == "linear" && is_block(target.weight_dtype));
 }
 
+/// What the files of sensitivity/ say of an operator under a key, or else `usual`.
+int64_t sensitivity(const std::string& op, const char* key, int64_t usual) {
+  static const toml::table all = [] {
+    std::string text;
+    for (const auto& family :
+         std::filesystem::directory_iterator(OPFUZZ_SOURCE_DIR "/tests/operators/sensitivity"))
+      text += test::read_text(family.path());
+    return toml::parse(text);
+  }();
+  return all[op][key].value_or(usual);
+}
+
 /// The error to inject, in ULP of the output. Narrow outputs hide the roundings of f32.
 double small_error(const Target& target) {
-  static const std::vector<std::pair<double, std::set<std::string>>> wider{
-      {4, {"dequantize", "div", "hardswish", "rope"}},
-      {8, {"cos", "erf", "exp", "expm1", "log", "log1p", "pow", "rsqrt", "sin", "tanh"}},
-      {16,
-       {"add_sum", "conv2d", "cumsum", "elu", "gemm", "linear", "matmul", "reduce_sum", "sigmoid",
-        "silu", "swiglu"}},
-      {32, {"avg_pool2d", "geglu", "gelu", "rms_norm", "softplus"}},
-      {64, {"logsumexp", "reduce_mean", "scaled_matmul"}},
-      {128, {"layer_norm", "softmax"}},
-      {256, {"attention", "rope_at"}},
-      {1024, {"log_softmax"}}};
-  if (has_quantized_weights(target) && size_of(target.result_dtype) >= 4) return 4096;
-  for (const auto& [ulp, operators] : wider) {
-    if (size_of(target.result_dtype) >= 4 && operators.contains(target.op->name)) return ulp;
-  }
-  return 1;
+  if (size_of(target.result_dtype) < 4) return 1;
+  return has_quantized_weights(target)
+             ? 4096
+             : static_cast<double>(sensitivity(target.op->name, "ulp", 1));
 }
 
 /// The percentage of injected errors that must be caught. Where terms cancel or sums are long, an
 /// element's own ULP can be far below what rounding does to it. Each floor is about four points
 /// under what the operator reaches, so that intervals cannot widen unnoticed.
-int least_percent_caught(const Target& target) {
-  struct Floors {
-    int wide;  ///< For outputs of f32 and f64.
-    int narrow;
-  };
+int64_t least_percent_caught(const Target& target) {
   constexpr int kUsual = 93;
-  static const std::map<std::string, Floors> floors{{"add_sum", {69, kUsual}},
-                                                    {"linear", {87, kUsual}},
-                                                    {"quantized_linear", {78, 82}},
-                                                    {"scaled_matmul", {82, kUsual}},
-                                                    {"attention", {63, 83}},
-                                                    {"avg_pool2d", {74, 90}},
-                                                    {"conv2d", {84, kUsual}},
-                                                    {"cumsum", {85, kUsual}},
-                                                    {"elu", {85, 87}},
-                                                    {"geglu", {69, 75}},
-                                                    {"gelu", {69, 77}},
-                                                    {"gemm", {69, kUsual}},
-                                                    {"layer_norm", {55, 80}},
-                                                    {"log_softmax", {68, 66}},
-                                                    {"logsumexp", {67, kUsual}},
-                                                    {"matmul", {84, kUsual}},
-                                                    {"reduce_mean", {59, 85}},
-                                                    {"reduce_sum", {72, kUsual}},
-                                                    {"rms_norm", {69, 92}},
-                                                    {"rope", {90, kUsual}},
-                                                    {"rope_at", {50, 70}},
-                                                    {"softmax", {69, kUsual}}};
   // Either side of a near tie passes.
   if (target.op->name.starts_with("qlinear_") || target.op->name == "requantize") return kUsual;
   // A block's value may be too large for an integer, and is then free.
@@ -85,10 +59,8 @@ int least_percent_caught(const Target& target) {
   if (!is_float(target.dtype) && !is_float(target.result_dtype)) return 100;
   // A block of 256 makes every sum a long one.
   if (target.op->name == "linear" && name_of(target.weight_dtype).ends_with("_k")) return 54;
-  const auto found =
-      floors.find(has_quantized_weights(target) ? "quantized_linear" : target.op->name);
-  if (found == floors.end()) return kUsual;
-  return size_of(target.result_dtype) >= 4 ? found->second.wide : found->second.narrow;
+  return sensitivity(has_quantized_weights(target) ? "quantized_linear" : target.op->name,
+                     size_of(target.result_dtype) >= 4 ? "wide" : "narrow", kUsual);
 }
 
 const KernelLibrary& naive_library() {

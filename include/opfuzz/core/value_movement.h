@@ -24,6 +24,12 @@ Value take(const Value& x, int64_t axis, int64_t extent,
            const std::function<int64_t(int64_t)>& source, const Value& background = {},
            std::pair<int64_t, int64_t> straight = {});
 
+/// The inverse of `take`, for scatters. Gives `axis` a new extent, and a new axis after it. Along
+/// that lie, in order, the coordinates i whose `destination(i)` is this one, and then `fill`. A
+/// negative destination drops i. The new axis is as long as the fullest list, and at least 1.
+Value collect(const Value& x, int64_t axis, int64_t extent,
+              const std::function<int64_t(int64_t)>& destination, const Value& fill);
+
 /// Adds `before` and `after` elements of `fill` along an axis. A negative count crops.
 Value pad(const Value& x, int64_t axis, int64_t before, int64_t after, const Value& fill);
 /// A tensor of integers or bools whose element at each row-major position is `rule(position)`.

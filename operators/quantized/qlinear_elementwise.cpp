@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "operators/qlinear.h"
+#include "operators/quantized/qlinear.h"
 
 namespace opfuzz {
 namespace {
@@ -39,9 +39,8 @@ Value requantized_sum(const Value& a, const Scale& a_scale, const Value& b, cons
 /// Operands of a sum have scales of about one size, or else one of them would not show.
 void fit_to_sum(Choices& choices, Call& call, double sign) {
   Elements& b_scale = call.inputs[4].values;
-  const int apart = std::ilogb(call.inputs[1].values.value(0)) - std::ilogb(b_scale.value(0));
-  const int wanted = choices.pick({0, 0, 0, 1, -1, 2, -2, 6, -6});
-  b_scale.set(0, std::ldexp(b_scale.value(0), apart + wanted));
+  const int apart = choices.pick({0, 0, 0, 1, -1, 2, -2, 6, -6});
+  set_exponent(b_scale, std::ilogb(call.inputs[1].values.value(0)) + apart);
   if (choices.percent(10)) b_scale = call.inputs[1].values;
   const Moments a(call, 0);
   const Moments b(call, 3);
@@ -125,9 +124,7 @@ OPFUZZ_OPERATOR(
   });
   op.adjust_values = [](Choices& choices, Call& call) {
     // Slopes are mostly below 1.
-    Elements& slope_scale = call.inputs[4].values;
-    slope_scale.set(0, std::ldexp(slope_scale.value(0),
-                                  choices.pick({-8, -7, -5}) - std::ilogb(slope_scale.value(0))));
+    set_exponent(call.inputs[4].values, choices.pick({-8, -7, -5}));
     const Moments a(call, 0);
     fit_result_scale(choices, call, 6, a.mean * a.scale, std::max(a.deviation, 24.0) * a.scale);
   };

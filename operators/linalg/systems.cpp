@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "operators/linalg_common.h"
+#include "operators/linalg/common.h"
 
 namespace opfuzz {
 namespace {

@@ -1,4 +1,4 @@
-#include "operators/qlinear.h"
+#include "operators/quantized/qlinear.h"
 
 #include <algorithm>
 #include <cmath>
@@ -86,6 +86,10 @@ Moments::Moments(const Call& call, size_t levels) {
   deviation = std::sqrt(
       mean_of(values, kSamples, [&](double level) { return (level - middle) * (level - middle); }));
   scale = mean_of(call.inputs[levels + 1].values, kFewSamples, std::identity());
+}
+
+void set_exponent(Elements& scale, int exponent) {
+  scale.set(0, std::ldexp(scale.value(0), exponent - std::ilogb(scale.value(0))));
 }
 
 void fit_result_scale(Choices& choices, Call& call, size_t position, double mean,

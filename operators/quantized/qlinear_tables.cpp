@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "operators/qlinear.h"
+#include "operators/quantized/qlinear.h"
 
 namespace opfuzz {
 namespace {
@@ -28,9 +28,6 @@ Value dequantized(const Value& x, const Value& scale, const Value& zero_point) {
 Value in_steps(const Value& real, const Scale& scale) { return real * (1 / scale.only_value()); }
 
 /// Keeps the scale's significand, and so a power of two.
-void set_exponent(Elements& scale, int exponent) {
-  scale.set(0, std::ldexp(scale.value(0), exponent - std::ilogb(scale.value(0))));
-}
 
 /// The output range that converters give a function whose results lie from `low` to 1.
 void use_whole_range(Call& call, double low) {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "operators/linalg_common.h"
+#include "operators/linalg/common.h"
 
 namespace opfuzz {
 namespace {

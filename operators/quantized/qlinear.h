@@ -35,6 +35,9 @@ struct Moments {
   double scale = 0;  ///< A typical one.
 };
 
+/// Moves a scale for the whole tensor into another binade.
+void set_exponent(Elements& scale, int exponent);
+
 /// Sets the result's scale so that real results of about this mean and deviation mostly stay off
 /// the ends of its range.
 void fit_result_scale(Choices& choices, Call& call, size_t position, double mean, double deviation);

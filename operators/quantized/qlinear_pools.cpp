@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "operators/qlinear.h"
-#include "operators/windows.h"
+#include "operators/images/windows.h"
+#include "operators/quantized/qlinear.h"
 
 namespace opfuzz {
 namespace {

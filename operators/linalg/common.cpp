@@ -1,4 +1,4 @@
-#include "operators/linalg_common.h"
+#include "operators/linalg/common.h"
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "operators/windows.h"
+#include "operators/images/windows.h"
 
 OPFUZZ_OPERATOR(
     conv2d,

@@ -1,7 +1,7 @@
 // Products of quantized tensors.
 
-#include "operators/qlinear.h"
-#include "operators/windows.h"
+#include "operators/images/windows.h"
+#include "operators/quantized/qlinear.h"
 
 OPFUZZ_OPERATOR(qlinear_matmul,
                 "a[~batch..., m, k], a_scale[m?]: f32, a_zero_point[m?], "

@@ -1,4 +1,4 @@
-#include "operators/windows.h"
+#include "operators/images/windows.h"
 
 #include <algorithm>
 #include <cmath>

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "operators/quantized_weights.h"
+#include "operators/quantized/quantized_weights.h"
 
 namespace opfuzz {
 namespace {

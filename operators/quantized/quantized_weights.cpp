@@ -1,4 +1,4 @@
-#include "operators/quantized_weights.h"
+#include "operators/quantized/quantized_weights.h"
 
 #include <opfuzz/operators/building_blocks.h>
 #include <opfuzz/operators/requantization.h>
