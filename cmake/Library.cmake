@@ -16,6 +16,7 @@ add_library(opfuzz SHARED ${sources} "${generated}/opfuzz/operators/interfaces.h
 add_library(opfuzz::opfuzz ALIAS opfuzz)
 opfuzz_compile_options(opfuzz)
 target_compile_options(opfuzz PRIVATE -fno-semantic-interposition)
+target_compile_definitions(opfuzz PRIVATE OPFUZZ_DEFINES_BUILT_INS)
 target_include_directories(
   opfuzz
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${generated}>

@@ -261,8 +261,8 @@ void draw_in_style(Choices& choices, const Target& target, const SizeGoal& goal,
 
 Binding draw_forms(Choices& choices, const Target& target, std::optional<int> rank) {
   const Signature& signature = target.op->signature;
-  size_t count = signature.inputs.size();
-  if (signature.inputs.back().text.variadic)
+  size_t count = signature.patterned;
+  if (signature.inputs[count - 1].text.variadic)
     count += choices.weighted({10, 45, 25, 10, 4, 2, 2, 2});
   Binding binding(signature, count);
   draw_pack_ranks(choices, target, rank ? rank : target.input_limit(0).rank, binding);

@@ -23,7 +23,7 @@ constexpr int64_t kMostTaps = int64_t{1} << 26;
 
 /// Whether the call's shapes give this very binding back.
 bool shows_in_shapes(const Binding& binding, const Call& call) {
-  for (size_t i = 0; i < call.inputs.size(); ++i) {
+  for (size_t i = 0; i < binding.forms.size(); ++i) {
     const Binding::Form& form = binding.forms[i];
     if (form.omitted > 0 || form.collapsed != 0 || call.inputs[i].size() == 0) return false;
   }
@@ -87,40 +87,6 @@ bool has_forced_extents(const Target& target) {
 
 }  // namespace
 
-void copy_shared_values(const Target& target, Call& call) {
-  for (size_t i = 0; i < call.inputs.size(); ++i) {
-    const int source = target.input_limit(i).same_as;
-    if (source >= 0 && call.inputs[source].size() == call.inputs[i].size())
-      call.inputs[i].values = call.inputs[source].values;
-  }
-}
-
-void apply_binding(const Target& target, const Binding& binding, Call& call) {
-  const Signature& signature = target.op->signature;
-  call.inputs.resize(binding.forms.size());
-  for (size_t i = 0; i < call.inputs.size(); ++i) {
-    Operand& input = call.inputs[i];
-    input.present = binding.forms[i].present;
-    input.dtype = target.input_dtype(i);
-    if (input.present) {
-      input.shape = stored_shape(input.dtype, binding.input_shape(i));
-    } else {
-      input = {.present = false};
-    }
-  }
-  call.attributes.resize(signature.attributes.size());
-  for (size_t i = 0; i < call.attributes.size(); ++i) {
-    const AttributeSpec& spec = signature.attributes[i];
-    Dims& ints = call.attributes[i].ints;
-    if (spec.kind == AttributeKind::dimension)
-      ints = binding.extents[signature.find_dimension(spec.name)];
-    if (spec.transposes >= 0) ints = {binding.forms[spec.transposes].transposed ? 1 : 0};
-    if (spec.kind != AttributeKind::position) continue;
-    const int before = binding.extents[signature.inputs[0].terms[0].dimensions[0]].rank();
-    ints = {!ints.empty() && ints[0] < 0 ? before - call.inputs[0].shape.rank() : before};
-  }
-}
-
 CaseGenerator::CaseGenerator(Target target, ElementRange elements)
     : target_(std::move(target)),
       elements_(elements),
@@ -159,8 +125,9 @@ bool CaseGenerator::has_rows_of(Choices& choices, const SizeGoal& goal) const {
   const auto last =
       std::ranges::find_if(formula_.nodes.rbegin(), formula_.nodes.rend(), is_sum, &Node::step);
   if (last == formula_.nodes.rend()) return false;
-  const int64_t length =
-      !goal.is_floor && choices.percent(20) ? longest_sum(formula_) : last->length;
+  // The sums of a backward pass each have an output of their own.
+  const bool takes_any = target_.op->forward != nullptr || (!goal.is_floor && choices.percent(20));
+  const int64_t length = takes_any ? longest_sum(formula_) : last->length;
   return 2 * length > goal.row_length && length >= std::min(goal.row_length, kLongRow);
 }
 
@@ -287,52 +254,6 @@ void CaseGenerator::adjust(Choices& choices, Binding& binding) const {
   target_.derive_dimensions(binding);
 }
 
-void CaseGenerator::draw_attributes(Choices& choices, const Plan& plan, const Binding& binding,
-                                    Call& call) const {
-  const Signature& signature = target_.op->signature;
-  std::vector<Attribute> derived;
-  if (target_.derives()) {
-    derived = call.attributes;
-    target_.derive_attributes(binding, derived);
-  }
-  const auto draw = [&](size_t i) {
-    const AttributeSpec& spec = signature.attributes[i];
-    const AttributeLimit& limit = target_.limits.attributes[i];
-    Attribute& value = call.attributes[i];
-    if (is_bound(spec.kind)) {
-      const DType result = target_.output_dtype(0);
-      value = open_bound(spec.kind, result);
-      if (!target_.limits.clamp) return;
-      value.real =
-          draw_bound(choices, spec.kind, result,
-                     spec.kind == AttributeKind::upper_bound ? call.attributes[i - 1].real : 0);
-      conform(choices, spec, limit, call.inputs[0], value);
-    } else if (!limit.equals.empty()) {
-      value = derived[i];
-    } else if (spec.draw) {
-      value.ints = Dims::filled(signature.attribute_length(i, call), spec.plain);
-      spec.draw(choices, call, value);
-      if (spec.kind == AttributeKind::permutation && plan.permutation)
-        value.ints = *plan.permutation;
-      conform(choices, spec, limit, call.inputs[0], value);
-    } else if (spec.kind == AttributeKind::position) {
-      const int64_t before = binding.extents[signature.inputs[0].terms[0].dimensions[0]].rank();
-      const int64_t from_end = before - call.inputs[0].shape.rank();
-      const bool is_negative =
-          !limit.entries.admits(before) || (choices.percent(50) && limit.entries.admits(from_end));
-      value.ints = {is_negative ? from_end : before};
-    }
-  };
-  for (size_t i = 0; i < call.attributes.size(); ++i) {
-    if (signature.attributes[i].draw) call.attributes[i] = {};
-  }
-  const int axes = signature.find_attribute(AttributeKind::axes);
-  if (axes >= 0) draw(axes);
-  for (int i = 0; i < std::ssize(call.attributes); ++i) {
-    if (i != axes) draw(i);
-  }
-}
-
 std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Plan& plan,
                                                      const Binding* previous, Call& call) {
   // Attributes can grow an output far past the inputs. A later call keeps extents that were drawn
@@ -345,10 +266,15 @@ std::optional<Binding> CaseGenerator::draw_structure(Choices& choices, const Pla
     if (previous != nullptr && reshapes_a_constant(target_, *previous, binding))
       return std::nullopt;
     apply_binding(target_, binding, call);
-    for (Operand& input : call.inputs) input.values.reset(input.dtype, 0);
+    for (size_t i = 0; i < call.inputs.size(); ++i) {
+      if (i >= binding.forms.size()) call.inputs[i].dtype = target_.input_dtype(i);
+      call.inputs[i].values.reset(call.inputs[i].dtype, 0);
+    }
     const bool keeps_attributes =
         previous != nullptr && (plan.is_return || choices.percent(60)) && complete(binding, call);
     if (!keeps_attributes) {
+      // What draws an attribute may look at any input's shape.
+      for (size_t i = binding.forms.size(); i < call.inputs.size(); ++i) call.inputs[i].shape = {};
       draw_attributes(choices, plan, binding, call);
       if (!complete(binding, call)) return std::nullopt;
     }
@@ -379,6 +305,10 @@ bool CaseGenerator::complete(const Binding& binding, Call& call) {
   try {
     op.signature.validate_attributes(call);
     op.build(formula_, call, target_.output_dtype(0), target_.numerics);
+    call.inputs.resize(formula_.own_inputs + formula_.later_inputs.size());
+    for (size_t i = formula_.own_inputs; i < call.inputs.size(); ++i)
+      call.inputs[i] = {.dtype = target_.input_dtype(i),
+                        .shape = formula_.later_inputs[i - formula_.own_inputs]};
     call.outputs.resize(formula_.outputs.size());
     for (size_t i = 0; i < call.outputs.size(); ++i) {
       call.outputs[i].dtype = target_.output_dtype(i);
@@ -403,7 +333,7 @@ void CaseGenerator::fill(Choices& choices, Case& c, Call& call, std::optional<Va
   copy_shared_values(target_, call);
   if (target_.op->requantizes() && &call != c.calls.data())
     keep_multipliers(target_, c.calls[0], call);
-  settle_shared_memory(call);
+  settle_values(target_, call);
 }
 
 void CaseGenerator::redraw_values(Choices& choices, Case& c, std::optional<ValueClass> only) {

@@ -2,6 +2,7 @@
 
 #include <opfuzz/generators/values.h>
 
+#include "generators/call_parts.h"
 #include "generators/schedule.h"
 
 namespace opfuzz {
@@ -72,11 +73,5 @@ class CaseGenerator {
   DrawnValues drawn_values_;
   std::optional<bool> has_sums_;
 };
-
-/// Gives each input that is declared `same_as` another that one's values.
-void copy_shared_values(const Target& target, Call& call);
-
-/// Sets a call's inputs' types and shapes, and the attributes that are extents, from a binding.
-void apply_binding(const Target& target, const Binding& binding, Call& call);
 
 }  // namespace opfuzz

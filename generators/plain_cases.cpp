@@ -74,6 +74,7 @@ const Case* CaseGenerator::generate_plain(int64_t index) {
     call.outputs[0].alias = target_.limits.accumulates;
     draw_plain_values(choices, target_, formula_, call, values);
     copy_shared_values(target_, call);
+    settle_values(target_, call);
     return &case_;
   }
   return nullptr;

@@ -64,7 +64,7 @@ void adopt(const Target& target, Call& call, const Binding& binding) {
   std::vector<Shape> old_shapes;
   for (const Operand& input : call.inputs) old_shapes.push_back(input.shape);
   apply_binding(target, binding, call);
-  for (size_t i = 0; i < call.inputs.size(); ++i) {
+  for (size_t i = 0; i < binding.forms.size(); ++i) {
     if (call.inputs[i].present) refit(call.inputs[i], old_shapes[i], target.arrangement(call, i));
   }
 }
@@ -93,6 +93,52 @@ Elements cropped(const Elements& values, Shape shape, int64_t axis, std::vector<
     done += end - begin;
   }
   return result;
+}
+
+/// Gives an input of a new size a run of its old values, which ends at `last` if that is given.
+void refill(Operand& input, int64_t last) {
+  const Elements old = std::move(input.values);
+  input.values.reset(input.dtype, input.size());
+  if (old.size() == 0) return input.values.fill_bits(encode(input.dtype, 1));
+  const bool has_last = last >= 0 && old.size() != input.size() && !is_block(input.dtype);
+  int64_t from = has_last ? last % old.size() : old.size() - 1;
+  for (int64_t to = input.size() - 1; to >= 0; --to, from = (from == 0 ? old.size() : from) - 1)
+    input.values.set_bits(to, old.bits(from));
+}
+
+/// What a crop kept of one variable.
+struct Cut {
+  int64_t before = -1;
+  int64_t after = -1;
+  std::vector<Range> kept{{0, 0}};
+};
+
+/// Gives a backward pass's saved outputs and their gradients the formula's shapes. No pattern ties
+/// their axes to the variables, so an axis follows a cut if its extent changes with it.
+void fit_later_inputs(const Target& target, const Formula& formula, Call& call,
+                      const Cut& cut = {}) {
+  call.inputs.resize(formula.own_inputs + formula.later_inputs.size(),
+                     dense_operand(call.inputs.back().dtype, {}));
+  for (size_t i = formula.own_inputs; i < call.inputs.size(); ++i) {
+    Operand& input = call.inputs[i];
+    const Shape old_shape = input.shape;
+    const Shape& wanted = formula.later_inputs[i - formula.own_inputs];
+    for (int axis = 0; axis < wanted.rank() && wanted.rank() == old_shape.rank(); ++axis) {
+      const int64_t extent = wanted[axis];
+      if (extent >= old_shape[axis] || input.values.size() != input.size()) continue;
+      const bool is_cut = old_shape[axis] == cut.before && extent == cut.after;
+      const int64_t first =
+          std::min(old_shape[axis] - extent,
+                   cut.kept[0].begin * old_shape[axis] / std::max<int64_t>(cut.before, 1));
+      input.values =
+          cropped(input.values, input.shape, axis,
+                  is_cut ? cut.kept : std::vector<Range>{{first, first + extent}}, extent);
+      input.shape[axis] = extent;
+    }
+    input.shape = wanted;
+    if (input.values.size() != input.size()) refill(input, -1);
+    refit(input, old_shape, target.arrangement(call, i));
+  }
 }
 
 int64_t renumbered(int64_t axis, int removed, int rank) {
@@ -153,15 +199,23 @@ void crop(const Target& target, Call& call, Variable variable, std::initializer_
             "the range is outside the axis");
     extent += end - begin;
   }
-  for (size_t i = 0; i < call.inputs.size(); ++i) {
+  for (size_t i = 0; i < binding.forms.size(); ++i) {
     Factored factored(binding, i, variable);
     for (const int64_t axis : factored.axes) {
       call.inputs[i].values = cropped(call.inputs[i].values, factored.shape, axis, kept, extent);
       factored.shape[axis] = extent;
     }
   }
-  binding[variable] = extent;
+  const Cut cut{std::exchange(binding[variable], extent), extent, kept};
   adopt(target, call, binding);
+  if (target.op->forward == nullptr) return;
+  Formula formula;
+  try {
+    target.op->build(formula, call, target.numerics);
+  } catch (const InvalidCase&) {
+    return;  // An attribute or an index may yet be changed to suit.
+  }
+  fit_later_inputs(target, formula, call, cut);
 }
 
 void remove_axis(const Target& target, Call& call, Variable variable) {
@@ -185,21 +239,8 @@ void remove_axis(const Target& target, Call& call, Variable variable) {
 void rebind(const Target& target, Call& call, const Binding& binding,
             const std::vector<int64_t>& last_positions) {
   adopt(target, call, binding);
-  for (size_t i = 0; i < call.inputs.size(); ++i) {
-    Operand& input = call.inputs[i];
-    const Elements old = std::move(input.values);
-    input.values.reset(input.dtype, input.size());
-    if (old.size() == 0) {
-      input.values.fill_bits(encode(input.dtype, 1));
-      continue;
-    }
-    const bool has_last = i < last_positions.size() && last_positions[i] >= 0 &&
-                          old.size() != input.size() && !is_block(input.dtype);
-    int64_t from = has_last ? last_positions[i] % old.size() : old.size() - 1;
-    for (int64_t to = input.size() - 1; to >= 0; --to, from = (from == 0 ? old.size() : from) - 1) {
-      input.values.set_bits(to, old.bits(from));
-    }
-  }
+  for (size_t i = 0; i < binding.forms.size(); ++i)
+    refill(call.inputs[i], i < last_positions.size() ? last_positions[i] : -1);
 }
 
 void refit_call(const Target& target, Call& call) {
@@ -208,6 +249,7 @@ void refit_call(const Target& target, Call& call) {
   copy_shared_values(target, call);
   Formula formula;
   target.op->build(formula, call, target.numerics);
+  fit_later_inputs(target, formula, call);
   call.outputs.resize(formula.outputs.size(), dense_operand(call.outputs.back().dtype, {}));
   for (size_t i = 0; i < call.outputs.size(); ++i) {
     const Shape old_shape = std::exchange(call.outputs[i].shape, formula.outputs[i].shape);

@@ -55,7 +55,9 @@ bool has_free_strides(const Limits& limits) {
 }
 
 void draw_aliases(Choices& choices, const Target& target, Call& call) {
-  const auto is_free = [&](size_t input) { return !target.input_limit(input).constant; };
+  const auto is_free = [&](size_t input) {
+    return !target.input_limit(input).constant && !target.op->signature.is_saved(call, input);
+  };
   const auto suits_first = [&](size_t slot) {
     const Operand& first = call.inputs[0];
     const Arrangement own = target.arrangement(call, slot);
@@ -123,6 +125,7 @@ void draw_memory(Choices& choices, const Target& target, Call& call) {
   const bool any_strided = has_free_strides(limits) && choices.percent(65);
   const bool all_alike = any_strided && choices.percent(12);
   const bool may_stretch = any_strided && choices.percent(5);
+  const Signature& signature = target.op->signature;
   const Operand& first = call.inputs[0];
   for (size_t slot = 0; slot < call.slots(); ++slot) {
     Operand& operand = call.at(slot);
@@ -130,14 +133,21 @@ void draw_memory(Choices& choices, const Target& target, Call& call) {
     const Arrangement arrangement = target.arrangement(call, slot);
     operand.alias = -1;
     operand.placement = draw_placement(choices, arrangement);
+    // The gradient of a sum is one number, which autograd hands on as a broadcast.
+    const Strides none = Strides::filled(operand.shape.rank(), 0);
+    if (signature.is_incoming(call, slot) && arrangement.fits(operand.shape, none) &&
+        choices.percent(12)) {
+      operand.strides = none;
+      continue;
+    }
     if (all_alike && slot > 0 && operand.shape == first.shape &&
         arrangement.fits(first.shape, first.strides)) {
       operand.strides = first.strides;
       continue;
     }
     const bool is_strided = all_alike || (any_strided && choices.percent(65));
-    const bool may_repeat =
-        slot < call.inputs.size() && !all_alike && limits.accumulates != static_cast<int>(slot);
+    const bool may_repeat = slot < call.inputs.size() && !signature.is_saved(call, slot) &&
+                            !all_alike && limits.accumulates != static_cast<int>(slot);
     operand.strides = !is_strided
                           ? arrangement.plain_strides(operand.shape)
                           : arrangement.strides_by(operand.shape, [&](const Shape& shape) {

@@ -58,6 +58,7 @@ void write_patterns(uint32_t first, int shift, Word infinity, Word quiet, Word* 
 }  // namespace
 
 std::optional<SweepCases> SweepCases::make(const Target& target, int most_bits) {
+  if (target.op->forward != nullptr) return std::nullopt;
   const Signature& signature = target.op->signature;
   int bits = 0;
   for (size_t i = 0; i < signature.inputs.size(); ++i) {

@@ -43,8 +43,10 @@ bool put_special_at_end(Choices& choices, ValueWriter& writer, const ValueUse& u
 }
 
 void enforce_limits(const Target& target, Call& call) {
-  for (size_t i = 0; i < call.inputs.size(); ++i)
-    ValueWriter(call.inputs[i].values, target.input_limit(i).values).enforce_limit();
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (!target.op->signature.is_saved(call, i))
+      ValueWriter(call.inputs[i].values, target.input_limit(i).values).enforce_limit();
+  }
 }
 
 void adjust_values(Choices& choices, const Target& target, const Formula& formula, Call& call,
@@ -101,7 +103,8 @@ DrawnValues draw_input_values(Choices& choices, const Target& target, const Form
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     Operand& input = call.inputs[i];
     input.values.reset(input.dtype, input.size());
-    if (input.size() == 0 || has_quantized_values(op, call, i)) continue;
+    if (input.size() == 0 || has_quantized_values(op, call, i) || op.signature.is_saved(call, i))
+      continue;
     ValueWriter writer(input.values, target.input_limit(i).values);
     // A sum is exact only if every input plays along.
     const bool follows = i == 0 || only ||

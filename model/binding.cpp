@@ -13,7 +13,7 @@ constexpr int64_t kUnknown = -1;
 
 Binding::Binding(const Signature& signature, size_t input_count)
     : extents(signature.dimensions.size()), forms(input_count), signature_(&signature) {
-  const auto repetitions = static_cast<int>(input_count + 1 - signature.inputs.size());
+  const auto repetitions = static_cast<int>(input_count + 1 - signature.patterned);
   for (size_t i = 0; i < extents.size(); ++i) {
     const Dimension& dimension = signature.dimensions[i];
     if (!dimension.is_pack) extents[i] = Dims::filled(dimension.is_own ? repetitions : 1, 1);
@@ -21,7 +21,7 @@ Binding::Binding(const Signature& signature, size_t input_count)
 }
 
 Binding::Binding(const Signature& signature, const Call& call)
-    : Binding(signature, call.inputs.size()) {
+    : Binding(signature, signature.own_inputs(call.inputs.size())) {
   for (size_t i = 0; i < forms.size(); ++i) forms[i].present = call.inputs[i].present;
   for (size_t i = 0; i < signature.attributes.size(); ++i) {
     const int input = signature.attributes[i].transposes;
@@ -34,8 +34,8 @@ Binding::Binding(const Signature& signature, const Call& call)
         stored_shape(call.inputs[i].dtype, input_shape(i)) == call.inputs[i].shape)
       continue;
     throw InvalidCase(fmt::format("input '{}' has shape {}, which does not fit '{}'",
-                                  signature.input_name(i), to_string(call.inputs[i].shape),
-                                  signature.text));
+                                  signature.input_name(i, call.inputs.size()),
+                                  to_string(call.inputs[i].shape), signature.text));
   }
   for (size_t i = 0; i < extents.size(); ++i) {
     const Dimension& dimension = signature.dimensions[i];
@@ -167,7 +167,8 @@ Binding::Axes Binding::expand(const OperandSpec& spec, const Form& form, int rep
 }
 
 Binding::Axes Binding::input_axes(size_t input) const {
-  const size_t spec = std::min(input, signature_->inputs.size() - 1);
+  if (input >= forms.size()) return {};
+  const size_t spec = signature_->input_index(input);
   return expand(signature_->inputs[spec], forms[input], static_cast<int>(input - spec));
 }
 

@@ -31,11 +31,12 @@ std::string values_text(const Elements& values) {
 std::string operand_line(const Signature& signature, const Call& call, size_t slot) {
   const Operand& operand = call.at(slot);
   const bool is_input = slot < call.inputs.size();
-  std::string line = is_input ? signature.input_name(slot)
+  std::string line = is_input ? signature.input_name(slot, call.inputs.size())
                               : "-> " + signature.output_name(slot - call.inputs.size());
   if (!operand.present) return line + ": absent";
   line += fmt::format(": {}{}", name_of(operand.dtype), to_string(operand.shape));
-  if (operand.alias >= 0) return line + ", in the memory of " + signature.input_name(operand.alias);
+  if (operand.alias >= 0)
+    return line + ", in the memory of " + signature.input_name(operand.alias, call.inputs.size());
   if (is_input) line += " = " + values_text(operand.values);
   if (is_input && is_block(operand.dtype))
     line += ", the bytes of " + values_text(decoded(operand.values));

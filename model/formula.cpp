@@ -73,6 +73,10 @@ int Formula::add(const Node& given) {
 
 void Formula::reset(const Call& for_call, DType result, const Numerics& declared) {
   call = &for_call;
+  own_inputs = for_call.inputs.size();
+  later_inputs.clear();
+  keeps_gradients = false;
+  gradients.clear();
   numerics = &declared;
   magnitudes.clear();
   decoded_inputs.clear();
@@ -86,6 +90,36 @@ void Formula::reset(const Call& for_call, DType result, const Numerics& declared
   is_checked = false;
   reads_values = false;
   steps_in_use_ = 0;
+}
+
+void Formula::prune() {
+  // A node's new number, or -1. Those that are needed are first marked with 0.
+  std::vector<int> renamed(nodes.size(), -1);
+  const auto each_root = [&](const auto& visit) {
+    for (Output& output : outputs) {
+      visit(output.node);
+      if (output.scale >= 0) visit(output.scale);
+    }
+    for (auto& [node, input] : decoded_inputs) visit(node);
+  };
+  each_root([&](int id) { renamed[id] = 0; });
+  for (size_t id = nodes.size(); id-- > 0;) {
+    if (renamed[id] == 0)
+      for_each_operand(nodes[id], [&](size_t, int operand) { renamed[operand] = 0; });
+  }
+  int kept = 0;
+  steps_in_use_ = 0;
+  for (size_t id = 0; id < nodes.size(); ++id) {
+    if (renamed[id] < 0) continue;
+    Node& node = nodes[kept] = nodes[id];
+    for (int& operand : node.operands) operand = operand < 0 ? operand : renamed[operand];
+    steps_in_use_ |= bit_of(node.step);
+    renamed[id] = kept++;
+  }
+  nodes.resize(kept);
+  each_root([&](int& id) { id = renamed[id]; });
+  magnitudes.clear();
+  gradients.clear();
 }
 
 bool Formula::is_movement(int node, DType dtype) const {

@@ -178,6 +178,8 @@ void read_inputs(const Field& field, Target& target) {
     if (!entry) continue;
     const Table table(*entry, {"dtype", "values", "constant", "present", "rank", "same_as",
                                "layouts", "order", "alignment"});
+    if (const size_t shared = signature.input_index(i); shared != i)
+      entry->fail(fmt::format("it shares what is declared for '{}'", names[shared]));
     const OperandText& text = signature.inputs[i].text;
     InputLimit& limit = limits.inputs[i];
     if (const auto dtype = table.find("dtype")) limit.dtype = read_input_type(*dtype, signature, i);

@@ -3,30 +3,12 @@
 #include <opfuzz/model/operator.h>
 
 #include <algorithm>
-#include <map>
-#include <mutex>
 #include <utility>
 
 #include "model/cancellation.h"
 #include "model/validation.h"
 
 namespace opfuzz {
-namespace {
-
-struct Entry {
-  std::vector<Operator (*)()> definitions;
-  std::optional<Operator> op;
-  std::vector<const Operator*> owned;  ///< The last hides the others. Empty if it has definitions.
-};
-
-std::mutex registry_mutex;
-
-std::map<std::string, Entry>& registry() {
-  static std::map<std::string, Entry> operators;
-  return operators;
-}
-
-}  // namespace
 
 void Operator::build(Formula& formula, const Call& call, DType result_dtype,
                      const Numerics& numerics) const {
@@ -73,58 +55,14 @@ bool Operator::gives_shapes_of(const Call& call, const Numerics& numerics) const
                             &Operand::shape);
 }
 
-bool register_operator(std::string_view name, Operator (*define)()) {
-  const std::scoped_lock lock(registry_mutex);
-  registry()[folded(name)].definitions.push_back(define);
-  return true;
-}
-
-OwnedOperator::OwnedOperator(std::string_view name, std::string signature,
-                             const std::function<void(Operator&)>& define)
-    : signature_(std::move(signature)), op_(name, signature_) {
-  if (is_permanent_operator(name)) throw Error(fmt::format("operator '{}' is defined twice", name));
-  define(op_);
-  if (!op_.record) throw Error(fmt::format("operator '{}' has no formula", name));
-  const std::scoped_lock lock(registry_mutex);
-  registry()[folded(name)].owned.push_back(&op_);
-}
-
-OwnedOperator::~OwnedOperator() {
-  const std::scoped_lock lock(registry_mutex);
-  const auto found = registry().find(folded(op_.name));
-  Entry& entry = found->second;
-  std::erase(entry.owned, &op_);
-  if (entry.owned.empty() && entry.definitions.empty()) registry().erase(found);
-}
-
-bool is_permanent_operator(std::string_view name) {
-  const std::scoped_lock lock(registry_mutex);
-  const auto found = registry().find(folded(name));
-  return found != registry().end() && !found->second.definitions.empty();
-}
-
-std::vector<std::string> operator_names() {
-  const std::scoped_lock lock(registry_mutex);
-  std::vector<std::string> names;
-  for (const auto& entry : registry()) names.push_back(entry.first);
-  return names;
-}
-
-const Operator& find_operator(std::string_view name) {
-  std::unique_lock lock(registry_mutex);
-  const auto found = registry().find(folded(name));
-  if (found == registry().end()) {
-    lock.unlock();
-    throw Error(unknown_name("operator", name, operator_names()));
-  }
-  Entry& entry = found->second;
-  if (!entry.owned.empty()) return *entry.owned.back();
-  if (entry.definitions.size() > 1)
-    throw Error(fmt::format("operator '{}' is defined twice", name));
-  if (entry.op) return *entry.op;
-  Operator op = entry.definitions[0]();
-  if (!op.record) throw Error(fmt::format("operator '{}' has no formula", name));
-  return entry.op.emplace(std::move(op));
+bool Operator::has_gradient() const {
+  const auto is_real = [](const OperandSpec& spec) { return spec.text.has_gradient(); };
+  const auto is_variadic = [](const OperandSpec& spec) { return spec.text.variadic; };
+  // A conversion's gradient is a conversion.
+  return differentiate != nullptr && !inspect && !tolerance && types.contains(DType::f32) &&
+         result_types.empty() && std::ranges::any_of(signature.inputs, is_real) &&
+         std::ranges::any_of(signature.outputs, is_real) &&
+         !(is_variadic(signature.inputs.back()) && is_variadic(signature.outputs.back()));
 }
 
 }  // namespace opfuzz

@@ -94,9 +94,10 @@ void Profile::inherit(const Field& name_or_path, const std::filesystem::path& fo
 }
 
 void Profile::add(const Field& numerics, const std::string& op, const std::string& kernel) {
+  // What holds for an operator holds for its gradient, unless that has a section of its own.
   const auto add_table = [&](const std::string& type, const std::string& key, const Field& value) {
     const int rank =
-        (kernel.empty() ? 0 : 8) + (op.empty() ? 0 : 4) +
+        (kernel.empty() ? 0 : 16) + (op.empty() ? 0 : (op.ends_with(kBackwardSuffix) ? 8 : 4)) +
         (type.empty() ? 0
                       : (type.find('-') != std::string::npos ? 3 : (type == kQuantized ? 2 : 1)));
     for (Setting& setting : read_settings(key, value)) {
@@ -142,7 +143,9 @@ std::vector<const Setting*> Profile::settings(const ProfileQuery& query) const {
                            rule.type == query.weights ||
                            (query.dtype && rule.type == name_of(*query.dtype)) ||
                            (query.is_quantized && rule.type == kQuantized);
-    if (type_fits && (rule.op.empty() || rule.op == query.op) &&
+    if (type_fits &&
+        (rule.op.empty() || rule.op == query.op ||
+         rule.op + std::string(kBackwardSuffix) == query.op) &&
         (rule.kernel.empty() || rule.kernel == query.kernel)) {
       rules.push_back(&rule);
     }

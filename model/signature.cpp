@@ -47,10 +47,8 @@ Term parse_term(std::string_view text, Signature& signature) {
   return term;
 }
 
-std::string operand_name(const std::vector<OperandSpec>& specs, size_t position) {
-  const size_t spec = std::min(position, specs.size() - 1);
-  const OperandText& text = specs[spec].text;
-  return text.variadic ? fmt::format("{}[{}]", text.name, position - spec) : std::string(text.name);
+std::string operand_name(const OperandText& text, size_t repetition) {
+  return text.variadic ? fmt::format("{}[{}]", text.name, repetition) : std::string(text.name);
 }
 
 template <class List, class Key, class Member>
@@ -61,11 +59,17 @@ int position_in(const List& list, const Key& key, Member member) {
 
 }  // namespace
 
-Signature::Signature(std::string_view signature_text) : text(signature_text) {
-  const SignatureText parsed(text);
+Signature::Signature(std::string_view signature_text) : Signature(signature_text, SIZE_MAX) {}
+
+Signature::Signature(std::string_view signature_text, size_t patterned_inputs)
+    : owned_text_(std::make_shared<std::string>(signature_text)),
+      parsed_(std::make_shared<SignatureText>(*owned_text_)) {
+  const SignatureText& parsed = *parsed_;
+  text = *owned_text_;
+  patterned = std::min(parsed.inputs, patterned_inputs);
   for (size_t i = 0; i < parsed.count; ++i) {
     OperandSpec spec{parsed.operands[i], {}};
-    if (i < parsed.inputs && !spec.text.has_pattern) {
+    if (i < patterned && !spec.text.has_pattern) {
       throw Error(
           fmt::format("input '{}' needs a shape in the signature '{}'", spec.text.name, text));
     }
@@ -77,24 +81,53 @@ Signature::Signature(std::string_view signature_text) : text(signature_text) {
   if (inputs.empty() || outputs.empty()) {
     throw Error(fmt::format("the signature '{}' needs an input and an output", text));
   }
+  while (last_index_ + 1 < inputs.size() && !inputs[last_index_].text.variadic) ++last_index_;
 }
 
-const OperandSpec& Signature::input(size_t position) const {
-  return inputs[std::min(position, inputs.size() - 1)];
+Signature Signature::backward() const {
+  Signature result(BackwardText(text).text(), inputs.size());
+  result.saved_outputs = outputs.size();
+  result.dimensions = dimensions;
+  result.attributes = attributes;
+  // The forward outputs' patterns still tell the generator how large a case gets.
+  for (size_t i = 0; i < outputs.size(); ++i)
+    result.inputs[inputs.size() + i].terms = outputs[i].terms;
+  return result;
 }
+
+size_t Signature::first_position(size_t input, size_t count) const {
+  return parsed_->positions_of(input, std::max(count, inputs.size())).first;
+}
+
+bool Signature::is_saved(const Call& call, size_t position) const {
+  return position < call.inputs.size() && position >= own_inputs(call.inputs.size()) &&
+         !is_incoming(call, position);
+}
+
+bool Signature::is_incoming(const Call& call, size_t position) const {
+  return saved_outputs > 0 && position < call.inputs.size() &&
+         position >= first_position(patterned + saved_outputs, call.inputs.size());
+}
+
+const OperandSpec& Signature::input(size_t position) const { return inputs[input_index(position)]; }
 
 const OperandSpec& Signature::output(size_t position) const {
   return outputs[std::min(position, outputs.size() - 1)];
 }
 
-std::string Signature::input_name(size_t position) const { return operand_name(inputs, position); }
+std::string Signature::input_name(size_t position, size_t count) const {
+  size_t input = inputs.size() - 1;
+  while (first_position(input, count) > position) --input;
+  return operand_name(inputs[input].text, position - first_position(input, count));
+}
 
 std::string Signature::output_name(size_t position) const {
-  return operand_name(outputs, position);
+  return operand_name(output(position).text, position + 1 - outputs.size());
 }
 
 std::string Signature::describe_slot(const Call& call, size_t slot) const {
-  if (slot < call.inputs.size()) return fmt::format("input '{}'", input_name(slot));
+  if (slot < call.inputs.size())
+    return fmt::format("input '{}'", input_name(slot, call.inputs.size()));
   return fmt::format("output '{}'", output_name(slot - call.inputs.size()));
 }
 

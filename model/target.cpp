@@ -178,7 +178,7 @@ void Target::set_numerics(Numerics declared) {
 }
 
 const InputLimit& Target::input_limit(size_t position) const {
-  return limits.inputs[std::min(position, limits.inputs.size() - 1)];
+  return limits.inputs[op->signature.input_index(position)];
 }
 
 DType Target::input_dtype(size_t position) const {
@@ -187,7 +187,12 @@ DType Target::input_dtype(size_t position) const {
 }
 
 DType Target::output_dtype(size_t position) const {
-  return op->signature.output(position).text.dtype(dtype, weight_dtype, result_dtype);
+  const OperandText& text = op->signature.output(position).text;
+  const DType usual = text.dtype(dtype, weight_dtype, result_dtype);
+  if (op->forward == nullptr) return usual;
+  // The gradient of an input that has a type of its own has that type too.
+  const int input = op->signature.find_input(text.name.substr(kGradientPrefix.size()));
+  return limits.inputs[input].dtype.value_or(usual);
 }
 
 Arrangement Target::arrangement(size_t slot, size_t inputs) const {
@@ -263,16 +268,18 @@ bool Target::has_types_of(const Call& call) const {
 }
 
 const char* Target::refuses_structure(const Call& call, const Binding* binding) const {
-  for (const auto* operands : {&call.inputs, &call.outputs}) {
-    for (const Operand& operand : *operands) {
-      if (operand.shape.rank() > limits.max_rank) return "max_rank";
-      if (!limits.empty && operand.present && operand.size() == 0) return "empty";
-    }
+  // A gradient has its input's shape, or is empty if that is absent.
+  for (size_t slot = 0; slot < (op->forward != nullptr ? call.inputs.size() : call.slots());
+       ++slot) {
+    const Operand& operand = call.at(slot);
+    if (operand.shape.rank() > limits.max_rank) return "max_rank";
+    if (!limits.empty && operand.present && operand.size() == 0) return "empty";
   }
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     const Operand& input = call.inputs[i];
     if (input_limit(i).present.value_or(input.present) != input.present) return "present";
-    if (input.present && input.shape.rank() < limits.min_rank && is_main_input(i))
+    if (input.present && input.shape.rank() < limits.min_rank && is_main_input(i) &&
+        i < op->signature.own_inputs(call.inputs.size()))
       return "min_rank";
     if (input.present && input_limit(i).rank.value_or(input.shape.rank()) != input.shape.rank())
       return "rank";
@@ -309,7 +316,9 @@ const char* Target::refuses(const Case& c) const {
       const Operand& input = call.inputs[i];
       const InputLimit& limit = input_limit(i);
       if (limit.same_as >= 0 && input.values != call.inputs[limit.same_as].values) return "same_as";
-      if (limit.values && !admits_values(*limit.values, input.values)) return "values";
+      if (limit.values && !op->signature.is_saved(call, i) &&
+          !admits_values(*limit.values, input.values))
+        return "values";
       if (!limit.constant) continue;
       const std::vector<Operand>& first = c.calls[0].inputs;
       if (i >= first.size() || input.shape != first[i].shape || input.values != first[i].values) {

@@ -50,6 +50,10 @@ void validate_operands(const Operator& op, const Call& call, bool are_inputs) {
       if (!operand.present) continue;
       require(operand.dtype == text.fixed_type.value_or(operand.dtype), "it has the wrong type");
       require(operand.shape.rank() <= kMaxRank, "its rank is above 6");
+      require(!are_inputs || !op.signature.is_saved(call, i) ||
+                  (operand.alias < 0 &&
+                   (operand.size() == 0 || !has_repeats(operand.shape, operand.strides))),
+              "a saved output shares memory with nothing");
       require(operand.alias >= -1 &&
                   operand.alias < static_cast<int>(are_inputs ? i : call.inputs.size()),
               "it can only share memory with an earlier input");
@@ -78,6 +82,18 @@ void validate_shared_memory(const Call& call) {
   }
 }
 
+void validate_results_of_forward(const Operator& op, const Call& call, const Formula& formula) {
+  require(formula.own_inputs + formula.later_inputs.size() == call.inputs.size(),
+          "the call needs each output of the forward pass, and its gradient");
+  for (size_t i = formula.own_inputs; i < call.inputs.size(); ++i) {
+    const Shape& wanted = formula.later_inputs[i - formula.own_inputs];
+    if (call.inputs[i].shape == wanted) continue;
+    throw InvalidCase(fmt::format("{} has shape {}, but the forward pass gives {}",
+                                  op.signature.describe_slot(call, i),
+                                  to_string(call.inputs[i].shape), to_string(wanted)));
+  }
+}
+
 void validate_call(const Operator& op, const Call& call) {
   validate_inputs(op, call);
   validate_operands(op, call, true);
@@ -98,6 +114,7 @@ void validate_call(const Operator& op, const Call& call) {
                                   op.signature.output_name(i), to_string(call.outputs[i].shape),
                                   to_string(formula.outputs[i].shape)));
   }
+  validate_results_of_forward(op, call, formula);
   validate_operands(op, call, false);
   validate_shared_memory(call);
 }
@@ -107,8 +124,10 @@ void validate_call(const Operator& op, const Call& call) {
 void validate_inputs(const Operator& op, const Call& call) {
   const Signature& signature = op.signature;
   const size_t listed = signature.inputs.size();
-  const size_t most =
-      listed + (signature.inputs.back().text.variadic ? Signature::kMaxRepetitions - 1 : 0);
+  const size_t most = listed + (Signature::kMaxRepetitions - 1) *
+                                   static_cast<size_t>(std::ranges::count_if(
+                                       signature.inputs,
+                                       [](const OperandSpec& spec) { return spec.text.variadic; }));
   if (call.inputs.size() < listed || call.inputs.size() > most) {
     throw InvalidCase(fmt::format("{} cannot take {}: its signature is '{}'", op.name,
                                   counted(std::ssize(call.inputs), "input"), signature.text));

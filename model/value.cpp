@@ -259,6 +259,20 @@ Value unspecified(const Value& like) {
   return {formula, formula.add(node), like.shape()};
 }
 
+void detail::state_gradient(const Value& result, std::initializer_list<Value> operands,
+                            GradientRule rule, bool is_elementwise) {
+  std::vector<int> nodes;
+  for (const Value& operand : operands) nodes.push_back(operand.node());
+  result.formula().gradients.push_back(
+      {result.node(), std::move(nodes), std::move(rule), is_elementwise});
+}
+
+Value detached(const Value& x) {
+  if (!x.formula().keeps_gradients) return x;
+  return with_gradient(reshape(x, x.shape()), {},
+                       [](const Value&, const Value&) { return std::vector<Value>(); });
+}
+
 Value with_scale(const Value& x, const Value& scale) {
   return {x.formula(), x.node(), x.shape(), scale.node_in(x.formula(), x.shape())};
 }

@@ -1,5 +1,6 @@
 #include <opfuzz/oracles/oracle.h>
 
+#include "oracles/evaluation/output_job.h"
 #include "oracles/interval_judge.h"
 #include "oracles/lowering/lowering.h"
 #include "oracles/property_judge.h"
@@ -95,6 +96,13 @@ Elements Oracle::expected(size_t output) {
     throw Error(judges_->op->name + " is judged by its properties, and has no reference");
   const Operand& operand = judges_->formula->call->outputs[output];
   Elements values(operand.dtype, judges_->flat.outputs[output].size);
+  const oracle::OutputJob job(*judges_->op, judges_->flat, output, *judges_->numerics);
+  const bool is_narrow = job.is_exact || !job.arithmetic(oracle::Purpose::reference).needs_wide;
+  if (values.size() > 0 && kFloats.contains(operand.dtype) && is_narrow) {
+    using oracle::opfuzz_references;
+    OPFUZZ_ISA_FUNCTION(opfuzz_references)(job, values);
+    return values;
+  }
   for (int64_t i = 0; i < values.size(); ++i) values.set(i, reference(output, i));
   return values;
 }

@@ -7,6 +7,7 @@
 #include "oracles/integers/integer_domain.h"
 #include "oracles/integers/vector_integer_domain.h"
 #include "oracles/measurement.h"
+#include "oracles/references.h"
 
 namespace opfuzz::oracle {
 namespace {
@@ -90,6 +91,22 @@ void opfuzz_evaluate_exactly(const FlatFormula& formula, const FlatFormula::Outp
   results = range;
 }
 
+void opfuzz_references(const OutputJob& job, Elements& values) {
+  if (!job.is_exact) {
+    return for_each_reference<Doubles>(
+        job, [&](int64_t start, int64_t count, const double* references) {
+          for (int64_t i = 0; i < count && job.dtype != DType::f32; ++i)
+            values.set(start + i, references[i]);
+          // For narrower types, this would round twice.
+          if (job.dtype == DType::f32) encode_all(job.dtype, references, count, values.at(start));
+        });
+  }
+  Elements bits(DType::i64, values.size());
+  IntegerRange range{};
+  opfuzz_evaluate_exactly(job.formula, job.output, job.arithmetic(Purpose::reference), bits, range);
+  for (int64_t i = 0; i < values.size(); ++i) values.set_bits(i, bits.bits(i));
+}
+
 void opfuzz_measure_error(const OutputJob& job, const Elements& actual, MeasuredError& measured) {
   measured = measure_error<Doubles>(job, actual);
 }
@@ -129,14 +146,7 @@ int64_t opfuzz_measure(const OutputJob& job, const Elements& actual, ErrorStatis
     EstimateScreen<Doubles> screen(job, arithmetic, workspace);
     if (screen.gives_references()) return screen.run_all(actual, suspect, add);
   }
-  if (!job.is_exact) {
-    const Arithmetic exact = job.arithmetic(Purpose::reference);
-    Evaluator<EstimateDomain<Doubles>> evaluator(job.formula, job.output, exact, workspace);
-    for (int64_t start = 0; start < actual.size(); start += EstimateDomain<Doubles>::kBlock) {
-      const int64_t count = std::min(EstimateDomain<Doubles>::kBlock, actual.size() - start);
-      add(start, count, evaluator.read(job.output.node, start, count).lanes[0]);
-    }
-  }
+  if (!job.is_exact) for_each_reference<Doubles>(job, add);
   return job.is_exact || !arithmetic.needs_wide ? opfuzz_screen(job, arithmetic, actual, suspect)
                                                 : 0;
 }

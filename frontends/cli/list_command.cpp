@@ -15,8 +15,11 @@ std::string spaced(const std::vector<std::string>& words) {
 }
 
 std::vector<TextRow> operator_rows(const Selection& selection) {
-  std::vector<TextRow> rows{{"operator", "signature", "attributes", "types"}};
-  for (const std::string& name : operator_names()) {
+  std::vector<TextRow> rows{{"operator", "signature", "attributes", "types", "gradient"}};
+  std::vector<std::string> names = operator_names();
+  // A gradient has a row of its own only where it is asked for.
+  if (selection.names_operators()) std::ranges::move(gradient_names(), std::back_inserter(names));
+  for (const std::string& name : names) {
     const Operator& op = find_operator(name);
     std::vector<std::string> types;
     for (const DType dtype : op.types) {
@@ -24,7 +27,7 @@ std::vector<TextRow> operator_rows(const Selection& selection) {
     }
     if (selection.wants(op) && !types.empty()) {
       rows.push_back({name, std::string(op.signature.text), spaced(op.signature.attribute_names()),
-                      spaced(types)});
+                      spaced(types), op.has_gradient() ? "yes" : ""});
     }
   }
   return rows;

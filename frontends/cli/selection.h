@@ -14,6 +14,7 @@ class Selection {
   void add_profile_options(CLI::App& command);
 
   bool has_plugin() const { return !plugin_.empty(); }
+  bool names_operators() const { return !filter.ops.empty(); }
   bool wants(const Operator& op) const;
   bool wants(DType dtype) const;
   /// Throws Error if a filter matches nothing.

@@ -38,16 +38,38 @@ int64_t largest_step(const Formula& formula) {
   return largest;
 }
 
-/// Records formulas by calling Python, and remembers the latest. The GIL guards it.
+/// The generator sizes a case by its operands, but a step may be as large as the square of one.
+void require_affordable(const Formula& formula, int64_t known_step) {
+  constexpr int64_t kMostGrowth = 16;
+  int64_t largest = 0;
+  for (const Operand& input : formula.call->inputs) largest = std::max(largest, input.size());
+  require(largest_step(formula) <= std::max({known_step, int64_t{1} << 20, kMostGrowth * largest}),
+          "a step of the reference is too large beside its inputs");
+}
+
+std::vector<IndexUse> call_python(nb::handle record, Formula& formula) {
+  try {
+    const nb::object recording = nb::cast(Recording{&formula});
+    record(recording);
+    return nb::cast<Recording&>(recording).index_uses;
+  } catch (const nb::python_error& error) {
+    const std::string message = nb::str(error.value()).c_str();
+    if (error.matches(nb::module_::import_("opfuzz._core.formulas").attr("InvalidCase")))
+      throw InvalidCase(message);
+    throw Error(message.empty() ? error.what() : message);
+  }
+}
+
+/// Remembers the latest formulas, since tracing one takes long. The GIL guards it.
 class Tracer {
  public:
-  /// Whoever owns the operator keeps `record` alive. A strong reference would hide a cycle from
-  /// Python's collector.
-  Tracer(nb::handle record, int64_t known_step)
-      : record_(record), affordable_step_(std::max(known_step, int64_t{1} << 20)) {}
+  using Function = std::function<std::vector<IndexUse>(Formula&)>;
+  explicit Tracer(Function trace) : trace_(std::move(trace)) {}
 
   std::vector<IndexUse> record(Formula& formula) {
     const nb::gil_scoped_acquire gil;
+    // The rules of stated gradients point into one formula, and so cannot be copied to another.
+    if (formula.keeps_gradients) return trace_(formula);
     const auto found =
         std::ranges::find_if(traces_, [&](const Trace& trace) { return trace.serves(formula); });
     if (found == traces_.end()) return trace_and_remember(formula);
@@ -74,8 +96,12 @@ class Tracer {
       const auto are_alike = [](const Operand& a, const Operand& b) {
         return a.present == b.present && a.dtype == b.dtype && a.shape == b.shape;
       };
+      // A backward pass's further inputs follow from those before them.
       return formula.result_dtype == wanted.result_dtype &&
-             std::ranges::equal(inputs, wanted.call->inputs, are_alike) &&
+             inputs.size() == wanted.call->inputs.size() &&
+             std::ranges::equal(std::span(inputs).first(formula.own_inputs),
+                                std::span(wanted.call->inputs).first(formula.own_inputs),
+                                are_alike) &&
              numerics == *wanted.numerics;
     }
     size_t bytes() const {
@@ -86,8 +112,7 @@ class Tracer {
   };
 
   std::vector<IndexUse> trace_and_remember(Formula& formula) {
-    Trace trace{.numerics = *formula.numerics, .index_uses = call_python(formula)};
-    require_affordable(formula);
+    Trace trace{.numerics = *formula.numerics, .index_uses = trace_(formula)};
     if (formula.reads_values) return trace.index_uses;
     trace.formula = formula;
     for (const Operand& input : formula.call->inputs)
@@ -102,30 +127,7 @@ class Tracer {
     return traces_.front().index_uses;
   }
 
-  /// The generator sizes a case by its operands, but a step may be as large as the square of one.
-  void require_affordable(const Formula& formula) const {
-    constexpr int64_t kMostGrowth = 16;
-    int64_t largest = 0;
-    for (const Operand& input : formula.call->inputs) largest = std::max(largest, input.size());
-    require(largest_step(formula) <= std::max(affordable_step_, kMostGrowth * largest),
-            "a step of the reference is too large beside its inputs");
-  }
-
-  std::vector<IndexUse> call_python(Formula& formula) const {
-    try {
-      const nb::object recording = nb::cast(Recording{&formula});
-      record_(recording);
-      return nb::cast<Recording&>(recording).index_uses;
-    } catch (const nb::python_error& error) {
-      const std::string message = nb::str(error.value()).c_str();
-      if (error.matches(nb::module_::import_("opfuzz._core.formulas").attr("InvalidCase")))
-        throw InvalidCase(message);
-      throw Error(message.empty() ? error.what() : message);
-    }
-  }
-
-  nb::handle record_;
-  int64_t affordable_step_;
+  Function trace_;
   std::list<Trace> traces_;  ///< The latest first.
 };
 
@@ -167,16 +169,33 @@ void bring_indices_in_range(Tracer& tracer, Choices& choices, Call& call) {
   }
 }
 
-void make_traced(OwnedOperator* place, std::string_view name, std::string signature,
+Operator traced_backward(const Operator& forward) {
+  Operator op = backward_of(forward);
+  const auto tracer = std::make_shared<Tracer>([record = op.record](Formula& formula) {
+    record(formula);
+    return std::vector<IndexUse>();
+  });
+  op.record = [tracer](Formula& formula) { tracer->record(formula); };
+  return op;
+}
+
+void make_traced(OwnedOperator* place, std::string_view name, std::string_view signature,
                  nb::handle record, const std::vector<std::pair<double, double>>& hints,
                  bool has_indices, int64_t known_step) {
-  const auto tracer = std::make_shared<Tracer>(record, known_step);
-  new (place) OwnedOperator(name, std::move(signature), [&](Operator& op) {
+  // Whoever owns the operator keeps `record` alive. A strong reference would hide a cycle from
+  // Python's collector.
+  const auto tracer = std::make_shared<Tracer>([record, known_step](Formula& formula) {
+    std::vector<IndexUse> uses = call_python(record, formula);
+    require_affordable(formula, known_step);
+    return uses;
+  });
+  new (place) OwnedOperator(name, signature, [&](Operator& op) {
     op.summary = "Traced from Python";
     op.types = kAllTypes;
     for (size_t i = 0; i < op.hints.size(); ++i)
       op.hints[i] = {hints.at(i).first, hints.at(i).second};
     op.record = [tracer](Formula& formula) { tracer->record(formula); };
+    op.differentiate = traced_backward;
     if (!has_indices) return;
     op.adjust_values = [tracer](Choices& choices, Call& call) {
       bring_indices_in_range(*tracer, choices, call);
@@ -229,7 +248,7 @@ std::vector<Shape> sample_shapes(std::string_view text, int rank, const Dims& ex
 nb::list inputs_of(const Recording& recording) {
   nb::list inputs;
   Formula& formula = *recording.formula;
-  for (size_t i = 0; i < formula.call->inputs.size(); ++i) {
+  for (size_t i = 0; i < formula.own_inputs; ++i) {
     const Operand& input = formula.call->inputs[i];
     if (input.present) {
       inputs.append(nb::make_tuple(Value::input(formula, i), input.dtype));
@@ -274,6 +293,8 @@ void bind_traced_operators(nb::module_& module) {
   using namespace nb::literals;
   nb::class_<Recording>(module, "Recording")
       .def_prop_ro("result_dtype", [](const Recording& self) { return self.formula->result_dtype; })
+      .def_prop_ro("is_for_gradient",
+                   [](const Recording& self) { return self.formula->keeps_gradients; })
       .def_prop_ro("has_indices", [](const Recording& self) { return !self.index_uses.empty(); })
       .def_prop_ro("largest_step",
                    [](const Recording& self) { return largest_step(*self.formula); })

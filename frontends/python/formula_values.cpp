@@ -46,7 +46,7 @@ class StoringIntermediates {
 Value apply_operator(std::string_view name, DType dtype,
                      const std::vector<std::optional<Value>>& given, const nb::dict& keywords,
                      bool unfused) {
-  const Operator& op = find_operator(name);
+  const Operator& op = built_in_operator(name);
   std::vector<Value> inputs;
   inputs.reserve(given.size());
   for (const std::optional<Value>& input : given) inputs.push_back(input.value_or(Value()));
@@ -152,6 +152,7 @@ void bind_elementwise(nb::module_& module) {
                                                {"erf", erf},
                                                {"is_nan", is_nan},
                                                {"limit", limit},
+                                               {"detached", detached},
                                                {"may_be_skipped", may_be_skipped},
                                                {"unspecified", unspecified},
                                                {"scale_of", scale_of}})

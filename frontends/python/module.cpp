@@ -13,7 +13,7 @@ nb::tuple signature_of(std::string_view name) {
   const auto described = [](const std::vector<OperandSpec>& operands) {
     nb::list list;
     for (const auto& [text, terms] : operands)
-      list.append(nb::make_tuple(text.name, text.optional, text.variadic));
+      list.append(nb::make_tuple(text.name, text.optional, text.variadic, text.has_gradient()));
     return list;
   };
   return nb::make_tuple(op.name, described(op.signature.inputs), described(op.signature.outputs),

@@ -46,8 +46,8 @@ nb::object operand_of(const Target& target, const Case& c, const Call& call, siz
     values.append(static_cast<double>(operand.values.value(i)));
   }
   nb::dict record;
-  record["name"] =
-      is_input ? signature.input_name(slot) : signature.output_name(slot - call.inputs.size());
+  record["name"] = is_input ? signature.input_name(slot, call.inputs.size())
+                            : signature.output_name(slot - call.inputs.size());
   record["dtype"] = name_of(operand.dtype);
   record["shape"] = tuple_of(operand.shape);
   record["strides"] = tuple_of(operand.strides);

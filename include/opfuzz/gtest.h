@@ -82,7 +82,7 @@ struct TypeList {
   size_t count = 0;
   std::array<std::string_view, SignatureText::kMaxOperands> own_types{};  ///< By slot.
 
-  constexpr TypeList(std::string_view list, const SignatureText& signature) {
+  constexpr TypeList(std::string_view list, const SignatureText& signature, bool is_backward) {
     for (size_t comma = 0; comma != std::string_view::npos; list = list.substr(comma + 1)) {
       comma = list.find(',');
       const std::string_view label = list.substr(0, comma);
@@ -92,6 +92,11 @@ struct TypeList {
           if (++slot == signature.inputs) throw Error("the operator has no such input");
         }
         own_types[slot] = checked(label.substr(colon + 1));
+        for (size_t output = signature.inputs; output < signature.count; ++output) {
+          const std::string_view name = signature.operands[output].name;
+          if (is_backward && name.substr(kGradientPrefix.size()) == signature.operands[slot].name)
+            own_types[output] = own_types[slot];
+        }
         continue;
       }
       const size_t first = label.find('-');
@@ -106,6 +111,7 @@ struct TypeList {
   constexpr std::string_view name(const SignatureText& signature, size_t label, size_t slot) const {
     const OperandText& operand = signature.operands[slot];
     if (!own_types[slot].empty()) return own_types[slot];
+    if (operand.role == TypeRole::statistic) return labels[label][0] == "f64" ? "f64" : "f32";
     return operand.fixed_type ? name_of(*operand.fixed_type)
                               : labels[label][static_cast<size_t>(operand.role)];
   }
@@ -125,15 +131,17 @@ struct TypeList {
 };
 
 template <class Attributes, OperatorName Types>
-inline constexpr TypeList kTypeList(std::string_view(Types.letters.data()), Attributes::kSignature);
+inline constexpr TypeList kTypeList(
+    Types.text(), Attributes::kSignature, requires { Attributes::kBackward; });
 
 template <class Attributes, class Element, size_t Slot>
 auto argument(const opfuzz_call& call) {
   constexpr size_t kInputs = Attributes::kSignature.inputs;
   using T = std::conditional_t<(Slot < kInputs), const Element, Element>;
-  const auto tensors = Slot < kInputs
-                           ? std::span(call.inputs, call.num_inputs).subspan(Slot)
-                           : std::span(call.outputs, call.num_outputs).subspan(Slot - kInputs);
+  const auto given = Slot < kInputs ? std::span(call.inputs, call.num_inputs)
+                                    : std::span(call.outputs, call.num_outputs);
+  const auto [first, count] = Attributes::kSignature.positions_of(Slot, given.size());
+  const auto tensors = given.subspan(first, count);
   if constexpr (Attributes::kSignature.operands[Slot].variadic) {
     std::vector<Tensor<T>> all;
     for (const DLTensor& tensor : tensors) all.push_back(tensor_from<T>(tensor));

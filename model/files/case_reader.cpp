@@ -93,9 +93,10 @@ Call read_call(const Field& field, const Signature& signature, int64_t& room) {
     for (const AttributeSpec& spec : signature.attributes)
       call.attributes.push_back(read_attribute(attributes, spec, result));
   }
-  for (const Field& input : table["inputs"].items(kMostOperands)) {
+  const std::vector<Field> inputs = table["inputs"].items(kMostOperands);
+  for (const Field& input : inputs) {
     call.inputs.push_back(
-        read_operand(input, signature.input_name(call.inputs.size()), true, room));
+        read_operand(input, signature.input_name(call.inputs.size(), inputs.size()), true, room));
   }
   return call;
 }

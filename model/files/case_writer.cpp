@@ -110,7 +110,7 @@ void write_call(const Signature& signature, const Call& call, std::string& text)
   text += "      \"inputs\": [";
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     text += i == 0 ? "\n        " : ",\n        ";
-    write_operand(call.inputs[i], signature.input_name(i), true, text);
+    write_operand(call.inputs[i], signature.input_name(i, call.inputs.size()), true, text);
   }
   text += "\n      ],\n      \"outputs\": [";
   for (size_t i = 0; i < call.outputs.size(); ++i) {

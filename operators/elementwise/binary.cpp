@@ -1,3 +1,4 @@
+#include <opfuzz/operators/building_blocks.h>
 #include <opfuzz/operators/define.h>
 
 namespace opfuzz {
@@ -53,7 +54,12 @@ OPFUZZ_OPERATOR(div, "a[~dims...], b[~dims...] -> y") {
       require(!overflows_when_negated(a.operand()) || !holds(divisors, -1),
               "an integer division may overflow");
     }
-    return lone_quotient(a, b);
+    return with_gradient(lone_quotient(a, b), {a, b}, [=](const Value& g, const Value& y) {
+      const Value inverse = 1 / b;
+      return std::vector{
+          g * inverse,
+          -g * any_of(a * any_of(inverse * inverse, 1 / intermediate(square(b))), y * inverse)};
+    });
   });
   op.adjust_values = [](Choices& /*choices*/, Call& call) {
     Elements& divisors = call.inputs[1].values;

@@ -6,8 +6,12 @@ OPFUZZ_OPERATOR(swiglu, "gate[dims...], up[dims...] -> y") {
   op.formula([](const Value& gate, const Value& up) {
     const Value share = sigmoid(gate);
     const Value fused = product(limit(gate), share, up);
-    if (!gate.numerics().stored_intermediates) return fused;
-    return any_of(fused, intermediate(limit(gate) * intermediate(share)) * up);
+    const Value y = gate.numerics().stored_intermediates
+                        ? any_of(fused, intermediate(limit(gate) * intermediate(share)) * up)
+                        : fused;
+    return with_gradient(y, {gate, up}, [=](const Value& g, const Value&) {
+      return std::vector{g * up * silu_slope(gate), g * gate * share};
+    });
   });
 }
 
@@ -15,10 +19,15 @@ OPFUZZ_OPERATOR(geglu, "gate[dims...], up[dims...] -> y",
                 (Text, approximate, text({"none", "tanh"}))) {
   op.summary = "gelu(gate) * up";
   op.formula([](const Value& gate, const Value& up, const auto& attrs) {
-    const Value share = gelu_gate(gate, attrs.approximate == "tanh");
+    const bool uses_tanh = attrs.approximate == "tanh";
+    const Value share = gelu_gate(gate, uses_tanh);
     const Value gelu =
         declared("gelu", any_of(limit(gate) * share, 0.5 * (limit(gate) * (2 * share))), gate);
-    return with_scale(any_of(intermediate(gelu) * up, product(limit(gate), share, up)),
-                      gate * up / 2);
+    const Value y = any_of(intermediate(gelu) * up, product(limit(gate), share, up));
+    return with_gradient(with_scale(y, gate * up / 2), {gate, up},
+                         [=](const Value& g, const Value&) {
+                           return std::vector{g * up * gelu_slope(gate, uses_tanh),
+                                              g * any_of(gate * gelu_gate(gate, uses_tanh), gelu)};
+                         });
   });
 }

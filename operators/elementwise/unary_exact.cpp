@@ -18,16 +18,19 @@ OPFUZZ_OPERATOR(floor, "x[dims...] -> y") {
   op.summary = "Rounds down";
   op.checks_zero_sign = true;
   op.formula([](const Value& x) { return floor(x); });
+  op.differentiate = nullptr;
 }
 
 OPFUZZ_OPERATOR(ceil, "x[dims...] -> y") {
   op.summary = "Rounds up";
   op.checks_zero_sign = true;
   op.formula([](const Value& x) { return ceil(x); });
+  op.differentiate = nullptr;
 }
 
 OPFUZZ_OPERATOR(round, "x[dims...] -> y") {
   op.summary = "Ties go to even";
   op.checks_zero_sign = true;
   op.formula([](const Value& x) { return round(x); });
+  op.differentiate = nullptr;
 }

@@ -53,6 +53,7 @@ OPFUZZ_OPERATOR(quantized_linear,
       "middle";
   op.types = {DType::f32, DType::f16, DType::bf16};
   op.weight_types = kBytes | kNibbles;
+  op.differentiate = nullptr;
   op.quantizes_activations = true;
   // Kernels sum a group of bytes in 32 bits.
   op.dimension("block").max = 1 << 15;

@@ -10,7 +10,7 @@ namespace {
 
 /// The float operator of this name, with attributes of its own.
 Value applied(std::string_view name, const Value& x, std::vector<Attribute> attributes = {}) {
-  return find_operator(name).apply({&x, 1}, std::move(attributes), DType::f32)[0];
+  return built_in_operator(name).apply({&x, 1}, std::move(attributes), DType::f32)[0];
 }
 
 Value activated(std::string_view function, const Value& x, double alpha) {

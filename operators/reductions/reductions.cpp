@@ -1,8 +1,6 @@
 #include <opfuzz/operators/building_blocks.h>
 #include <opfuzz/operators/define.h>
 
-#include <cmath>
-
 namespace opfuzz {
 namespace {
 
@@ -12,19 +10,6 @@ auto reducing(Value (*reduce)(const Value&, const Dims&)) {
     const Value reduced = reduce(x, attrs.axes);
     return attrs.keepdims ? reduced : squeeze(reduced, attrs.axes);
   };
-}
-
-Value log_sum_exp(const Value& x, const Dims& axes) {
-  const SoftmaxParts parts(x, axes);
-  Value plain = parts.peak + intermediate(log(parts.total));
-  if (x.numerics().stored_intermediates) {
-    // Where each step is a pass of its own, the differences from the peak are stored too.
-    const Value terms = intermediate(exp(intermediate(parts.shifted)));
-    plain = any_of(plain, parts.peak + intermediate(log(intermediate(sum(terms, axes)))));
-  }
-  // With an infinite peak the formula gives NaN, and the limit is that peak.
-  const Value y = any_of(select(abs(parts.peak) < HUGE_VAL, plain, parts.peak), plain);
-  return with_scale(y, maximum(abs(parts.peak), 1));
 }
 
 }  // namespace

@@ -43,6 +43,9 @@ OPFUZZ_ISA_EXPORT int64_t opfuzz_screen(const OutputJob& job, const Arithmetic& 
 int64_t screen_wide(const OutputJob& job, const Arithmetic& arithmetic, const Elements& actual,
                     const Suspect& suspect);
 
+/// The references, worked out in doubles and rounded to the output's type, which is a float.
+OPFUZZ_ISA_EXPORT void opfuzz_references(const OutputJob& job, Elements& values);
+
 /// See Oracle::closeness.
 OPFUZZ_ISA_EXPORT double opfuzz_closeness(const OutputJob& job, const Elements& actual);
 

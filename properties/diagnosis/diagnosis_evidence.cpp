@@ -172,6 +172,7 @@ bool Diagnosis::has_steady_error(const Evidence& evidence) {
       for (int64_t i = 0; is_float(input.dtype) && i < input.values.size(); ++i)
         input.values.set_bits(i, encode(input.dtype, input.values.value(i) * factor));
     }
+    settle_values(declared_, call);
     if (!declared_.takes(scaled) || hangs(checker_.check(declared_, scaled))) return false;
     const auto& outputs = checker_.execution().outputs;
     if (outputs.size() <= failure.call) return false;
@@ -202,7 +203,7 @@ bool Diagnosis::loses_every_nan(const Presentation& seen) {
     Choices choices(seed);
     generator.redraw_values(choices, c, ValueClass::moderate);
     if (input) c.calls[0].inputs[*input].values.fill_bits(encode(call.inputs[*input].dtype, NAN));
-    settle_shared_memory(c.calls[0]);
+    settle_values(declared_, c.calls[0]);
     if (!declared_.takes(c)) return;
     const Outcome outcome = checker_.check(declared_, c);
     if (checker_.execution().outputs.empty()) return;
@@ -225,7 +226,8 @@ bool Diagnosis::loses_every_nan(const Presentation& seen) {
   has_kept = false;
   for (size_t input = 0; input < call.inputs.size(); ++input) {
     const bool is_scale = declared_.op->hint_for(input).part == Part::scale;
-    if (call.inputs[input].size() > 0 && is_float(call.inputs[input].dtype) && !is_scale)
+    if (call.inputs[input].size() > 0 && is_float(call.inputs[input].dtype) && !is_scale &&
+        !declared_.op->signature.is_saved(call, input))
       probe(input, input);
   }
   return !has_kept;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "generators/call_parts.h"
 #include "generators/reshaping.h"
 #include "model/row_tracing.h"
 #include "model/validation.h"
@@ -58,7 +59,7 @@ void add_single_rows(const Target& target, const Call& call, std::vector<Variant
       try {
         crop(target, alone.call, variable, {{row, row + 1}});
         refit_call(target, alone.call);
-        settle_shared_memory(alone.call);
+        settle_values(target, alone.call);
         validate({target.op->name, {alone.call}});
       } catch (const InvalidCase&) {
         continue;  // An attribute refers to the other rows.

@@ -25,7 +25,7 @@ std::string inputs_text(const Signature& signature, const Call& call, std::vecto
     const Operand& operand = call.inputs[input];
     parts.push_back(listed == kListedInputs
                         ? "..."
-                        : fmt::format("{}{} = {}", signature.input_name(input),
+                        : fmt::format("{}{} = {}", signature.input_name(input, call.inputs.size()),
                                       to_string(unravel(position, operand.shape)),
                                       element_text(operand.dtype, operand.values.bits(position))));
   }

@@ -45,7 +45,7 @@ Corpus::Corpus(const Manifest& manifest, const RunOptions& options) {
 
 void Corpus::add(const fs::path& entry, const RunOptions& options) {
   const std::string name = folded(entry.filename().string());
-  const bool is_operators = std::ranges::count(operator_names(), name) > 0;
+  const bool is_operators = is_operator(name);
   if (name.starts_with('.') || (is_operators && !by_operator_.contains(name))) return;
   std::error_code unreadable;
   if (!is_operators && !fs::is_directory(entry, unreadable) && !name.ends_with(".json")) return;

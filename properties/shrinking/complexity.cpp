@@ -97,8 +97,10 @@ bool is_simpler(const Operator& op, const Case& a, const Case& b) {
     const std::vector<Operand>& ours = a.calls[call].inputs;
     const std::vector<Operand>& theirs = b.calls[call].inputs;
     if (!std::ranges::equal(ours, theirs, {}, &Operand::size, &Operand::size)) return false;
-    for (size_t i = 0; i < ours.size(); ++i)
-      extra += extra_value_cost(ours[i].values, theirs[i].values);
+    for (size_t i = 0; i < ours.size(); ++i) {
+      if (!op.signature.is_saved(a.calls[call], i))
+        extra += extra_value_cost(ours[i].values, theirs[i].values);
+    }
   }
   return extra < 0;
 }

@@ -136,7 +136,9 @@ void for_each_input(const Edits& edits, const Visitor& visit) {
   for (size_t call = 0; call < edits.current.calls.size(); ++call) {
     const std::vector<Operand>& inputs = edits.current.calls[call].inputs;
     for (size_t i = inputs.size(); i-- > 0;) {
-      if (inputs[i].size() > 0 && inputs[i].alias < 0) visit(call, i, inputs[i].values);
+      if (inputs[i].size() > 0 && inputs[i].alias < 0 &&
+          !edits.target.op->signature.is_saved(edits.current.calls[call], i))
+        visit(call, i, inputs[i].values);
     }
   }
 }

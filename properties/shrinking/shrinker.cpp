@@ -53,6 +53,10 @@ std::optional<Case> apply(const Target& target, const Case& current, const Edit&
     if (!is_affordable(c, current) || !(may_grow || is_simpler(*target.op, c, current)) ||
         target.refuses(c) != nullptr)
       return std::nullopt;
+    // Last, since it costs a forward pass.
+    if (target.op->derive) {
+      for (Call& call : c.calls) target.op->derive(call, target.numerics);
+    }
     validate(c);
   } catch (const InvalidCase&) {
     return std::nullopt;

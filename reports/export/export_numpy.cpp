@@ -97,7 +97,7 @@ std::string numpy_script(const ExportedCase& exported) {
     script +=
         fmt::format("    {{\"attributes\": {{{}}}, \"inputs\": {{\n", fmt::join(attributes, ", "));
     for (size_t i = 0; i < call.inputs.size(); ++i)
-      script += input_line(signature.input_name(i), call.inputs[i]);
+      script += input_line(signature.input_name(i, call.inputs.size()), call.inputs[i]);
     // Without intervals there is nothing to check against, and the inputs are the whole report.
     has_intervals &= !oracle.is_checked();
     if (!oracle.is_checked()) script += "    }, \"accepted\": {\n";
@@ -120,7 +120,7 @@ std::vector<std::pair<std::string, std::string>> npy_files(const ExportedCase& e
     const std::string folder = calls.size() > 1 ? fmt::format("call{}/", number + 1) : "";
     for (size_t i = 0; i < call.inputs.size(); ++i) {
       if (!call.inputs[i].present) continue;
-      files.emplace_back(folder + source_name(signature.input_name(i)) + ".npy",
+      files.emplace_back(folder + source_name(signature.input_name(i, call.inputs.size())) + ".npy",
                          npy_bytes(call.inputs[i].shape, call.inputs[i].values));
     }
     Oracle oracle(*target.op, call, target.numerics);

@@ -46,7 +46,7 @@ TEST_P(EveryOperator, ShrinksToAFewElementsWhenEverythingFails) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, EveryOperator, testing::ValuesIn(operator_names()),
+INSTANTIATE_TEST_SUITE_P(, EveryOperator, testing::ValuesIn(test::operators_and_gradients()),
                          [](const auto& test) { return test.param; });
 
 }  // namespace

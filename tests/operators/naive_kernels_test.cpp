@@ -148,7 +148,7 @@ TEST(NaiveKernels, CoverEveryOperatorAndType) {
   for (const Target& target : naive_targets()) covered.insert(label(target));
   for (const Target& target : targets_in(KernelLibrary::load(test::kernels("linalg"))))
     covered.insert(label(target));
-  for (const std::string& name : operator_names()) {
+  for (const std::string& name : test::operators_and_gradients()) {
     // The quantizers are those of ggml.
     if (name == "quantize_blocks") continue;
     for (const Target& target : test::targets_of(name))

@@ -4,6 +4,12 @@
 
 namespace opfuzz::test {
 
+inline std::vector<std::string> operators_and_gradients() {
+  std::vector<std::string> names = operator_names();
+  for (const std::string& name : gradient_names()) names.push_back(name);
+  return names;
+}
+
 /// The operator on each of its types, with any layout and a fused clamp allowed. It has every pair
 /// of the usual types. The rarer ones, and the types of weights, each meet only a few others.
 inline std::vector<Target> targets_of(const std::string& name) {

@@ -79,7 +79,7 @@ def _with_counterpart(declaration: Declaration) -> list[Declaration]:
     if other is None:
         return [declaration]
     keys = {key: value for key, value in other.keys.items() if key != "versus"}
-    return [declaration, replace(other, dtypes=declaration.dtypes, keys=keys)]
+    return [declaration, replace(other, dtypes=declaration.dtypes, keys=keys, grad=None)]
 
 
 def _arguments(options: Mapping[str, Any]) -> list[str]:

@@ -46,6 +46,8 @@ class Declaration:
     options: Mapping[str, Any]
     # Arguments that are the same in every call.
     given: Mapping[str, Any] = field(default_factory=dict)
+    # The keys that hold for the backward pass alone, or None if that is not tested.
+    grad: Mapping[str, Any] | None = None
 
     @property
     def labels(self) -> list[str]:
@@ -70,6 +72,7 @@ def declare(
     example_inputs: Sequence[Any] | None = None,
     shapes: Literal["varied", "fixed"] = "varied",
     parameters: Literal["drawn", "fixed"] | None = None,
+    grad: bool | Mapping[str, Any] = False,
     **keywords: Any,
 ) -> Declaration:
     if not callable(function):
@@ -80,6 +83,10 @@ def declare(
         raise Error(f"framework is {framework!r}, and not one of {', '.join(FRAMEWORKS)}")
     if word != "torch" and device != "cpu":
         raise Error(f"device is for PyTorch kernels, and {word} puts operands on its default one")
+    if not isinstance(grad, bool | Mapping):
+        raise Error(f"grad is {grad!r}, and not True, False or a dict of keys for the backward pass")
+    if grad is not False and word == "numpy":
+        raise Error("NumPy has no gradients: test a backward kernel as the operator OP_backward")
     if dtypes is None:
         dtypes = ["f32"] if example_inputs is None else []
     is_list = isinstance(dtypes, list | tuple | set) and not hasattr(dtypes, "marks")
@@ -101,6 +108,7 @@ def declare(
         tracing={"example_inputs": example_inputs, "shapes": shapes, "parameters": parameters},
         keys={key: value for key, value in keywords.items() if key not in _OPTIONS},
         options={key: value for key, value in keywords.items() if key in _OPTIONS},
+        grad=None if grad is False else {} if grad is True else grad,
     )
 
 
@@ -141,8 +149,8 @@ def test(operator: Any, **keywords: Any) -> Callable[[Callable[_P, _R]], Callabl
     """Declares a kernel of an operator, for pytest and for the `opfuzz` command.
 
     The operator is a built-in one's name, or a reference in PyTorch. The keywords are `dtypes`,
-    `framework`, `device`, `refusals`, `name`, `example_inputs`, the keys of a kernel's manifest and
-    the command's options: see docs/python.md.
+    `framework`, `device`, `refusals`, `name`, `example_inputs`, `grad`, the keys of a kernel's
+    manifest and the command's options: see docs/python.md.
     """
 
     def decorate(function: Callable[_P, _R]) -> Callable[_P, _R]:

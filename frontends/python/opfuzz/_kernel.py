@@ -1,9 +1,11 @@
 """A declared kernel, made ready for a run."""
 
+import copy
 from typing import Any
 
 from ._core import Error
 from ._declaration import Declaration
+from ._gradients import GradientParameters, backward_keys, differentiator
 from ._manifest import merged
 from ._parameters import Parameters, Signature, parameters_of
 
@@ -13,6 +15,7 @@ class Kernel:
 
     def __init__(self, declaration: Declaration) -> None:
         self.declaration = declaration
+        self.name = declaration.name
         self.function = declaration.function
         operator, labels = declaration.operator, declaration.labels
         implied: dict[str, Any] = {}
@@ -36,6 +39,23 @@ class Kernel:
         keys = merged(merged(implied, {"inputs": absent} if absent else {}), declaration.keys)
         keys |= {"op": self.signature.name, "dtypes": labels or implied["dtypes"]}
         self.keys = _within_framework(keys, declaration)
+
+    def backward(self) -> "Kernel":
+        """The same function's backward pass, as a kernel of `OP_backward`."""
+        keys = dict(self.declaration.grad or {})
+        if self.parameters.takes_out:
+            raise Error(f"{self.declaration.place}: autograd cannot follow a write to `out`")
+        overwrites = keys.pop("overwrites", False)
+        kernel = copy.copy(self)
+        kernel.name = f"{self.name}_backward"
+        kernel.signature = Signature.of(f"{self.signature.name}_backward")
+        kernel.function = differentiator(self.declaration.framework)
+        kernel.parameters = GradientParameters(
+            self.parameters, self.function, bool(overwrites), bool(self.keys.get("in_place"))
+        )
+        own = merged(backward_keys(self.keys, self.signature, self.declaration.framework), keys)
+        kernel.keys = _within_framework(own, self.declaration)
+        return kernel
 
     @property
     def remarks(self) -> list[str]:

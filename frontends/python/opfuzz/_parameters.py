@@ -18,6 +18,7 @@ class OperandSpec(NamedTuple):
     name: str
     is_optional: bool = False
     is_variadic: bool = False
+    has_gradient: bool = True
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Parameters:
         self, parameters: Sequence[Parameter], signature: Signature, given: Mapping[str, Any]
     ) -> None:
         """`given` holds arguments that are the same in every call, such as fixtures."""
-        self._signature = signature
+        self.signature = signature
         self._given = dict(given)
         names = [each.name for each in parameters if each.kind in _NAMED and each.name not in given]
         input_names = [each.name for each in signature.inputs]
@@ -79,7 +80,7 @@ class Parameters:
 
     def _match(self, free: Sequence[Parameter]) -> dict[str, int]:
         """By name if the kernel uses all the names that it must, and otherwise in order."""
-        inputs = self._signature.inputs
+        inputs = self.signature.inputs
         slots: dict[str, int] = {}
         for is_optional in (False, True):
             group = {s.name: i for i, s in enumerate(inputs) if s.is_optional == is_optional}
@@ -97,7 +98,7 @@ class Parameters:
         return slots
 
     def validate(self, kernel: str) -> None:
-        signature = self._signature
+        signature = self.signature
         names = [each.name for each in signature.inputs]
         for parameter in self.unmatched:
             known = [*names, *signature.attributes, OUT]
@@ -119,8 +120,8 @@ class Parameters:
         rest = [] if self._rest is None else inputs[self._rest :]
         while rest and rest[-1] is None:
             rest.pop()
-        if self._signature.inputs[-1].is_variadic:
-            last = len(self._signature.inputs) - 1
+        if self.signature.inputs[-1].is_variadic:
+            last = len(self.signature.inputs) - 1
             inputs = [*inputs[:last], inputs[last:]]
         named = self._given.copy()
         for name, slot in self._named:
@@ -128,5 +129,5 @@ class Parameters:
         for name, position in self._attributes:
             named[name] = attributes[position]
         if self.takes_out:
-            named[OUT] = outputs[0] if self._signature.has_one_output else tuple(outputs)
+            named[OUT] = outputs[0] if self.signature.has_one_output else tuple(outputs)
         return [inputs[slot] for slot in self._positional] + rest, named

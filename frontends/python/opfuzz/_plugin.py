@@ -18,11 +18,14 @@ class Plugin:
         self.declarations = declarations
         self.kernels: dict[str, Kernel] = {}
         for each in declarations:
-            if twin := self.kernels.get(each.name):
-                raise Error(
-                    f"{each.place} has the name of {twin.declaration.place}: give it another `name`"
-                )
-            self.kernels[each.name] = Kernel(each)
+            forward = Kernel(each)
+            for kernel in [forward] if each.grad is None else [forward, forward.backward()]:
+                if twin := self.kernels.get(kernel.name):
+                    raise Error(
+                        f"{each.place} has the name of {twin.declaration.place}: "
+                        "give it another `name`"
+                    )
+                self.kernels[kernel.name] = kernel
         tables = [kernel_table(name, kernel.keys) for name, kernel in self.kernels.items()]
         self.manifest = f"abi = 1\nname = {toml_value(name, 'name')}\n" + "".join(tables)
         self._runners: dict[str, Runner] = {}

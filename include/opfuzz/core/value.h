@@ -160,6 +160,40 @@ Value unless_overflow(const Value& result, const Value& witness);
 /// Any result passes.
 Value unspecified(const Value& like);
 
+// Gradients. A formula needs none of these, since each step has a derivative. They are for where
+// kernels use another form than the step-by-step one, which may overflow or cancel.
+
+namespace detail {
+void state_gradient(const Value& result, std::initializer_list<Value> operands, GradientRule rule,
+                    bool is_elementwise);
+}
+
+/// `result`, which depends on nothing but `operands`, and whose backward pass is the GradientRule
+/// `rule`. Gradients that it gives in a broadcast shape are summed.
+template <class Rule>
+Value with_gradient(const Value& result, std::initializer_list<Value> operands, const Rule& rule) {
+  if (result.formula().keeps_gradients) detail::state_gradient(result, operands, rule, false);
+  return result;
+}
+
+/// The same for an element-wise function of `x`. `derivative` may take the result, as stored.
+template <class Derivative>
+Value with_derivative(const Value& result, const Value& x, const Derivative& derivative) {
+  if (!result.formula().keeps_gradients) return result;
+  const auto rule = [derivative](const Value& incoming, [[maybe_unused]] const Value& stored) {
+    if constexpr (std::is_invocable_v<Derivative>) {
+      return std::vector{incoming * derivative()};
+    } else {
+      return std::vector{incoming * derivative(stored)};
+    }
+  };
+  detail::state_gradient(result, {x}, rule, true);
+  return result;
+}
+
+/// `x`, through which no gradient flows.
+Value detached(const Value& x);
+
 // The scale against which a result counts as bounded.
 
 Value with_scale(const Value& x, const Value& scale);

@@ -4,7 +4,15 @@
 #include <opfuzz/model/numerics.h>
 #include <opfuzz/model/step.h>
 
+#include <functional>
+
 namespace opfuzz {
+
+class Value;
+
+/// The gradient of each operand, from that of the result, and the result as a kernel may have
+/// stored it.
+using GradientRule = std::function<std::vector<Value>(const Value& incoming, const Value& result)>;
 
 /// A mistake in an operator's definition. `Operator::build` adds the operator's name.
 class FormulaError : public Error {
@@ -98,7 +106,22 @@ struct Formula {
     Dims axes;
   };
 
+  /// See `with_gradient`.
+  struct StatedGradient {
+    int node;
+    std::vector<int> operands;  ///< -1 for one that is absent or a constant.
+    GradientRule rule;
+    bool is_elementwise;
+  };
+
   const Call* call = nullptr;
+  /// How many of the call's inputs the operator's own steps take. For a backward pass, that leaves
+  /// out the last ones, whose shapes are worked out along with the outputs'.
+  size_t own_inputs = 0;
+  std::vector<Shape> later_inputs;
+  /// Stated gradients are kept only for a backward pass, since they cost time.
+  bool keeps_gradients = false;
+  std::vector<StatedGradient> gradients;
   const Numerics* numerics = &Numerics::ieee();  ///< Of the kernel that it is recorded for.
   DType result_dtype = DType::f32;
   std::vector<Node> nodes;
@@ -121,6 +144,8 @@ struct Formula {
   void reset(const Call& for_call, DType result, const Numerics& declared = Numerics::ieee());
   /// Works out the node's type, and returns its number.
   int add(const Node& node);
+  /// Drops the nodes that no output needs, and numbers the rest anew.
+  void prune();
   const Elements& values(const Node& input) const {
     const size_t given = call->inputs.size();
     const auto index = static_cast<size_t>(input.index);

@@ -64,15 +64,21 @@ struct Operator {
   std::function<void(Call&)> adjust_plain_values;
   /// The names that its formula asks `Numerics::follows` about.
   std::vector<std::string> conventions;
+  /// Makes `OP_backward`. Unset it if the results are constant
+  /// almost everywhere.
+  Operator (*differentiate)(const Operator& forward) = nullptr;
+  /// Of `OP_backward`: OP, and what gives a call's saved outputs their values.
+  const Operator* forward = nullptr;
+  std::function<void(Call&, const Numerics&)> derive;
 
   Operator(std::string_view operator_name, std::string_view signature_text)
       : name(operator_name), signature(signature_text), hints(signature.inputs.size()) {}
 
+  /// Whether `OP_backward` exists.
+  bool has_gradient() const;
   bool requantizes() const { return !multipliers.empty(); }
-  /// The last stands for every later position, as a variadic input does.
-  const ValueHint& hint_for(size_t input) const {
-    return hints[input < hints.size() ? input : hints.size() - 1];
-  }
+
+  const ValueHint& hint_for(size_t input) const { return hints[signature.input_index(input)]; }
 
   /// Throws InvalidCase if the formula is not defined for the call. Values may still be missing.
   /// The call and the numerics must outlive the formula's use.
@@ -90,28 +96,36 @@ struct Operator {
 };
 
 /// `define` runs when the operator is first asked for, so start-up stays quick and its errors can
-/// be caught. It is never removed. Returns true, for use in an initialiser.
-bool register_operator(std::string_view name, Operator (*define)());
+/// be caught. It is never removed. One that is not built in hides one that is, so that a new
+/// release breaks no program. Returns true, for use in an initialiser.
+bool register_operator(std::string_view name, Operator (*define)(), bool is_built_in = false);
 
 /// An operator that is made at run time. It can be found while this object lives, unless a later
 /// one of the same name hides it. Whatever has found it must not outlive it.
 class OwnedOperator {
  public:
-  /// `define` must set `record`. Throws an Error if `register_operator` has taken the name.
-  OwnedOperator(std::string_view name, std::string signature,
+  /// `define` must set `record`. Throws an Error if a user's `register_operator` has taken the
+  /// name.
+  OwnedOperator(std::string_view name, std::string_view signature,
                 const std::function<void(Operator&)>& define);
   OwnedOperator(const OwnedOperator&) = delete;
   OwnedOperator& operator=(const OwnedOperator&) = delete;
   ~OwnedOperator();
 
  private:
-  std::string signature_;
   Operator op_;
 };
 
 /// Whether `register_operator` has taken the name.
 bool is_permanent_operator(std::string_view name);
+/// Without the gradients.
 std::vector<std::string> operator_names();
+/// `OP_backward` for each operator that has one.
+std::vector<std::string> gradient_names();
+/// Whether `find_operator` knows the name.
+bool is_operator(std::string_view name);
+/// Finds it even where a user's operator hides it.
+const Operator& built_in_operator(std::string_view name);
 /// Ignores letter case. Throws an Error that suggests the nearest name.
 const Operator& find_operator(std::string_view name);
 

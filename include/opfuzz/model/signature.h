@@ -3,6 +3,8 @@
 #include <opfuzz/model/attribute.h>
 #include <opfuzz/model/interface.h>
 
+#include <memory>
+
 namespace opfuzz {
 
 /// A name that operands share: one extent, or with `...` a pack of any number of axes.
@@ -39,14 +41,33 @@ struct Signature {
   std::vector<Dimension> dimensions;
   std::vector<AttributeSpec> attributes;
 
-  /// The text must outlive the signature.
-  explicit Signature(std::string_view signature_text);
+  /// How many of `inputs` have a pattern. In a backward pass more follow, which the formula shapes:
+  /// the forward pass's outputs, and then their gradients.
+  size_t patterned = 0;
+  size_t saved_outputs = 0;
 
-  /// A variadic operand comes last, and stands for every later position.
+  explicit Signature(std::string_view signature_text);
+  /// That of `OP_backward`, with the same dimensions and attributes.
+  Signature backward() const;
+
+  /// How many of a call's inputs have a pattern.
+  size_t own_inputs(size_t count) const {
+    return patterned == inputs.size() ? count : first_position(patterned, count);
+  }
+  /// Whether an input is an output of the forward pass, and so follows from the other inputs.
+  bool is_saved(const Call& call, size_t position) const;
+  /// Whether it is the gradient of such an output.
+  bool is_incoming(const Call& call, size_t position) const;
+  /// Whose type and limits the input at this position has. The first variadic input stands for
+  /// every later position.
+  size_t input_index(size_t position) const {
+    return position < last_index_ ? position : last_index_;
+  }
+
   const OperandSpec& input(size_t position) const;
   const OperandSpec& output(size_t position) const;
   /// "x", or "parts[2]" for a variadic operand.
-  std::string input_name(size_t position) const;
+  std::string input_name(size_t position, size_t count) const;
   std::string output_name(size_t position) const;
   /// "input 'x'" or "output 'y'".
   std::string describe_slot(const Call& call, size_t slot) const;
@@ -70,6 +91,14 @@ struct Signature {
   int find_input(std::string_view name) const;
   int find_dimension(std::string_view name) const;
   int find_attribute(AttributeKind kind) const;
+
+ private:
+  Signature(std::string_view signature_text, size_t patterned_inputs);
+  size_t first_position(size_t input, size_t count) const;
+
+  std::shared_ptr<const std::string> owned_text_;
+  std::shared_ptr<const SignatureText> parsed_;
+  size_t last_index_ = 0;
 };
 
 }  // namespace opfuzz

@@ -28,6 +28,13 @@ Value sigmoid(const Value& x);
 /// The factor by which GELU scales x: the normal distribution's integral, or its tanh form.
 Value gelu_gate(const Value& x, bool uses_tanh);
 
+/// The derivative of a function that has a kink where x is 0. There, anything between passes.
+Value slope_by_sign(const Value& x, const Value& below, const Value& above);
+
+/// The derivatives of x * sigmoid(x), and of x * gelu_gate(x).
+Value silu_slope(const Value& x);
+Value gelu_slope(const Value& x, bool uses_tanh);
+
 /// The terms of a softmax over `axes`, in the stable form.
 struct SoftmaxParts {
   SoftmaxParts(const Value& x, const Dims& axes);
@@ -40,6 +47,12 @@ struct SoftmaxParts {
   Value rescalings;  ///< How often an online softmax may rescale what it has summed.
   Value total;       ///< The terms' sum, with the error of those rescalings.
 };
+
+/// These three have the gradients that kernels use, which start from the stored result.
+Value softmax(const Value& x, const Dims& axes);
+Value log_softmax(const Value& x, const Dims& axes);
+/// The axes stay, with extent 1.
+Value log_sum_exp(const Value& x, const Dims& axes);
 
 /// The steps of dividing rows over `axes` by their root mean square.
 struct RmsParts {
@@ -59,6 +72,16 @@ struct RmsParts {
 
 /// x / sqrt(mean(x^2) + epsilon) * scale over `axes`. Anything passes where the squares overflow.
 Value rms_normalized(const Value& x, const Value& scale, const Dims& axes, double epsilon);
+
+/// A norm's result, and what its forward pass saves for its backward pass.
+struct Normalized {
+  Value result;
+  Value mean;     ///< Absent for a root mean square.
+  Value inverse;  ///< Of the deviation, or of the root mean square.
+};
+Normalized rms_norm_parts(const Value& x, const Value& scale, const Dims& axes, double epsilon);
+Normalized standard_norm_parts(const Value& x, const Value& scale, const Value& bias,
+                               const Dims& axes, double epsilon);
 
 /// (x - mean) / sqrt(variance + epsilon) * scale + bias over `axes`. Scale and bias broadcast, so
 /// it serves group, instance and batch norms too.

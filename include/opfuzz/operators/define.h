@@ -13,6 +13,18 @@
 
 namespace opfuzz {
 
+namespace detail {
+
+template <class Attributes>
+inline constexpr bool kIsBuiltIn = false;
+template <OperatorName Name>
+inline constexpr bool kIsBuiltIn<BuiltInAttrs<Name>> = true;
+
+template <class Attributes>
+struct Definer;
+
+}  // namespace detail
+
 /// A call's attributes, by name and with their types. Bounds that it leaves out are open.
 template <class Attributes>
 Attributes attributes_of(const Call& call) {
@@ -24,9 +36,9 @@ Attributes attributes_of(const Call& call) {
       member = detail::attribute_as<Type>({given.ints.data(), given.ints.size()}, given.real,
                                           given.text);
     } else if constexpr (std::is_same_v<Type, Real>) {
-      member = open_bound(find_operator(Attributes::kOperator).signature.attributes[next].kind,
-                          DType::f64)
-                   .real;
+      const Operator& op = (detail::kIsBuiltIn<Attributes> ? built_in_operator
+                                                           : find_operator)(Attributes::kOperator);
+      member = open_bound(op.signature.attributes[next].kind, DType::f64).real;
     }
     ++next;
   });
@@ -35,6 +47,9 @@ Attributes attributes_of(const Call& call) {
 
 /// An output of this shape that `op.check` judges. If one output of a call is checked, all are.
 Value checked(const Value& input, const Shape& shape);
+
+/// `OP_backward`, by reverse mode over OP's formula. Throws an Error if OP has no gradient.
+Operator backward_of(const Operator& forward);
 
 /// Makes a value the formula's next output.
 void add_output(Formula& formula, const Value& result);
@@ -63,7 +78,9 @@ class OperatorDraft : public Operator {
 template <class Attributes>
 class OperatorDefinition : public OperatorDraft {
  public:
-  OperatorDefinition() : OperatorDraft(Attributes::kOperator, Attributes::kText) {}
+  OperatorDefinition() : OperatorDraft(Attributes::kOperator, Attributes::kText) {
+    differentiate = backward_of;
+  }
 
   /// Takes a Value for each input, a vector for a variadic one, and optionally the attributes.
   /// Returns a Value, or a list of them.
@@ -71,13 +88,14 @@ class OperatorDefinition : public OperatorDraft {
   void formula(Function function) {
     record = [function](Formula& graph) {
       run_formula(
-          function, *graph.call, [&](size_t position) { return Value::input(graph, position); },
+          function, *graph.call, graph.own_inputs,
+          [&](size_t position) { return Value::input(graph, position); },
           [&](const Value& output) { add_output(graph, output); });
     };
     steps = [function](std::span<const Value> inputs, const Call& call) {
       std::vector<Value> outputs;
       run_formula(
-          function, call, [&](size_t position) { return inputs[position]; },
+          function, call, inputs.size(), [&](size_t position) { return inputs[position]; },
           [&](const Value& output) { outputs.push_back(output); });
       return outputs;
     };
@@ -110,10 +128,10 @@ class OperatorDefinition : public OperatorDraft {
 
  private:
   template <size_t Position>
-  static auto input(const Call& call, const auto& value_at) {
+  static auto input([[maybe_unused]] size_t count, const auto& value_at) {
     if constexpr (Attributes::kSignature.operands[Position].variadic) {
       std::vector<Value> values;
-      for (size_t i = Position; i < call.inputs.size(); ++i) values.push_back(value_at(i));
+      for (size_t i = Position; i < count; ++i) values.push_back(value_at(i));
       return values;
     } else {
       return value_at(Position);
@@ -121,11 +139,11 @@ class OperatorDefinition : public OperatorDraft {
   }
 
   template <class Function>
-  static void run_formula(const Function& function, const Call& call, const auto& value_at,
-                          const auto& give) {
+  static void run_formula(const Function& function, const Call& call, size_t count,
+                          const auto& value_at, const auto& give) {
     const auto result = [&]<size_t... Position>(std::index_sequence<Position...>) {
       // Braces fix the order in which the inputs are recorded.
-      const std::tuple inputs{input<Position>(call, value_at)...};
+      const std::tuple inputs{input<Position>(count, value_at)...};
       if constexpr (std::is_invocable_v<Function, decltype(std::get<Position>(inputs))...>) {
         return function(std::get<Position>(inputs)...);
       } else {
@@ -140,30 +158,33 @@ class OperatorDefinition : public OperatorDraft {
   }
 };
 
-namespace detail {
-
-template <OperatorName Name>
-struct Definer;
-
-}  // namespace detail
 }  // namespace opfuzz
 
 #define OPFUZZ_ATTRIBUTE_SPEC(type, name, ...) op.add_attribute(#name, __VA_ARGS__);
 
+#ifdef OPFUZZ_DEFINES_BUILT_INS
+#define OPFUZZ_OWN_ATTRS BuiltInAttrs
+#else
+#define OPFUZZ_OWN_ATTRS Attrs
+#endif
+
 /// Defines an operator: its name, its signature, and `(Type, name, kind)` for each attribute. The
 /// block that follows sets up `op`. Use it outside any namespace.
-#define OPFUZZ_OPERATOR(name, signature, ...)                                       \
-  OPFUZZ_INTERFACE(name, signature __VA_OPT__(, ) __VA_ARGS__);                     \
-  template <>                                                                       \
-  struct opfuzz::detail::Definer<#name> {                                           \
-    static void define(OperatorDefinition<Attrs<#name>>& op);                       \
-    static inline const bool kDefined = register_operator(#name, []() -> Operator { \
-      using namespace attribute;                                                    \
-      OperatorDefinition<Attrs<#name>> op;                                          \
-      OPFUZZ_EACH(OPFUZZ_ATTRIBUTE_SPEC, __VA_ARGS__)                               \
-      define(op);                                                                   \
-      op.finish();                                                                  \
-      return op;                                                                    \
-    });                                                                             \
-  };                                                                                \
-  inline void opfuzz::detail::Definer<#name>::define(OperatorDefinition<Attrs<#name>>& op)
+#define OPFUZZ_OPERATOR(name, signature, ...)                                                   \
+  OPFUZZ_INTERFACE_AS(OPFUZZ_OWN_ATTRS, name, signature __VA_OPT__(, ) __VA_ARGS__);            \
+  template <>                                                                                   \
+  struct opfuzz::detail::Definer<opfuzz::OPFUZZ_OWN_ATTRS<#name>> {                             \
+    using Attributes = OPFUZZ_OWN_ATTRS<#name>;                                                 \
+    static void define(OperatorDefinition<Attributes>& op);                                     \
+    static Operator make() {                                                                    \
+      using namespace attribute;                                                                \
+      OperatorDefinition<Attributes> op;                                                        \
+      OPFUZZ_EACH(OPFUZZ_ATTRIBUTE_SPEC, __VA_ARGS__)                                           \
+      define(op);                                                                               \
+      op.finish();                                                                              \
+      return op;                                                                                \
+    }                                                                                           \
+    static inline const bool kDefined = register_operator(#name, make, kIsBuiltIn<Attributes>); \
+  };                                                                                            \
+  inline void opfuzz::detail::Definer<opfuzz::OPFUZZ_OWN_ATTRS<#name>>::define(                 \
+      OperatorDefinition<Attributes>& op)

@@ -1,8 +1,20 @@
 #include "any_type.h"
 
+#include <map>
+
 #include "support/targets.h"
 
 namespace naive {
+namespace {
+
+std::map<std::string, bool (*)(const opfuzz_call&, const void*)>& kernels() {
+  static std::map<std::string, bool (*)(const opfuzz_call&, const void*)> by_operator;
+  return by_operator;
+}
+
+}  // namespace
+
+void run_naive(const std::string& op, const opfuzz_call& call) { kernels().at(op)(call, nullptr); }
 
 std::vector<AnyTensor> any_tensors(const DLTensor* tensors, const char* const* types,
                                    size_t count) {
@@ -35,6 +47,7 @@ Shape value_shape_of(const AnyTensor& x, const AnyTensor& y) {
 }
 
 bool Declaration::add(const char* op, bool (*run)(const opfuzz_call&, const void*)) const {
+  kernels()[op] = run;
   const std::vector<Target> targets = test::targets_of(op);
   for (const Target& target : targets)
     detail::register_kernel(

@@ -88,6 +88,9 @@ Number clamped(Number y, const auto& attrs) {
   return y > attrs.max ? static_cast<Number>(attrs.max) : y;
 }
 
+/// Runs the kernel that NAIVE_KERNEL has registered for an operator.
+void run_naive(const std::string& op, const opfuzz_call& call);
+
 struct Declaration {
   bool in_place = false;
 

@@ -9,12 +9,12 @@ from .._session import Session
 class Error(Exception):
     """Bad input, or a run that cannot be made."""
 
-_Operands = list[tuple[str, bool, bool]]
+_Operands = list[tuple[str, bool, bool, bool]]
 
 def signature(operator: str, /) -> tuple[str, _Operands, _Operands, list[str]]:
     """The operator's name, inputs, outputs and attributes.
 
-    An operand is its name, whether it is optional, and whether it is variadic.
+    An operand is its name, and whether it is optional, is variadic and has a gradient.
     """
 
 def run(arguments: Sequence[str], session: Session, /) -> tuple[int, str, bytes, int]:

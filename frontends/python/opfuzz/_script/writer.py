@@ -32,7 +32,7 @@ def write_script(kernel: Kernel, failed: Failed) -> str:
     body = "\n".join(draft.lines)
     if failed["runs"] > 1:
         body = f"for run in range({failed['runs']}):\n{textwrap.indent(body, '    ')}"
-    title = " ".join(f"# The kernel {kernel.declaration.name}: {failed['headline']}".split())
+    title = " ".join(f"# The kernel {kernel.name}: {failed['headline']}".split())
     head = [title, *draft.names.import_lines()]
     if re.search(r"\b(inf|nan)\b", body):
         head.append("from math import inf, nan")
@@ -97,5 +97,5 @@ class _Calls:
 
     def _argument(self, value: Any) -> str:
         if isinstance(value, list | tuple) and any(isinstance(each, Variable) for each in value):
-            return f"[{', '.join(value)}]"
+            return f"[{', '.join(map(self._argument, value))}]"
         return value if isinstance(value, Variable) else self._draft.values.expression(value)

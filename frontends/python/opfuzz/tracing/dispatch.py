@@ -8,9 +8,10 @@ from typing import Any
 import torch
 from torch._ops import OpOverload
 
+from opfuzz._core import formulas
 from opfuzz.tracing.aten import RULES
 from opfuzz.tracing.storage import Storage, view_of
-from opfuzz.tracing.symbols import Concrete, Symbol, Untraceable, constant
+from opfuzz.tracing.symbols import Concrete, Symbol, Untraceable, constant, current
 
 _COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
 _UNMARKED_VIEWS = {"_unsafe_view", "unsafe_split", "unsafe_split_with_sizes"}
@@ -104,6 +105,9 @@ class Dispatcher:
         if call.name in ("set_", "resize_", "resize_as_"):
             raise Untraceable(f"{overload} has no formula")
         base = args[0]
+        if call.name == "detach" and current.recording.is_for_gradient:
+            x = self.storage.read(base)
+            return self.storage.new_tensor(x.moved(formulas.detached(x.raw)))
         try:
             geometry = overload(*args, **kwargs)
         except RuntimeError:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import torch
 
+from opfuzz._core import formulas
 from opfuzz.tracing.aten.logic import masked_fill
 from opfuzz.tracing.aten.movement import rearranged, taken
 from opfuzz.tracing.aten.rules import axis_of, rule
@@ -35,7 +36,14 @@ def index_select(x: Symbol, dim: int, index: Symbol) -> Symbol:
 
 
 @rule("embedding")
-def embedding(weight: Symbol, indices: Symbol, *for_gradients: object) -> Symbol:
+def embedding(
+    weight: Symbol, indices: Symbol, padding_idx: int = -1, by_count: bool = False, *_: object
+) -> Symbol:
+    if current.recording.is_for_gradient:
+        if by_count:
+            raise Untraceable("scale_grad_by_freq has no formula")
+        is_padding = constant((torch.arange(weight.shape[0]) == padding_idx)[:, None]).raw
+        weight = weight.moved(formulas.select(is_padding, formulas.detached(weight.raw), weight.raw))
     rows = taken(weight, 0, _in_range(indices, weight.shape[0]))
     return rows.reshaped(*indices.shape, *weight.shape[1:])
 

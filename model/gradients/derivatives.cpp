@@ -1,0 +1,107 @@
+#include "model/gradients/derivatives.h"
+
+#include <opfuzz/core/value_movement.h>
+#include <opfuzz/core/value_reductions.h>
+
+#include <numbers>
+
+#include "model/gradients/transposes.h"
+
+namespace opfuzz::gradients {
+namespace {
+
+/// A step that every form of a derivative has, and that a separate pass would store.
+Value kept(const Value& x, const Storage& storage) {
+  return storage.is_between_passes && storage.dtype ? stored_as(*storage.dtype, x) : x;
+}
+
+/// A derivative that takes up to three more such passes, in an order that differs between kernels.
+Value after_passes(const Value& factor, const Storage& storage) {
+  if (!storage.is_between_passes || !storage.dtype) return factor;
+  const Format& format = format_of(*storage.dtype);
+  const Value error = 3 * (abs(factor) * format.unit_roundoff() + format.step);
+  return stored_as(*storage.dtype, any_of(factor, factor + any_of(-error, error)));
+}
+
+Value derivative_of(Function function, const Value& x, const Value& y, const Storage& storage) {
+  switch (function) {
+    case Function::sqrt: return any_of(0.5 / y, 0.5 * rsqrt(x));
+    case Function::rsqrt:
+      // PyTorch cubes y with pow, and JAX divides it by x.
+      return -0.5 * any_of(allow(y * y, {.function = Function::pow, .calls = 1}) * y, y / x);
+    case Function::exp: return y;
+    case Function::expm1: return any_of(exp(x), y + 1);
+    case Function::log: return 1 / x;
+    case Function::log1p: return 1 / kept(1 + x, storage);
+    case Function::sin: return cos(x);
+    case Function::cos: return -sin(x);
+    case Function::tanh: return 1 - y * y;
+    case Function::erf:
+      return 2 * std::numbers::inv_sqrtpi_v<long double> *
+             exp(-kept(allow(square(x), {.roundings = 2}), storage));
+    case Function::div:
+    case Function::pow: break;
+  }
+  throw FormulaError("a function has no derivative");
+}
+
+}  // namespace
+
+Value derivative(const Node& node, const Value& x, const Value& y, const Storage& storage) {
+  if (node.step == Step::square) return 2 * x;
+  if (node.step == Step::abs)
+    return unless_nan(select(x > 0, 1.0, select(x < 0, -1.0, any_of(0.0, either(x, -1.0, 1.0)))),
+                      x);
+  if (node.step == Step::reciprocal)
+    return after_passes(-any_of(y * y, reciprocal(kept(square(x), storage))), storage);
+  const Value factor = derivative_of(node.function, x, y, storage);
+  return node.function == Function::exp ? factor : after_passes(factor, storage);
+}
+
+Value derivative_by_base(const Value& base, const Value& exponent, const Storage& storage) {
+  const Value factor = exponent * kept(pow(base, kept(exponent - 1, storage)), storage);
+  // x^0 is constant, but some kernels still multiply 0 by 1 / x.
+  return after_passes(select(exponent, factor, any_of(0.0, factor)), storage);
+}
+
+Value derivative_by_exponent(const Value& base, const Value& exponent, const Value& y,
+                             const Storage& storage) {
+  const Value factor = y * kept(log(base), storage);
+  // 0^x is constant for a positive x. Beside any other base up to 0, there is no real function.
+  const Value at_zero = select(select(base, 0, exponent > 0), 0.0, unspecified(y));
+  return after_passes(select(base > 0, factor, at_zero), storage);
+}
+
+Value either(const Value& like, const Value& first, const Value& second) {
+  return any_of(Value(like.formula(), first.node_in(like.formula(), like.shape()), like.shape()),
+                second);
+}
+
+Value are_tied(const Value& a, const Value& b) { return select(a < b, 0, select(b < a, 0, 1)); }
+
+Value unless_nan(const Value& gradient, const Value& x) {
+  return any_of(gradient, select(is_nan(x), unspecified(gradient), gradient));
+}
+
+Value holds_extreme(const Node& reduction, const Value& x, const Value& extreme) {
+  Formula& formula = x.formula();
+  if (x.size() == 0) return zeros(formula, x.shape());
+  const bool is_maximum = reduction.step == Step::row_max;
+  Dims kept_axes;
+  Dims row_axes;
+  for (int axis = 0; axis < x.rank(); ++axis)
+    (reduction.reduces(axis) ? row_axes : kept_axes).push_back(axis);
+  const Value is_beaten = is_maximum ? x < extreme : extreme < x;
+  // A computed value is a range, which cannot be shown to equal the extreme. Its index can.
+  const Value rows = reshape(transpose(is_maximum ? x : -x, kept_axes + row_axes),
+                             {reduction.size, reduction.length});
+  const Value index = reshape(argmax(rows, 1), extreme.shape());
+  Shape row_shape = x.shape();
+  for (const int64_t axis : kept_axes) row_shape[axis] = 1;
+  const Value place = tabulate(formula, DType::i32, row_shape, [](int64_t i) { return i; });
+  const Value is_first = are_tied(place, index);
+  const Value has_tie = sum(select(is_beaten, 0.0, 1.0), row_axes) > 1.5;
+  return any_of(is_first, select(has_tie, select(is_beaten, 0, either(x, 0, 1)), is_first));
+}
+
+}  // namespace opfuzz::gradients

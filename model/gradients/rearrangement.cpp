@@ -1,0 +1,189 @@
+#include "model/gradients/rearrangement.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace opfuzz::gradients {
+namespace {
+
+/// The nodes of a backward pass, as a polynomial.
+class Polynomial {
+ public:
+  /// What stands for each factor, and how terms are joined.
+  enum Measure : uint8_t {
+    magnitude,  ///< A
+    reach,      ///< M
+    scale,      ///< The largest term.
+  };
+  struct Size {
+    int steps = 0;       ///< d
+    int64_t terms = 1;   ///< Of the sums that give this node, with no product between them.
+    int64_t merged = 0;  ///< The most terms of any sum of sums so far.
+  };
+
+  Polynomial(Formula& formula, int first_step)
+      : formula_(formula), first_(first_step), sizes_(formula.nodes.size()) {
+    for (std::vector<int>& known : known_) known.resize(sizes_.size(), -1);
+    for (int id = first_step; id < std::ssize(sizes_); ++id) {
+      if (!is_factor(id)) sizes_[id] = size_of(formula.nodes[id]);
+    }
+  }
+
+  const Size& size(int id) const { return sizes_[id]; }
+
+  Value of(Measure measure, int id) {
+    int& known = known_[measure][id];
+    if (known < 0) known = (is_factor(id) ? of_factor(measure, id) : of_step(measure, id)).node();
+    return value(known);
+  }
+
+ private:
+  Value value(int id) const { return {formula_, id, formula_.nodes[id].shape}; }
+
+  bool is_factor(int id) const {
+    const Node& node = formula_.nodes[id];
+    const StepTraits& traits = traits_of(node.step);
+    const bool is_arithmetic = node.step == Step::add || node.step == Step::subtract ||
+                               node.step == Step::multiply || node.step == Step::product ||
+                               node.step == Step::negate || is_sum(node.step);
+    return id < first_ || node.type == NumberType::integer ||
+           !(is_arithmetic || node.step == Step::select || traits.access == Access::movement ||
+             traits.effect == Effect::widens);
+  }
+
+  /// Whether an operand is a term or a factor, and not a condition or a witness. The other form of
+  /// a constant, or of one that may be anything, only says what passes beside a NaN.
+  bool counts(const Node& node, size_t slot) const {
+    if (traits_of(node.step).effect != Effect::widens) return !is_condition(node.step, slot);
+    if (slot == 0 || node.step != Step::any_of) return slot == 0;
+    const Node& other = formula_.nodes[node.operands[1]];
+    const bool is_free =
+        other.step == Step::select && formula_.nodes[other.operands[1]].step == Step::unspecified;
+    return formula_.nodes[node.operands[0]].step != Step::constant && !is_free;
+  }
+
+  Size size_of(const Node& node) const {
+    Size size;
+    int64_t added = 0;
+    for_each_operand(node, [&](size_t slot, int operand) {
+      if (!counts(node, slot)) return;
+      const Size& part = sizes_[operand];
+      size = {std::max(size.steps, part.steps), std::max(size.terms, part.terms),
+              std::max(size.merged, part.merged)};
+      added += part.terms;
+    });
+    if (!rounds(node.step)) return size;
+    size.steps += node.step == Step::product ? 2 : 1;
+    const bool adds = node.step == Step::add || node.step == Step::subtract;
+    const bool has_sums = size.terms > 1 && (adds || node.step == Step::sum);
+    if (adds) {
+      size.terms = has_sums ? added : 1;
+    } else {
+      size.terms =
+          (has_sums ? size.terms : 1) * (is_sum(node.step) ? std::max<int64_t>(node.length, 1) : 1);
+    }
+    if (has_sums) size.merged = std::max(size.merged, size.terms);
+    return size;
+  }
+
+  Value of_factor(Measure measure, int id) {
+    Node node = formula_.nodes[id];
+    if (node.step == Step::constant) {
+      node.number = std::fabs(node.number);
+      if (measure == reach && node.number != 0) node.number = std::max(node.number, 1.0L);
+      return value(formula_.add(node));
+    }
+    if (measure == magnitude) return abs(value(id));
+    const Value size = of(magnitude, id);
+    // A NaN gives NaN in any arrangement, and so frees nothing.
+    return measure == scale ? size : select(size > 1, size, 1.0);
+  }
+
+  Value of_step(Measure measure, int id) {
+    const Node given = formula_.nodes[id];
+    if (measure == scale && is_sum(given.step)) {
+      return value(formula_.add({.step = Step::term_summary,
+                                 .operands = {id, -1, -1},
+                                 .size = given.size,
+                                 .shape = given.shape}));
+    }
+    const bool widens = traits_of(given.step).effect == Effect::widens;
+    if (given.step == Step::negate || (widens && (measure == scale || !counts(given, 1))))
+      return of(measure, given.operands[0]);
+    Node node = given;
+    for_each_operand(given, [&](size_t slot, int operand) {
+      if (counts(given, slot)) node.operands[slot] = of(measure, operand).node();
+    });
+    if (node.step == Step::add || node.step == Step::subtract)
+      node.step = measure == scale ? Step::maximum : Step::add;
+    // A mean may be divided last.
+    if (node.step == Step::mean && measure == reach) node.step = Step::sum;
+    return value(formula_.add(node));
+  }
+
+  Formula& formula_;
+  int first_;
+  std::vector<Size> sizes_;
+  std::array<std::vector<int>, 3> known_;  ///< For each measure and node.
+};
+
+/// The worst of the formats in which a kernel may hold a step's result.
+struct Precision {
+  explicit Precision(const Formula& formula) {
+    const Numerics& numerics = *formula.numerics;
+    const DType tensors = formula.result_dtype;
+    const bool has_f64 = tensors == DType::f64;
+    const double directed = numerics.any_rounding ? 2 : 1;
+    sum_roundoff = directed * format_of(numerics.accumulate_dtype(has_f64)).unit_roundoff();
+    const DType compute = numerics.compute_dtype(has_f64);
+    for (const DType dtype : {compute, numerics.stored_intermediates ? tensors : compute}) {
+      const Format& format = format_of(dtype);
+      roundoff = std::max(roundoff, directed * format.unit_roundoff());
+      largest = std::min(largest, format.max);
+      least = std::max(least, format.step);
+      for (const DType flushed : numerics.flush_subnormals) {
+        if (format_of(flushed).contains(format))
+          least = std::max(least, format_of(flushed).min_normal);
+      }
+    }
+  }
+
+  double roundoff = 0;
+  double sum_roundoff;
+  double largest = HUGE_VAL;
+  double least = 0;
+};
+
+Value rearranged(Polynomial& polynomial, const Value& y, const Precision& precision) {
+  const Polynomial::Size& size = polynomial.size(y.node());
+  // Kernels add gradients to a zero, which loses the sign of a zero and may flush.
+  if (size.steps == 0) return y + 0.0;
+  if (size.steps == 1) return y;
+  const Value magnitude = polynomial.of(Polynomial::magnitude, y.node());
+  const Value reach = polynomial.of(Polynomial::reach, y.node());
+  const auto steps = static_cast<double>(size.steps);
+  Value underflow = reach * precision.least;
+  if (!y.numerics().any_rounding) underflow = minimum(underflow, 2 * magnitude);
+  Value error = (magnitude * precision.roundoff + underflow) * steps;
+  if (size.merged > 0) {
+    // The magnitudes' own interval has no width just where the sum is exact in any order.
+    const double depth =
+        static_cast<double>(std::min(size.merged, y.numerics().sum_order.depth(size.merged)));
+    const Value width = abs(kept_exact(magnitude - magnitude));
+    error = error + minimum(width * depth, magnitude * (depth * precision.sum_roundoff));
+  }
+  return any_of(y, select(reach < precision.largest, any_of(y - error, y + error), unspecified(y)));
+}
+
+}  // namespace
+
+void admit_rearrangements(Formula& formula, int first_step, std::span<Value> gradients) {
+  Polynomial polynomial(formula, first_step);
+  const Precision precision(formula);
+  for (Value& gradient : gradients) {
+    const Value widened = rearranged(polynomial, gradient, precision);
+    gradient = with_scale(widened, polynomial.of(Polynomial::scale, gradient.node()));
+  }
+}
+
+}  // namespace opfuzz::gradients

@@ -1,0 +1,94 @@
+#pragma once
+
+// What the naive backward kernels share.
+
+#include "any_type.h"
+
+namespace naive {
+
+/// A tensor that is read with the index of a larger one, to which it broadcasts.
+inline Index within_shape(const Index& index, const Shape& shape) {
+  Index own = index.range(index.rank() - shape.rank(), index.rank());
+  for (int axis = 0; axis < shape.rank(); ++axis) own[axis] = shape[axis] == 1 ? 0 : own[axis];
+  return own;
+}
+
+/// The operands of a backward pass. Gradients start at zero, are summed as `R` in the order of the
+/// calls to `add`, and are stored last.
+template <class R>
+class Backward {
+ public:
+  Backward(Tensors in, Tensors out) : in_(in), out_(out) {
+    for (const AnyTensor& gradient : out) sums_.emplace_back(gradient.shape().product());
+  }
+
+  /// Both broadcast.
+  R input(size_t position, const Index& index) const {
+    return in_[position].template get<R>(within_shape(index, in_[position].shape()));
+  }
+  void add(size_t output, const Index& index, R term) {
+    const Shape& shape = out_[output].shape();
+    sums_[output][offset_of(within_shape(index, shape), dense_strides(shape))] += term;
+  }
+  /// The gradient of the last output that has one.
+  R incoming(const Index& index) const { return in_.back().template get<R>(index); }
+
+  void store() const {
+    for (size_t output = 0; output < out_.size(); ++output) {
+      size_t next = 0;
+      for (const Index& i : indices(out_[output].shape()))
+        out_[output].set(i, sums_[output][next++]);
+    }
+  }
+
+ private:
+  Tensors in_;
+  Tensors out_;
+  std::vector<std::vector<R>> sums_;
+};
+
+/// Calls `kernel(Backward<R>&)`, with the type in which the `ieee` profile computes.
+template <class Kernel>
+void backward(Tensors in, Tensors out, const Kernel& kernel) {
+  const bool is_wide = std::ranges::count(in, DType::f64, &AnyTensor::dtype) > 0;
+  with_real(is_wide ? DType::f64 : DType::f32, [&]<class R>(R) {
+    Backward<R> pass(in, out);
+    kernel(pass);
+    pass.store();
+  });
+}
+
+/// Calls `visit(first, row)` for each row over `axes`: an index with 0 on those axes, and all of
+/// the row's indices.
+template <class Visitor>
+void each_row_of(const Shape& shape, const Dims& axes, const Visitor& visit) {
+  Shape outer = shape;
+  for (const int64_t axis : axes) outer[axis] = 1;
+  std::vector<Index> row;
+  for (const Index& first : indices(outer)) {
+    row.clear();
+    for (const Index& along : indices(shape.permuted(axes))) {
+      Index& index = row.emplace_back(first);
+      for (int i = 0; i < axes.rank(); ++i) index[axes[i]] = along[i];
+    }
+    visit(first, row);
+  }
+}
+
+/// Registers the backward kernel of an operator that only moves elements, from its naive kernel.
+bool add_backward_of_movement(const char* op);
+
+}  // namespace naive
+
+/// For a function of one input. The expression is the derivative, in terms of `x`, the saved `y`
+/// and `attrs`, which have the type `R`.
+#define NAIVE_SLOPE(op, ...)                                                                 \
+  NAIVE_KERNEL(op##_backward)(Tensors in, Tensors out, [[maybe_unused]] const auto& attrs) { \
+    backward(in, out, [&]<class R>(Backward<R>& pass) {                                      \
+      for (const Index& i : indices(in[0].shape())) {                                        \
+        [[maybe_unused]] const R x = pass.input(0, i);                                       \
+        [[maybe_unused]] const R y = pass.input(1, i);                                       \
+        pass.add(0, i, pass.incoming(i) * static_cast<R>(__VA_ARGS__));                      \
+      }                                                                                      \
+    });                                                                                      \
+  }

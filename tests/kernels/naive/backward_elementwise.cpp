@@ -1,0 +1,85 @@
+#include <cmath>
+#include <numbers>
+
+#include "backward.h"
+
+namespace naive {
+namespace {
+
+template <class R>
+R logistic(R x) {
+  return x < 0 ? std::exp(x) / (1 + std::exp(x)) : 1 / (1 + std::exp(-x));
+}
+
+template <class R>
+R silu_slope(R x) {
+  return logistic(x) + x * logistic(x) * (1 - logistic(x));
+}
+
+/// GELU's factor, and the derivative of x times that.
+template <class R>
+std::pair<R, R> gelu_parts(R x, bool uses_tanh) {
+  const R root = std::sqrt(2 / std::numbers::pi_v<R>);
+  const auto cubic = static_cast<R>(0.044715);
+  const R odd =
+      uses_tanh ? std::tanh(root * (x + cubic * x * x * x)) : std::erf(x * std::sqrt(R{0.5}));
+  const R density = uses_tanh ? (1 - odd * odd) * (1 + 3 * cubic * x * x) : std::exp(-x * x / 2);
+  return {(1 + odd) / 2, (1 + odd) / 2 + x * density * root / 2};
+}
+
+NAIVE_SLOPE(abs, x < 0 ? -1 : (x > 0 ? 1 : 0));
+NAIVE_SLOPE(neg, -1);
+NAIVE_SLOPE(sqrt, 1 / (2 * y));
+NAIVE_SLOPE(rsqrt, -y* y* y / 2);
+NAIVE_SLOPE(reciprocal, -y* y);
+NAIVE_SLOPE(exp, y);
+NAIVE_SLOPE(expm1, y + 1);
+NAIVE_SLOPE(log, 1 / x);
+NAIVE_SLOPE(log1p, 1 / (1 + x));
+NAIVE_SLOPE(sin, std::cos(x));
+NAIVE_SLOPE(cos, -std::sin(x));
+NAIVE_SLOPE(tanh, 1 - y * y);
+NAIVE_SLOPE(erf, 2 * std::numbers::inv_sqrtpi_v<R> * std::exp(-x * x));
+NAIVE_SLOPE(relu, y > 0 ? 1 : 0);
+NAIVE_SLOPE(leaky_relu, x > 0 ? 1 : attrs.alpha);
+NAIVE_SLOPE(elu, x > 0 ? 1 : static_cast<R>(attrs.alpha) * std::exp(x));
+NAIVE_SLOPE(clip, x > attrs.min && x < attrs.max ? 1 : 0);
+NAIVE_SLOPE(sigmoid, y * (1 - y));
+NAIVE_SLOPE(silu, silu_slope(x));
+NAIVE_SLOPE(gelu, gelu_parts(x, attrs.approximate == "tanh").second);
+NAIVE_SLOPE(softplus, logistic(x));
+NAIVE_SLOPE(hardswish, x < -3 ? 0 : (x > 3 ? 1 : (2 * x + 3) / 6));
+
+/// `slopes(a, b, y)` gives the derivatives by a and by b.
+template <class Slopes>
+void of_two(Tensors in, Tensors out, const Slopes& slopes) {
+  backward(in, out, [&]<class R>(Backward<R>& pass) {
+    for (const Index& i : indices(in[2].shape())) {
+      const auto [by_a, by_b] = slopes(pass.input(0, i), pass.input(1, i), pass.input(2, i));
+      pass.add(0, i, pass.incoming(i) * by_a);
+      pass.add(1, i, pass.incoming(i) * by_b);
+    }
+  });
+}
+
+#define NAIVE_SLOPES(op, ...)                                                                \
+  NAIVE_KERNEL(op##_backward)(Tensors in, Tensors out, [[maybe_unused]] const auto& attrs) { \
+    of_two(in, out,                                                                          \
+           [&]<class R>([[maybe_unused]] R a, [[maybe_unused]] R b, [[maybe_unused]] R y) {  \
+             return std::pair<R, R>(__VA_ARGS__);                                            \
+           });                                                                               \
+  }
+
+NAIVE_SLOPES(add, 1, 1);
+NAIVE_SLOPES(sub, 1, -1);
+NAIVE_SLOPES(mul, b, a);
+NAIVE_SLOPES(div, 1 / b, -y / b);
+NAIVE_SLOPES(pow, b == 0 ? 0 : b * std::pow(a, b - 1), a == 0 ? 0 : y * std::log(a));
+NAIVE_SLOPES(maximum, a >= b, a < b);
+NAIVE_SLOPES(minimum, a <= b, a > b);
+NAIVE_SLOPES(swiglu, b* silu_slope(a), a* logistic(a));
+NAIVE_SLOPES(geglu, b* gelu_parts(a, attrs.approximate == "tanh").second,
+             a* gelu_parts(a, attrs.approximate == "tanh").first);
+
+}  // namespace
+}  // namespace naive
