@@ -168,6 +168,9 @@ Value floor(const Value& x) { return elementwise({.step = Step::floor}, x); }
 Value ceil(const Value& x) { return -floor(-x); }
 Value trunc(const Value& x) { return elementwise({.step = Step::trunc}, x); }
 Value round(const Value& x) { return elementwise({.step = Step::round}, x); }
+Value fmod(const Value& a, const Value& b) {
+  return are_integers(a, b) ? a - quotient(a, b) * b : elementwise({.step = Step::remainder}, a, b);
+}
 Value minimum(const Value& a, const Value& b) { return elementwise({.step = Step::minimum}, a, b); }
 Value maximum(const Value& a, const Value& b) { return elementwise({.step = Step::maximum}, a, b); }
 Value clamp(const Value& x, const Value& low, const Value& high) {
@@ -211,6 +214,22 @@ Value sin(const Value& x) { return apply(Function::sin, x); }
 Value cos(const Value& x) { return apply(Function::cos, x); }
 Value tanh(const Value& x) { return apply(Function::tanh, x); }
 Value erf(const Value& x) { return apply(Function::erf, x); }
+Value tan(const Value& x) { return apply(Function::tan, x); }
+Value asin(const Value& x) { return apply(Function::asin, x); }
+Value acos(const Value& x) { return apply(Function::acos, x); }
+Value atan(const Value& x) { return apply(Function::atan, x); }
+Value sinh(const Value& x) { return apply(Function::sinh, x); }
+Value cosh(const Value& x) { return apply(Function::cosh, x); }
+Value asinh(const Value& x) { return apply(Function::asinh, x); }
+Value acosh(const Value& x) { return apply(Function::acosh, x); }
+Value atanh(const Value& x) { return apply(Function::atanh, x); }
+Value log2(const Value& x) { return apply(Function::log2, x); }
+Value log10(const Value& x) { return apply(Function::log10, x); }
+Value exp2(const Value& x) { return apply(Function::exp2, x); }
+Value erfc(const Value& x) { return apply(Function::erfc, x); }
+Value atan2(const Value& y, const Value& x) {
+  return elementwise({.step = Step::atan2, .function = Function::atan2}, y, x);
+}
 Value pow(const Value& base, const Value& exponent) {
   const NumberType type = stay_integers(base, exponent) ? NumberType::integer : NumberType::real;
   return elementwise({.step = Step::pow, .type = type, .function = Function::pow}, base, exponent);

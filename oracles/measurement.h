@@ -2,7 +2,7 @@
 
 // Error statistics over whole outputs, at the speed that a sweep needs.
 
-#include <opfuzz/oracles/measured_error.h>
+#include <opfuzz/oracles/oracle.h>
 
 #include "oracles/evaluation/output_job.h"
 

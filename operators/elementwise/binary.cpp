@@ -16,6 +16,24 @@ bool overflows_when_negated(const Operand& a) {
   return lowest_of(a.dtype) < 0 && holds(a.values, lowest_of(a.dtype));
 }
 
+void require_divisible(const Value& a, const Value& b) {
+  if (is_float(a.result_dtype())) return;
+  const Elements& divisors = b.operand().values;
+  require(!holds(divisors, 0), "an integer is divided by zero");
+  require(!overflows_when_negated(a.operand()) || !holds(divisors, -1),
+          "an integer division may overflow");
+}
+
+void make_divisible(Choices& /*choices*/, Call& call) {
+  Elements& divisors = call.inputs[1].values;
+  if (is_float(divisors.dtype())) return;
+  const uint64_t forbidden =
+      overflows_when_negated(call.inputs[0]) ? encode(divisors.dtype(), -1) : 0;
+  for (int64_t i = 0; i < divisors.size(); ++i) {
+    if (divisors.bits(i) == 0 || divisors.bits(i) == forbidden) divisors.set_bits(i, 3);
+  }
+}
+
 }  // namespace
 }  // namespace opfuzz
 
@@ -47,23 +65,21 @@ OPFUZZ_OPERATOR(div, "a[~dims...], b[~dims...] -> y") {
   op.types = kNumbers;
   op.checks_zero_sign = true;
   op.formula([](const Value& a, const Value& b) {
-    if (!is_float(a.result_dtype())) {
-      const Elements& divisors = b.operand().values;
-      require(!holds(divisors, 0), "an integer is divided by zero");
-      require(!overflows_when_negated(a.operand()) || !holds(divisors, -1),
-              "an integer division may overflow");
-    }
+    require_divisible(a, b);
     return lone_quotient(a, b);
   });
-  op.adjust_values = [](Choices& /*choices*/, Call& call) {
-    Elements& divisors = call.inputs[1].values;
-    if (is_float(divisors.dtype())) return;
-    const uint64_t forbidden =
-        overflows_when_negated(call.inputs[0]) ? encode(divisors.dtype(), -1) : 0;
-    for (int64_t i = 0; i < divisors.size(); ++i) {
-      if (divisors.bits(i) == 0 || divisors.bits(i) == forbidden) divisors.set_bits(i, 3);
-    }
-  };
+  op.adjust_values = make_divisible;
+}
+
+OPFUZZ_OPERATOR(mod, "a[~dims...], b[~dims...] -> y", (Flag, fmod, flag())) {
+  op.summary = "The remainder with the sign of b, or with fmod that of a";
+  op.types = kNumbers;
+  op.formula([](const Value& a, const Value& b, const auto& attrs) {
+    require_divisible(a, b);
+    const Value rest = fmod(a, b);
+    return attrs.fmod ? rest : select(select(b < 0, rest > 0, rest < 0), rest + b, rest);
+  });
+  op.adjust_values = make_divisible;
 }
 
 OPFUZZ_OPERATOR(pow, "a[~dims...], b[~dims...] -> y") {

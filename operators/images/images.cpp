@@ -1,8 +1,8 @@
 // Convolution and pooling.
 
-#include <cmath>
+#include <opfuzz/operators/windows.h>
 
-#include "operators/images/windows.h"
+#include <cmath>
 
 OPFUZZ_OPERATOR(
     conv2d,

@@ -1,8 +1,9 @@
 // Quantized averages. A quantized maximum is max_pool2d on the levels.
 
+#include <opfuzz/operators/windows.h>
+
 #include <algorithm>
 
-#include "operators/images/windows.h"
 #include "operators/quantized/qlinear.h"
 
 namespace opfuzz {

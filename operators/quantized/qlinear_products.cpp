@@ -1,6 +1,7 @@
 // Products of quantized tensors.
 
-#include "operators/images/windows.h"
+#include <opfuzz/operators/windows.h>
+
 #include "operators/quantized/qlinear.h"
 
 OPFUZZ_OPERATOR(qlinear_matmul,

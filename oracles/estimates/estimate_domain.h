@@ -149,6 +149,8 @@ class EstimateDomain {
       case Step::quotient:
       case Step::shift:
       case Step::pow:
+      case Step::atan2:
+      case Step::remainder:
       case Step::less:
       case Step::wrap:
       case Step::to_integer:
@@ -241,7 +243,7 @@ class EstimateDomain {
                   return x.middle(i) < least ? V{} : oracle::load<V>(to.lanes[0] + i);
                 });
     }
-    if (function == Function::exp || function == Function::expm1) watch(to, count);
+    if (argument_limit<Number>(function) < kInfinity<V>) watch(to, count);
     if (to.lanes[1] == nullptr) return;
     const auto set = [&, results = to.lanes[0]](const auto& rule) {
       fill_lane(to.lanes[1], count, [=](int64_t i) {
@@ -274,6 +276,20 @@ class EstimateDomain {
       case Function::cos:
       case Function::tanh:
       case Function::erf:
+      case Function::tan:
+      case Function::asin:
+      case Function::acos:
+      case Function::atan:
+      case Function::sinh:
+      case Function::cosh:
+      case Function::asinh:
+      case Function::acosh:
+      case Function::atanh:
+      case Function::log2:
+      case Function::log10:
+      case Function::exp2:
+      case Function::erfc:
+      case Function::atan2:
       case Function::pow: misplaced_step();
     }
   }

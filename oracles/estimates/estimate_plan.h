@@ -75,6 +75,8 @@ class EstimatePlanner {
       case Step::quotient:
       case Step::shift:
       case Step::pow:
+      case Step::atan2:
+      case Step::remainder:
       case Step::less:
       case Step::wrap:
       case Step::to_integer:
@@ -100,6 +102,13 @@ class EstimatePlanner {
   /// A power of x turns a relative error into a relative one.
   static bool is_power(Function function) {
     return function == Function::div || function == Function::sqrt || function == Function::rsqrt;
+  }
+
+  /// Whether estimates have a rule for what its argument's error does to the function.
+  static bool follows_error(Function function) {
+    using enum Function;
+    constexpr std::array kFollowed{div, sqrt, rsqrt, exp, expm1, log, log1p, tanh, erf};
+    return std::ranges::count(kFollowed, function) > 0;
   }
 
   const Spread& operand(size_t slot) const {
@@ -157,9 +166,9 @@ class EstimatePlanner {
     if (arithmetic_.exact) return {};
     const Function function = node_.function;
     const Accuracy accuracy = arithmetic_.accuracy(function);
-    const bool is_wave = function == Function::sin || function == Function::cos;
+
     if (accuracy.abs != 0 || accuracy.ulp_per_x != 0 || accuracy.domain != Accuracy::kEverywhere ||
-        (is_wave && !x.is_exact()))
+        (!follows_error(function) && !x.is_exact()))
       return by_intervals();
     double share = rounding();
     // A `shifted_exp` has no error at some points.

@@ -21,7 +21,21 @@ Real library_value(Function function, Real x) {
     case Function::cos: return std::cos(x);
     case Function::tanh: return std::tanh(x);
     case Function::erf: return std::erf(x);
+    case Function::tan: return std::tan(x);
+    case Function::asin: return std::asin(x);
+    case Function::acos: return std::acos(x);
+    case Function::atan: return std::atan(x);
+    case Function::sinh: return std::sinh(x);
+    case Function::cosh: return std::cosh(x);
+    case Function::asinh: return std::asinh(x);
+    case Function::acosh: return std::acosh(x);
+    case Function::atanh: return std::atanh(x);
+    case Function::log2: return std::log2(x);
+    case Function::log10: return std::log10(x);
+    case Function::exp2: return std::exp2(x);
+    case Function::erfc: return std::erfc(x);
     case Function::div:
+    case Function::atan2:
     case Function::pow: break;
   }
   return 1 / x;
@@ -32,17 +46,25 @@ Real library_value(Function function, Real x) {
 template <class Real>
 inline constexpr Real kExpLimit = sizeof(Real) > 8 ? 5000 : 340;
 
+/// Past this magnitude of its argument, a function is treated as exp is past kExpLimit.
+template <class Real>
+Real argument_limit(Function function) {
+  if (function == Function::erfc) return std::sqrt(kExpLimit<Real>);
+  const bool grows = function == Function::exp || function == Function::expm1 ||
+                     function == Function::exp2 || function == Function::sinh ||
+                     function == Function::cosh;
+  return grows ? kExpLimit<Real> : std::numeric_limits<Real>::infinity();
+}
+
 inline void evaluate(Function function, const long double* from, int64_t count, long double* to) {
-  const bool grows = function == Function::exp || function == Function::expm1;
+  const auto limit = argument_limit<long double>(function);
   for (int64_t i = 0; i < count; ++i) {
-    const bool is_far =
-        grows && std::isfinite(from[i]) && std::fabs(from[i]) > kExpLimit<long double>;
-    to[i] =
-        library_value(function, is_far ? std::copysign(kExpLimit<long double>, from[i]) : from[i]);
+    const bool is_far = std::fabs(from[i]) > limit && std::isfinite(from[i]);
+    to[i] = library_value(function, is_far ? std::copysign(limit, from[i]) : from[i]);
   }
 }
 
-/// Vectorised, and within 2^-40 of the truth, except that exp gives 0 or infinity past kExpLimit.
+/// Vectorised, and within 2^-40 of the truth, but an argument past its limit counts as infinite.
 /// It may finish its last vector, and the buffers must not overlap.
 void evaluate(Function function, const double* from, int64_t count, double* to);
 

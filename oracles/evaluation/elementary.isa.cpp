@@ -155,7 +155,29 @@ void evaluate(Function function, const double* from, int64_t count, double* to) 
         if (!(std::fabs(from[i]) <= kSineLimit)) to[i] = library_value(function, from[i]);
       }
       return;
+      // No model spends its time in these.
+    case Function::tan:
+    case Function::asin:
+    case Function::acos:
+    case Function::atan:
+    case Function::sinh:
+    case Function::cosh:
+    case Function::asinh:
+    case Function::acosh:
+    case Function::atanh:
+    case Function::log2:
+    case Function::log10:
+    case Function::exp2:
+    case Function::erfc: {
+      const auto limit = argument_limit<double>(function);
+      for (int64_t i = 0; i < count; ++i)
+        to[i] = library_value(function, std::fabs(from[i]) > limit ? from[i] * HUGE_VAL : from[i]);
+      // A last vector that is partly filled must hold no stale subnormals, which are slow.
+      std::fill(to + count, to + (count + kWidth<V> - 1) / kWidth<V> * kWidth<V>, 0);
+      return;
+    }
     case Function::div:
+    case Function::atan2:
     case Function::pow: break;
   }
   each(from, count, to, [](V x) { return 1 / x; });

@@ -20,6 +20,7 @@
   case Step::add: case Step::subtract: case Step::multiply: case Step::product:               \
   case Step::square: case Step::reciprocal: case Step::quotient: case Step::shift:            \
   case Step::minimum: case Step::maximum: case Step::function: case Step::pow:                \
+  case Step::atan2: case Step::remainder:                                                     \
   case Step::less: case Step::select: case Step::wrap: case Step::to_integer:                 \
   case Step::to_float: case Step::to_real: case OPFUZZ_WIDENING_STEPS
 

@@ -101,6 +101,8 @@ IntegerRange step_range(const FlatNode& node, const std::array<IntegerRange, 3>&
     case Step::trunc:
     case Step::reciprocal:
     case Step::function:
+    case Step::atan2:
+    case Step::remainder:
     case Step::to_integer:
     case Step::to_float:
     case Step::to_real:
@@ -156,6 +158,8 @@ IntegerRange possible_range(const FlatFormula& formula, const FlatNode& node) {
     case Step::trunc:
     case Step::reciprocal:
     case Step::function:
+    case Step::atan2:
+    case Step::remainder:
     case Step::to_float:
     case Step::to_real:
     case Step::allow:

@@ -69,6 +69,8 @@ auto with_rule(const FlatNode& node, const Use& use) {
     case Step::trunc:
     case Step::reciprocal:
     case Step::function:
+    case Step::atan2:
+    case Step::remainder:
     case Step::to_integer:
     case Step::to_float:
     case Step::to_real:

@@ -46,6 +46,7 @@ class IntervalDomain {
       case Step::trunc:
       case Step::minimum:
       case Step::maximum:
+      case Step::remainder:
       case Step::less:
       case Step::select:
       case Step::row_max:
@@ -62,6 +63,7 @@ class IntervalDomain {
       case Step::square:
       case Step::reciprocal:
       case Step::function:
+      case Step::atan2:
       case Step::pow:
       case Step::to_integer:
       case Step::to_float:
@@ -153,7 +155,9 @@ class IntervalDomain {
             });
       case Step::reciprocal:
       case Step::function:
+      case Step::atan2:
       case Step::pow: return apply_function(node, role, operands, count, to);
+      case Step::remainder: return apply_remainder(operands, count, to);
       case Step::quotient:
       case Step::shift:
       case Step::wrap: return apply_to_integers(node, operands, count, to);
@@ -377,6 +381,14 @@ class IntervalDomain {
     const bool stays_finite = !kIsVector<V> || arithmetic_.exact || arithmetic_.compute.directed;
     if (node.step == Step::reciprocal) {
       each(count, to, [=](int64_t i) { return reciprocal(interval_at<V>(x, i)); });
+    } else if (node.step == Step::atan2) {
+      for (int64_t i = 0; i < count; ++i) {
+        const Interval<Number> across = interval_at<Number>(operands[1], i);
+        const bool is_open = node.is_zero_sign_open && !arithmetic_.exact;
+        put_interval(
+            to, i,
+            angle_range(interval_at<Number>(x, i), is_open ? with_both_zeros(across) : across));
+      }
     } else if (node.step == Step::pow) {
       for (int64_t i = 0; i < count; ++i) {
         const Interval<Number> base = interval_at<Number>(x, i);
@@ -406,6 +418,15 @@ class IntervalDomain {
     }
     approximate(accuracy, function == Function::div, role, x, to, count, to);
     if (node.keeps_exact && function == Function::exp) keep_easy_points(x, operands[1], count, to);
+  }
+
+  void apply_remainder(const std::array<Lanes, 3>& operands, int64_t count, const Lanes& to) const {
+    const Number below = to.lanes[1] == nullptr ? 0 : arithmetic_.compute.flush_below;
+    for (int64_t i = 0; i < count; ++i) {
+      const Interval<Number> rest =
+          remainder_range(interval_at<Number>(operands[0], i), interval_at<Number>(operands[1], i));
+      put_interval(to, i, flushed(rest, below));
+    }
   }
 
   /// See `shifted_exp`. A kernel may scale both sides before it subtracts the maximum, which leaves

@@ -3,19 +3,34 @@
 // The exact ranges of elementary functions over intervals.
 
 #include <algorithm>
+#include <numbers>
 
 #include "oracles/evaluation/elementary.h"
 #include "oracles/intervals/interval.h"
 
 namespace opfuzz::oracle {
 
-/// Below this, the function is NaN.
-template <class V>
-Scalar<V> domain_start(Function function) {
-  if (function == Function::log1p) return -1;
-  const bool needs_positive =
-      function == Function::log || function == Function::sqrt || function == Function::rsqrt;
-  return needs_positive ? 0 : -kInfinity<V>;
+/// Outside its domain a function is NaN.
+template <class Real>
+struct FunctionDomain {
+  Real start = -kInfinity<Real>;
+  Real at_start = 0;  ///< The function's value there.
+  Real end = kInfinity<Real>;
+  Real at_end = 0;
+};
+
+template <class Real>
+FunctionDomain<Real> domain_of(Function function) {
+  using enum Function;
+  constexpr Real kPi = std::numbers::pi_v<Real>;
+  if (function == sqrt || function == rsqrt) return {0, -Real{0}};
+  if (function == log || function == log2 || function == log10) return {0, -kInfinity<Real>};
+  if (function == log1p) return {-1, -kInfinity<Real>};
+  if (function == asin) return {-1, -kPi / 2, 1, kPi / 2};
+  if (function == acos) return {-1, kPi, 1, 0};
+  if (function == atanh) return {-1, -kInfinity<Real>, 1, kInfinity<Real>};
+  if (function == acosh) return {1, 0};
+  return {};
 }
 
 /// The ULP doubles at a power of two. A value that double arithmetic has rounded up to one is moved
@@ -32,7 +47,15 @@ OPFUZZ_INLINE V not_past_binade(V value) {
 /// Takes back the infinities and zeros that the vectorised exponentials give for finite arguments.
 template <class V>
 void keep_finite(Function function, const Scalar<V>* arguments, int64_t count, Scalar<V>* results) {
-  if (!kIsVector<V> || (function != Function::exp && function != Function::expm1)) return;
+  const auto limit = argument_limit<Scalar<V>>(function);
+  if (!kIsVector<V> || limit == kInfinity<V>) return;
+  if (function != Function::exp && function != Function::expm1) {
+    for (int64_t i = 0; i < count; ++i) {
+      if (std::fabs(arguments[i]) > limit && std::isfinite(arguments[i]))
+        results[i] = library_value(function, std::copysign(limit, arguments[i]));
+    }
+    return;
+  }
   const Scalar<V> largest = std::exp(kExpLimit<Scalar<V>>);
   const V low = splat<V>(function == Function::exp ? 1 / largest : -1);
   for (int64_t i = 0; i < count; i += kWidth<V>) {
@@ -59,17 +82,70 @@ OPFUZZ_INLINE Interval<V> function_range(Function function, Interval<V> x, V at_
                             lesser(one, greater(at_lo, at_hi) + bulge), x.nan};
     return choose(x.lo < x.hi && holds_infinity(x), Interval<V>{-one, one, one}, range);
   }
-  const Scalar<V> start = domain_start<V>(function);
-  if (start == -kInfinity<V>) return {at_lo, at_hi, x.nan};
-  const auto leaves_domain = x.lo < start && x.hi >= start;
-  const V nan = leaves_domain ? splat<V>(1) : x.nan;
-  if (function == Function::rsqrt) {
-    const V infinity = splat<V>(kInfinity<V>);
-    const auto both_zeros = straddles_zero(x) || leaves_domain;
-    return {both_zeros ? -infinity : at_hi, both_zeros ? infinity : at_lo, nan};
+  if (function == Function::tan) {
+    // Across a pole, an interval shorter than a quarter turn goes from positive to negative.
+    const auto may_hold_pole = x.hi - x.lo > 1.5 || (at_lo > 0 && at_hi < 0);
+    const V nan = holds_infinity(x) ? splat<V>(1) : x.nan;
+    return choose(may_hold_pole, Interval<V>{splat<V>(-kInfinity<V>), splat<V>(kInfinity<V>), nan},
+                  Interval<V>{at_lo, at_hi, x.nan});
   }
-  const V at_start = splat<V>(function == Function::sqrt ? -0.0 : -kInfinity<V>);
-  return {leaves_domain ? at_start : at_lo, at_hi, nan};
+  if (function == Function::cosh)
+    return {holds_zero(x) ? not_past_binade(splat<V>(1)) : lesser(at_lo, at_hi),
+            greater(at_lo, at_hi), x.nan};
+  const FunctionDomain<Scalar<V>> domain = domain_of<Scalar<V>>(function);
+  V nan = x.nan;
+  if (domain.start > -kInfinity<V>) {
+    const auto starts_outside = x.lo < domain.start && x.hi >= domain.start;
+    const auto ends_outside = x.hi > domain.end && x.lo <= domain.end;
+    nan = starts_outside || ends_outside ? splat<V>(1) : nan;
+    if (function == Function::rsqrt) {
+      const V infinity = splat<V>(kInfinity<V>);
+      const auto both_zeros = straddles_zero(x) || starts_outside;
+      return {both_zeros ? -infinity : at_hi, both_zeros ? infinity : at_lo, nan};
+    }
+    at_lo = starts_outside ? splat<V>(domain.at_start) : at_lo;
+    at_hi = ends_outside ? splat<V>(domain.at_end) : at_hi;
+  }
+  if (function == Function::acos || function == Function::erfc) return {at_hi, at_lo, nan};
+  return {at_lo, at_hi, nan};
+}
+
+/// The hull of a function of two arguments over the corners of their box.
+template <class Real, class Rule>
+Interval<Real> at_corners(Interval<Real> a, Interval<Real> b, const Rule& rule) {
+  Interval<Real> range = point<Real>(rule(a.lo, b.lo));
+  if (a.lo < a.hi || b.lo < b.hi || straddles_zero(a) || straddles_zero(b)) {
+    for (const Real corner : {rule(a.lo, b.hi), rule(a.hi, b.lo), rule(a.hi, b.hi)})
+      range = hull(range, point(corner));
+  }
+  range.nan = greater(range.nan, greater(a.nan, b.nan));
+  return range;
+}
+
+template <class Real>
+Interval<Real> angle_range(Interval<Real> y, Interval<Real> x) {
+  constexpr Real kPi = std::numbers::pi_v<Real>;
+  // The angle jumps across the negative x axis, and takes many values beside the origin.
+  const bool meets_origin = holds_zero(y) && holds_zero(x) && (y.lo < y.hi || x.lo < x.hi);
+  if (meets_origin || (straddles_zero(y) && !is_nan(x.lo) && has_sign(x.lo)))
+    return {-kPi, kPi, greater(y.nan, x.nan)};
+  return at_corners(y, x,
+                    [](Real up, Real across) { return not_past_binade(std::atan2(up, across)); });
+}
+
+template <class Real>
+Interval<Real> remainder_range(Interval<Real> a, Interval<Real> b) {
+  const Interval<Real> corners = at_corners(a, b, [](Real x, Real y) { return std::fmod(x, y); });
+  if ((a.lo == a.hi && b.lo == b.hi) || is_nan(a.lo) || is_nan(b.lo)) return corners;
+  // It is linear while the whole quotient stays the same, and otherwise between 0 and the divisor.
+  const Interval<Real> quotients =
+      at_corners(a, b, [](Real x, Real y) { return std::round((x - std::fmod(x, y)) / y); });
+  const bool may_be_undefined = holds_zero(b) || holds_infinity(a);
+  if (!may_be_undefined && quotients.lo == quotients.hi && std::fabs(quotients.lo) < 0x1p40)
+    return corners;
+  const Real size = absolute(b).hi;
+  return {std::clamp<Real>(a.lo, -size, -Real{0}), std::clamp<Real>(a.hi, 0, size),
+          may_be_undefined ? 1 : corners.nan};
 }
 
 template <class Real>

@@ -161,7 +161,9 @@ class Lowering {
       flat.operands[slot] = wanted == real || flat.is_exact ? operand : for_intervals(operand);
     });
     if (shows_zero_sign(node))
-      flat.is_zero_sign_open = has_open_zero_sign(formula_, node.operands[0]);
+      flat.is_zero_sign_open =
+          has_open_zero_sign(formula_, node.operands[0]) ||
+          (node.step == Step::atan2 && has_open_zero_sign(formula_, node.operands[1]));
     const int first = flat.operands[0];
     switch (node.step) {
       case Step::input: flat.values = &formula_.values(node); return add(flat);

@@ -34,6 +34,8 @@ Positive when_positive(const Node& node) {
     case Step::minimum:
     case Step::maximum:
     case Step::pow:
+    case Step::atan2:
+    case Step::remainder:
     case Step::select:
     case Step::to_float:
     case OPFUZZ_WIDENING_STEPS:

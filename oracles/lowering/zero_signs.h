@@ -9,7 +9,7 @@ namespace opfuzz::oracle {
 
 /// Whether the step gives opposite infinities for the two zeros.
 inline bool shows_zero_sign(const Node& node) {
-  return node.step == Step::reciprocal || node.step == Step::pow ||
+  return node.step == Step::reciprocal || node.step == Step::pow || node.step == Step::atan2 ||
          (node.step == Step::function && node.function == Function::rsqrt);
 }
 

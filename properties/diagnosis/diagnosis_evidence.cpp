@@ -192,8 +192,8 @@ bool Diagnosis::loses_every_nan(const Presentation& seen) {
   Formula formula;
   declared_.op->build(formula, call, assumed_);
   if (!formula.computes()) return true;
-  const bool only_clamps = formula.find({Step::function, Step::pow, Step::minimum, Step::maximum,
-                                         Step::select}) == nullptr;
+  const bool only_clamps = formula.find({Step::function, Step::pow, Step::atan2, Step::minimum,
+                                         Step::maximum, Step::select}) == nullptr;
   CaseGenerator generator(declared_);
   bool has_lost = false;
   bool has_kept = false;

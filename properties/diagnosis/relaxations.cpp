@@ -25,7 +25,8 @@ std::vector<DType> narrow_types(const Target& target, const Formula& formula) {
 /// The outermost first, since a kernel is likelier to approximate sigmoid than the exp inside it.
 std::vector<std::string> function_names(const Formula& formula) {
   std::vector<std::string> names;
-  for (const Step step : {Step::declared, Step::function, Step::pow, Step::reciprocal}) {
+  for (const Step step :
+       {Step::declared, Step::function, Step::pow, Step::atan2, Step::reciprocal}) {
     for (auto node = formula.nodes.rbegin(); node != formula.nodes.rend(); ++node) {
       const std::string name(step == Step::declared ? node->name : name_of(node->function));
       if (node->step == step && std::ranges::count(names, name) == 0) names.push_back(name);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <opfuzz/oracles/measured_error.h>
+#include <opfuzz/oracles/oracle.h>
 
 #include <atomic>
 #include <map>

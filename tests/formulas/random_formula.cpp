@@ -117,6 +117,10 @@ class Recorder {
 
   Value function(const Value& x, const Value& y) {
     if (choices_.percent(8)) return pow(x, y);
+    if (choices_.percent(10)) return choices_.percent(50) ? atan2(x, y) : fmod(x, y);
+    if (choices_.percent(30))
+      return choices_.pick<Unary>(
+          {tan, asin, acos, atan, sinh, cosh, asinh, acosh, atanh, log2, log10, exp2, erfc})(x);
     return choices_.pick<Unary>(
         {reciprocal, sqrt, rsqrt, exp, exp, expm1, log, log1p, sin, cos, tanh, erf})(x);
   }

@@ -40,6 +40,20 @@ Number function_value(Function function, Number x, Number y) {
     case Function::cos: return std::cos(x);
     case Function::tanh: return std::tanh(x);
     case Function::erf: return std::erf(x);
+    case Function::tan: return std::tan(x);
+    case Function::asin: return std::asin(x);
+    case Function::acos: return std::acos(x);
+    case Function::atan: return std::atan(x);
+    case Function::sinh: return std::sinh(x);
+    case Function::cosh: return std::cosh(x);
+    case Function::asinh: return std::asinh(x);
+    case Function::acosh: return std::acosh(x);
+    case Function::atanh: return std::atanh(x);
+    case Function::log2: return std::log2(x);
+    case Function::log10: return std::log10(x);
+    case Function::exp2: return std::exp2(x);
+    case Function::erfc: return std::erfc(x);
+    case Function::atan2: return std::atan2(x, y);
     case Function::pow: break;
   }
   return std::pow(x, y);
@@ -234,6 +248,8 @@ class Simulator {
       case Step::minimum: return smaller(a, b);
       case Step::maximum: return larger(a, b);
       case Step::reciprocal:
+      case Step::remainder: return std::fmod(a, b);
+      case Step::atan2:
       case Step::function:
       case Step::pow: return is_integer_ ? integer_power(a, b) : approximated(node.function, a, b);
       case Step::less: return a < b ? 1 : 0;

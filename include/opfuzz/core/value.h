@@ -84,6 +84,8 @@ Value ceil(const Value& x);
 Value trunc(const Value& x);
 /// Ties go to even.
 Value round(const Value& x);
+/// What is left of a after dividing by b toward zero. It is exact, as C's is, on integers too.
+Value fmod(const Value& a, const Value& b);
 /// NaN wins, in these three.
 Value minimum(const Value& a, const Value& b);
 Value maximum(const Value& a, const Value& b);
@@ -123,6 +125,21 @@ Value cos(const Value& x);
 Value tanh(const Value& x);
 Value erf(const Value& x);
 Value pow(const Value& base, const Value& exponent);
+Value tan(const Value& x);
+Value asin(const Value& x);
+Value acos(const Value& x);
+Value atan(const Value& x);
+Value sinh(const Value& x);
+Value cosh(const Value& x);
+Value asinh(const Value& x);
+Value acosh(const Value& x);
+Value atanh(const Value& x);
+Value log2(const Value& x);
+Value log10(const Value& x);
+Value exp2(const Value& x);
+Value erfc(const Value& x);
+/// The angle of the point (x, y), as in C.
+Value atan2(const Value& y, const Value& x);
 
 // Choices.
 

@@ -22,11 +22,27 @@ enum class Function : uint8_t {
   cos,
   tanh,
   erf,
-  pow
+  pow,
+  tan,
+  asin,
+  acos,
+  atan,
+  sinh,
+  cosh,
+  asinh,
+  acosh,
+  atanh,
+  log2,
+  log10,
+  exp2,
+  erfc,
+  atan2
 };
 
-inline constexpr std::array<std::string_view, 12> kFunctionNames{
-    "div", "sqrt", "rsqrt", "exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "erf", "pow"};
+inline constexpr std::array<std::string_view, 26> kFunctionNames{
+    "div",   "sqrt",  "rsqrt", "exp",  "expm1", "log",  "log1p", "sin",  "cos",
+    "tanh",  "erf",   "pow",   "tan",  "asin",  "acos", "atan",  "sinh", "cosh",
+    "asinh", "acosh", "atanh", "log2", "log10", "exp2", "erfc",  "atan2"};
 
 constexpr std::string_view name_of(Function function) {
   return kFunctionNames[static_cast<size_t>(function)];

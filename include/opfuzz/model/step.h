@@ -38,6 +38,8 @@ enum class Step : uint8_t {
   maximum,
   function,
   pow,
+  atan2,
+  remainder,  ///< Of reals, with the sign of the dividend.
   less,
   select,
   wrap,        ///< An integer to an integer type.
@@ -134,6 +136,8 @@ constexpr StepTraits step_row(Step step) {
     case Step::maximum:         return {"maximum",         elementwise, picks,    as_operands, 0b011};
     case Step::function:        return {"function",        elementwise, real,     unknown,     0,     rounds};
     case Step::pow:             return {"pow",             elementwise, promotes, unknown,     0,     rounds};
+    case Step::atan2:           return {"atan2",           elementwise, real,     unknown,     0,     rounds};
+    case Step::remainder:       return {"remainder",       elementwise, real};
     case Step::less:            return {"less",            elementwise, compares, always};
     case Step::select:          return {"select",          elementwise, picks,    as_operands, 0b110};
     case Step::wrap:            return {"wrap",            elementwise, integer,  always};
