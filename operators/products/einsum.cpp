@@ -182,7 +182,7 @@ AttributeSpec equation_that_fits() {
 OPFUZZ_OPERATOR(einsum, "a[left...], b[right...]? -> y", (Text, equation, equation_that_fits())) {
   op.summary = "Sums of products, in Einstein's notation; nothing is broadcast";
   op.types = kNumbers;
-  op.dimension("left").min_rank = op.dimension("right").min_rank = 1;
+  op.dimension("left").min_rank = 1;
   op.adjust_shapes = draw_related_shapes;
   op.formula([](const Value& a, const Value& b, const auto& attrs) {
     return einsum(Equation(attrs.equation, a.rank()), a, b);

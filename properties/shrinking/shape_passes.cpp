@@ -34,6 +34,28 @@ CallEdit deletion(const Target& target, Variable variable, int64_t begin, int64_
   };
 }
 
+/// Axes that `adjust_shapes` ties together, as an einsum's label does, can only be cropped at once.
+void crop_equal_axes(Edits& edits, size_t call, const Binding& binding) {
+  const std::vector<Variable> variables = binding.variables();
+  const auto add = [&](const std::vector<Variable>& tied) {
+    const int64_t extent = binding[tied[0]];
+    for (int64_t count = extent - 1; count > 0; count /= 2) {
+      for (const int64_t begin : {-1, 0}) {
+        edits.add(call, [=, &target = edits.target](Call& edited) {
+          for (const Variable variable : tied) deletion(target, variable, begin, count)(edited);
+        });
+      }
+    }
+  };
+  for (auto first = variables.begin(); first != variables.end(); ++first) {
+    std::vector<Variable> equal{*first};
+    std::copy_if(first + 1, variables.end(), std::back_inserter(equal),
+                 [&](Variable other) { return binding[other] == binding[*first]; });
+    if (equal.size() > 2) add(equal);
+    for (size_t other = 1; other < equal.size(); ++other) add({*first, equal[other]});
+  }
+}
+
 /// The edits that may undo the effect of cropping an axis by `count`.
 std::vector<CallEdit> adjustments(const Signature& signature, const Call& call, int64_t count) {
   std::vector<CallEdit> edits;
@@ -156,6 +178,9 @@ void crop_axes(Edits& edits) {
         }
       }
     }
+    if (target.op->adjust_shapes &&
+        std::ranges::all_of(binding.signature().dimensions, &Dimension::is_pack))
+      crop_equal_axes(edits, call, binding);
   });
 }
 

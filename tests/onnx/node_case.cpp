@@ -30,18 +30,46 @@ DType dtype_from(int type) {
     case TensorProto::INT32: return DType::i32;
     case TensorProto::INT8: return DType::i8;
     case TensorProto::UINT8: return DType::u8;
-    case TensorProto::BOOL: return DType::boolean;
-    default: throw Error("opfuzz has no type " + TensorProto::DataType_Name(type));
+    case TensorProto::BOOL:
+      return DType::boolean;
+      // These are newer than some versions of the message classes.
+    case 17: return DType::f8e4m3;
+    case 18: return DType::f8e4m3fnuz;
+    case 19: return DType::f8e5m2;
+    case 20: return DType::f8e5m2fnuz;
+    case 21: return DType::u4;
+    case 22: return DType::i4;
+    case 23: return DType::f4e2m1;
+    default: throw Error(fmt::format("opfuzz has no type for ONNX's number {}", type));
   }
 }
 
-/// The type is given apart, since the files store bfloat16 as uint16.
-Operand operand_from(const TensorProto& tensor, int type) {
+/// The elements' bytes, from whichever field holds them.
+std::string bytes_of(const TensorProto& tensor, DType dtype) {
+  std::string bytes = tensor.raw_data();
+  const auto append = [&](const auto& field) {
+    for (const auto& entry : field)
+      bytes.append(reinterpret_cast<const char*>(&entry), size_of(dtype));
+  };
+  append(tensor.float_data());
+  append(tensor.double_data());
+  append(tensor.int32_data());
+  append(tensor.int64_data());
+  return bytes;
+}
+
+Operand operand_from(const TensorProto& tensor) {
   const Shape shape(std::span(tensor.dims().data(), tensor.dims().size()));
-  Elements values(dtype_from(type), shape.product());
-  if (tensor.raw_data().size() != values.size_bytes())
-    throw std::runtime_error("a tensor is not stored as raw bytes");
-  tensor.raw_data().copy(reinterpret_cast<char*>(values.data()), values.size_bytes());
+  const DType dtype = dtype_from(tensor.data_type());
+  Elements values(dtype, shape.product());
+  const std::string bytes = bytes_of(tensor, dtype);
+  if (bytes.size() != (is_packed(dtype) ? (values.size_bytes() + 1) / 2 : values.size_bytes()))
+    throw std::runtime_error("a tensor's data does not fit its shape");
+  bytes.copy(reinterpret_cast<char*>(values.data()), bytes.size());
+  for (int64_t i = 0; is_packed(dtype) && i < values.size(); ++i) {
+    const unsigned half = static_cast<unsigned char>(bytes[i / 2]) >> (i % 2 * 4) & 15U;
+    values.set_bits(i, dtype == DType::i4 ? (half ^ 8U) - 8U : half);
+  }
   return dense_operand(shape, std::move(values));
 }
 
@@ -68,14 +96,13 @@ NodeCase read_node_case(const std::filesystem::path& folder) {
   const onnx::GraphProto& graph = model.graph();
   std::map<std::string, Operand> tensors{{"", {.present = false}}};
   for (const TensorProto& weight : graph.initializer())
-    tensors[weight.name()] = operand_from(weight, weight.data_type());
+    tensors[weight.name()] = operand_from(weight);
   const auto read_files = [&](const auto& declared, std::string_view kind) {
     int file = 0;
     for (const onnx::ValueInfoProto& value : declared) {
       if (tensors.contains(value.name())) continue;
       const auto path = folder / fmt::format("test_data_set_0/{}_{}.pb", kind, file++);
-      tensors[value.name()] =
-          operand_from(read_message<TensorProto>(path), value.type().tensor_type().elem_type());
+      tensors[value.name()] = operand_from(read_message<TensorProto>(path));
     }
   };
   read_files(graph.input(), "input");

@@ -1,5 +1,6 @@
 // ONNX's expected outputs must lie in opfuzz's intervals.
 
+#include <fnmatch.h>
 #include <gmock/gmock.h>
 #include <opfuzz/properties/comparison.h>
 
@@ -14,44 +15,45 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The node tests, and the converted tests of 2-D windows, which alone have groups and dilations.
+/// The node tests, and the converted tests of windows, which have more groups and dilations.
 std::map<std::string, fs::path> test_folders() {
   std::map<std::string, fs::path> folders;
   for (const std::string suite : {"node", "pytorch-converted"}) {
     for (const auto& folder : fs::directory_iterator(fs::path(kOnnxData) / suite)) {
       const std::string name = folder.path().filename();
-      if (suite == "node" || name.starts_with("test_Conv2d") || name.find("Pool2d") != name.npos)
+      if (suite == "node" || name.starts_with("test_Conv") || name.find("Pool2d") != name.npos)
         folders[name] = folder;
     }
   }
   return folders;
 }
 
-/// What opfuzz must say of each test that is left out.
+/// What opfuzz must say of the tests that are left out, by a pattern of their names.
 std::map<std::string, std::string> left_out() {
   std::map<std::string, std::string> complaints;
-  std::ifstream file(OPFUZZ_SOURCE_DIR "/tests/onnx/left_out.txt");
-  std::string complaint;
-  for (std::string line; std::getline(file, line);) {
-    if (line.starts_with("> ")) complaint = line.substr(2);
-    if (line.starts_with("test_")) complaints[line] = complaint;
+  for (const auto& family : fs::directory_iterator(OPFUZZ_SOURCE_DIR "/tests/onnx/left_out")) {
+    std::ifstream file(family.path());
+    std::string complaint;
+    for (std::string line; std::getline(file, line);) {
+      if (line.starts_with("> ")) complaint = line.substr(2);
+      if (line.starts_with("test_")) complaints[line] = complaint;
+    }
   }
   return complaints;
 }
 
-/// Why the test cannot run or does not pass, or nothing.
-std::string complaint_about(const Operator& op, const fs::path& folder) {
+/// Why the test cannot run or does not pass, or nothing. A test that passes adds its operator.
+std::string complaint_about(const fs::path& folder, std::set<std::string>& operators) {
   try {
-    const NodeCase node = read_node_case(folder);
-    const Call call = call_for(op, node);
-    // The package's bfloat16 results were made by truncation.
-    const Numerics numerics{.any_rounding = call.outputs[0].dtype == DType::bf16};
+    NodeCase node = read_node_case(folder);
+    const Call call = translated(node);
     // Further outputs, such as a norm's mean, are optional in ONNX.
     for (size_t i = 0; i < call.outputs.size(); ++i) {
       const Mismatch mismatch =
-          compare_with_operator(op.name, call, numerics, node.outputs.at(i), i);
+          compare_with_operator(node.op, call, node.numerics, node.outputs.at(i), i);
       if (mismatch.count > 0) return mismatch.text();
     }
+    operators.insert(node.op);
     return "";
   } catch (const Error& error) {
     return error.what();
@@ -59,23 +61,26 @@ std::string complaint_about(const Operator& op, const fs::path& folder) {
 }
 
 TEST(OnnxNodeTests, PassOrAreListedWithTheirReason) {
-  std::map<std::string, std::string> listed = left_out();
+  const std::map<std::string, std::string> listed = left_out();
+  std::map<std::string, std::string> unused = listed;
   std::set<std::string> operators;
   int passed = 0;
   for (const auto& [name, folder] : test_folders()) {
-    const Operator* op = operator_for(op_type_in(folder).value_or(""));
-    if (op == nullptr) continue;
-    const std::string complaint = complaint_about(*op, folder);
-    if (const auto entry = listed.extract(name)) {
-      EXPECT_THAT(complaint, testing::HasSubstr(entry.mapped())) << name;
+    if (!is_shared(op_type_in(folder).value_or(""))) continue;
+    const std::string complaint = complaint_about(folder, operators);
+    const auto entry = std::ranges::find_if(listed, [&](const auto& pair) {
+      return fnmatch(pair.first.c_str(), name.c_str(), 0) == 0;
+    });
+    if (entry != listed.end()) {
+      EXPECT_THAT(complaint, testing::HasSubstr(entry->second)) << name;
+      unused.erase(entry->first);
     } else {
       EXPECT_EQ(complaint, "") << name;
-      operators.insert(op->name);
       ++passed;
     }
   }
-  EXPECT_THAT(listed, testing::IsEmpty()) << "these are no tests of a shared operator";
-  EXPECT_GE(operators.size(), 58);
+  EXPECT_THAT(unused, testing::IsEmpty()) << "these are no tests of a shared operator";
+  EXPECT_GE(operators.size(), 107);
   std::cout << passed << " tests of " << operators.size() << " operators ran\n";
 }
 
