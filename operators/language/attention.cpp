@@ -1,51 +1,9 @@
-#include <opfuzz/model/layout.h>
 #include <opfuzz/operators/building_blocks.h>
-#include <opfuzz/operators/define.h>
 
+#include <algorithm>
 #include <cmath>
 
-namespace opfuzz {
-namespace {
-
-constexpr double kInfinity = HUGE_VAL;
-
-AttributeSpec score_scale() {
-  AttributeSpec spec = attribute::real({1, 0.125F, 0.5F}, 0.01F, 1);
-  spec.draw = [any = spec.draw](Choices& choices, const Call& call, Attribute& value) {
-    any(choices, call, value);
-    const auto depth = static_cast<float>(call.inputs[0].shape[3]);
-    if (depth > 32 || choices.percent(60)) value.real = 1 / std::sqrt(depth);
-  };
-  return spec;
-}
-
-/// How many keys of each batch are in use.
-std::vector<int64_t> lengths_in_use(const Value& key_lengths, int64_t batch, int64_t keys) {
-  std::vector<int64_t> lengths(batch, keys);
-  for (int64_t i = 0; key_lengths.has_values() && i < batch; ++i) {
-    lengths[i] = static_cast<int64_t>(key_lengths.operand().values.bits(i));
-    require(lengths[i] >= 0 && lengths[i] <= keys, "a key length is out of range");
-  }
-  return lengths;
-}
-
-/// Some kernels replace a masked score, and others add -inf to it, which can give NaN.
-Value masked(const Value& scores, const Value& visible) {
-  return any_of(select(visible, scores, -kInfinity), select(visible, scores, scores - kInfinity));
-}
-
-Value weighted_values(const SoftmaxParts& parts, const Value& values) {
-  // A tiled kernel rescales its running sums once per key at most, and divides last.
-  const Value terms = allow(parts.weights, {.roundings = 1, .calls = 1}, parts.rescalings);
-  const Value normalised_first = contract(intermediate(terms / parts.total), values);
-  // One that splits the keys divides each part, and then blends the parts.
-  const Value y =
-      allow(any_of(normalised_first, contract(terms, values) / parts.total), {.roundings = 2});
-  return with_scale(y, scale_of(normalised_first));
-}
-
-}  // namespace
-}  // namespace opfuzz
+#include "operators/language/banded_attention.h"
 
 OPFUZZ_OPERATOR(
     attention,
@@ -53,72 +11,117 @@ OPFUZZ_OPERATOR(
     "v[batch, kv_heads, keys, width], mask[~batch, ~kv_heads*repeats, ~queries, ~keys]?: bool, "
     "bias[~batch, ~kv_heads*repeats, ~queries, ~keys]?, key_lengths[batch]?: i64 "
     "-> y[batch, kv_heads*repeats, queries, width]",
-    (Real, scale, score_scale()), (Text, causal, text({"none", "top_left", "bottom_right"})),
+    (Real, scale, score_scale()), (Text, causal, causal_corner()),
     (Text, masked_rows, text({"nan", "zero"}))) {
   op.summary =
       "softmax(scale * q k^T + bias) v, over the keys that mask, causal and key_lengths leave";
-  op.dimension("kv_heads").min = op.dimension("repeats").min = op.dimension("depth").min = 1;
-  op.dimension("repeats").max = 8;
+  limit_heads(op);
   op.formula([](const Value& q, const Value& k, const Value& v, const Value& mask,
                 const Value& bias, const Value& key_lengths, const auto& attrs) {
-    Formula& formula = q.formula();
-    const int64_t batch = q.shape(0);
-    const int64_t queries = q.shape(2);
-    const int64_t keys = k.shape(2);
-    const std::vector<int64_t> lengths = lengths_in_use(key_lengths, batch, keys);
-    const auto in_use = [&](const Shape& shape) {
-      return tabulate(formula, DType::boolean, shape,
-                      [&](int64_t at) { return at % keys < lengths[at / keys]; });
-    };
-    // The query heads that share a key head are stacked as further queries.
-    const Shape stacked{batch, k.shape(1), q.shape(1) / k.shape(1) * queries};
-    const Value rows = reshape(q, stacked + Shape{q.shape(3)});
-    // The allowance is for scaling both operands by the root, and for folding in log2(e).
-    Value scores = any_of(attrs.scale * intermediate(contract(rows, k)),
-                          contract(intermediate(allow(attrs.scale * rows, {.roundings = 4})), k));
-    scores = reshape(intermediate(scores), {batch, q.shape(1), queries, keys});
+    const Band band{Integers(q.shape(0), q.shape(2)),
+                    lengths_of(key_lengths, k.shape(0), k.shape(2)), attrs.causal};
+    Value scores = attention_scores(q, band.used(k), attrs.scale);
     if (bias.present()) scores = intermediate(scores + allow(bias, {.roundings = 2}));
-    if (mask.present()) scores = masked(scores, mask);
-    if (attrs.causal != "none") {
-      const bool from_end = attrs.causal == "bottom_right";
-      scores = masked(
-          scores, tabulate(formula, DType::boolean, {batch, 1, queries, keys}, [&](int64_t at) {
-            const int64_t row = at / keys;
-            return at % keys <= row % queries + (from_end ? lengths[row / queries] - queries : 0);
-          }));
-    }
-    Value values = may_be_skipped(v);
-    if (key_lengths.present()) {
-      scores = select(in_use({batch, 1, 1, keys}), scores, -kInfinity);
-      values = select(in_use({batch, 1, keys, 1}), values, 0);
-    }
-    const SoftmaxParts parts(reshape(scores, stacked + Shape{keys}), {3});
-    const Value weighted = weighted_values(parts, move_axis(values, 2, 3));
-    // Until a larger score comes, any key may weigh 1, so the plain sum of the values can overflow.
-    const Value unweighted = sum(abs(values), {2});
-    // A kernel may give a row with no key weights of zero, and still multiply the values by them.
-    const Value of_no_key = attrs.masked_rows == "zero" ? any_of(0, 0 * unweighted) : NAN;
-    const Value has_no_key = select(parts.peak > -kInfinity, 0, parts.peak < 0);
-    const Value y = select(has_no_key, of_no_key, unless_overflow(weighted, unweighted));
-    return reshape(with_scale(y, scale_of(weighted)), {batch, q.shape(1), queries, v.shape(3)});
+    if (mask.present()) scores = masked_scores(scores, mask);
+    return attend(band.masked(scores), band.used(v),
+                  attrs.masked_rows == "zero" ? MaskedRows::zero : MaskedRows::nan)
+        .y;
   });
   op.adjust_values = [](Choices& choices, Call& call) {
-    Elements& lengths = call.inputs[5].values;
-    const int64_t keys = call.inputs[1].shape[2];
-    for (int64_t batch = 0; batch < lengths.size(); ++batch) {
-      const int64_t length = choices.percent(25)
-                                 ? keys
-                                 : choices.between(choices.percent(5) ? 0 : (keys + 3) / 4, keys);
-      lengths.set_bits(batch, length);
-      // The unused end of a cache holds whatever was there before.
-      for (Operand* cache : {&call.inputs[1], &call.inputs[2]}) {
-        const int64_t row = cache->shape[3];
-        const int64_t per_batch = cache->size() / lengths.size();
-        const uint64_t nan = encode(cache->dtype, NAN);
-        for (int64_t i = 0; i < per_batch && !has_repeats(cache->shape, cache->strides); ++i) {
-          if (i / row % keys >= length) cache->values.set_bits(batch * per_batch + i, nan);
-        }
-      }
+    Operand& lengths = call.inputs[5];
+    if (!lengths.present) return;
+    const Shape& shape = call.inputs[1].shape;
+    for (int64_t i = 0; i < lengths.size(); ++i)
+      lengths.values.set_bits(i, draw_length(choices, shape[2]));
+    for (Operand* cache : {&call.inputs[1], &call.inputs[2]}) {
+      poison_unused(*cache, cache->shape[3], [&](int64_t row) {
+        return row % shape[2] >= lengths.values.value(row / (shape[1] * shape[2]));
+      });
+    }
+  };
+}
+
+OPFUZZ_OPERATOR(flash_attention,
+                "q[batch, kv_heads*repeats, queries, depth], k[batch, kv_heads, keys, depth], "
+                "v[batch, kv_heads, keys, width], slopes[~batch, kv_heads*repeats]?: f32 "
+                "-> y[batch, kv_heads*repeats, queries, width], "
+                "lse[batch, kv_heads*repeats, queries]: f32",
+                (Real, scale, score_scale()), (Text, causal, causal_corner()),
+                (Ints, window, window_reach()), (Real, softcap, soft_cap())) {
+  op.summary = "Attention with a sliding window, a soft cap and ALiBi, and its scores' logsumexp";
+  limit_heads(op);
+  op.hint("slopes") = {0, 0.5};
+  op.conventions = {kPositiveEmptyLse};
+  op.formula(
+      [](const Value& q, const Value& k, const Value& v, const Value& slopes, const auto& attrs) {
+        const Band band{Integers(q.shape(0), q.shape(2)), Integers(k.shape(0), k.shape(2)),
+                        attrs.causal, attrs.window};
+        const auto [y, lse] = banded_attention(q, k, v, slopes, band, attrs.scale, attrs.softcap);
+        return std::array{y, lse};
+      });
+}
+
+OPFUZZ_OPERATOR(varlen_attention,
+                "q[queries, kv_heads*repeats, depth], k[keys, kv_heads, depth], "
+                "v[keys, kv_heads, width], query_offsets[bounds]: i32, key_offsets[bounds]: i32, "
+                "slopes[kv_heads*repeats]?: f32 "
+                "-> y[queries, kv_heads*repeats, width], lse[kv_heads*repeats, queries]: f32",
+                (Real, scale, score_scale()), (Text, causal, causal_corner()),
+                (Ints, window, window_reach()), (Real, softcap, soft_cap())) {
+  op.summary = "flash_attention on sequences that lie end to end, between cumulative lengths";
+  limit_heads(op);
+  op.dimension("bounds").min = 2;
+  op.dimension("bounds").max = 40;
+  op.hint("slopes") = {0, 0.5};
+  op.conventions = {kPositiveEmptyLse};
+  op.formula([](const Value& q, const Value& k, const Value& v, const Value& query_offsets,
+                const Value& key_offsets, const Value& slopes, const auto& attrs) {
+    const Ragged queries(query_offsets, Offsets::bounds, q.shape(0));
+    const Ragged keys(key_offsets, Offsets::bounds, k.shape(0));
+    const auto [y, lse] = banded_attention(
+        swap_heads(queries.padded(q)), swap_heads(keys.padded(k)), swap_heads(keys.padded(v)),
+        slopes, {queries.lengths(), keys.lengths(), attrs.causal, attrs.window}, attrs.scale,
+        attrs.softcap);
+    return std::array{queries.packed(swap_heads(y)),
+                      transpose(queries.packed(swap_heads(lse)), {1, 0})};
+  });
+  op.adjust_shapes = [](Choices& choices, Binding& binding) {
+    // In training and in a prefill, the queries are the keys.
+    const int64_t fewer = std::min(binding.extent_of("queries"), binding.extent_of("keys"));
+    if (fewer > 1 && choices.percent(30))
+      binding.extent_of("queries") = binding.extent_of("keys") = fewer;
+  };
+  op.adjust_values = [](Choices& choices, Call& call) {
+    const int64_t queries = call.inputs[0].shape[0];
+    const int64_t keys = call.inputs[1].shape[0];
+    draw_offsets(choices, call.inputs[3], Offsets::bounds, queries);
+    draw_offsets(choices, call.inputs[4], Offsets::bounds, keys);
+    if (queries == keys && choices.percent(75)) call.inputs[4].values = call.inputs[3].values;
+  };
+}
+
+OPFUZZ_OPERATOR(merge_attention_states,
+                "part_y[parts, tokens, heads, width], part_lse[parts, tokens, heads]: f32 "
+                "-> y[tokens, heads, width], lse[tokens, heads]: f32") {
+  op.summary = "Attention over all keys, from its results and logsumexps over parts of them";
+  op.dimension("parts").min = 1;
+  op.formula([](const Value& part_y, const Value& part_lse) {
+    const int64_t parts = part_y.shape(0);
+    const Shape rows = part_lse.shape().without(0);
+    // Each row is one query, whose keys are the parts. The allowance is for a change of base.
+    const Value scores = reshape(move_axis(part_lse, 0, 2), {rows.product(), 1, 1, parts});
+    const Value values =
+        reshape(move_axis(part_y, 0, 2), {rows.product(), 1, parts, part_y.shape(3)});
+    const auto [y, lse] = attend(allow(scores, {.roundings = 2}), values, MaskedRows::zero);
+    return std::array{reshape(y, part_y.shape().without(0)), reshape(lse, rows)};
+  });
+  op.adjust_values = [](Choices& choices, Call& call) {
+    // A part that had no key.
+    const int empty_share = choices.pick({0, 0, 5, 30});
+    Choices bulk(choices.bits(4));
+    Elements& lse = call.inputs[1].values;
+    for (int64_t i = 0; i < lse.size(); ++i) {
+      if (bulk.percent(empty_share)) lse.set(i, -HUGE_VAL);
     }
   };
 }

@@ -8,6 +8,23 @@
 #include "oracles/evaluation/arithmetic.h"
 
 namespace opfuzz {
+namespace {
+
+/// Counts the infinities and NaNs that cannot be copies from the first input, as a sort makes.
+int64_t count_new_specials(Matrix output, const Inspection& it) {
+  std::vector<long double>& specials = output.values;
+  std::erase_if(specials, [](long double value) { return std::isfinite(value); });
+  if (specials.empty()) return 0;
+  for (const long double given : it.input(0).values) {
+    if (std::isfinite(given)) continue;
+    std::erase_if(specials, [=](long double value) {
+      return std::isnan(given) ? std::isnan(value) : value == given;
+    });
+  }
+  return std::ssize(specials);
+}
+
+}  // namespace
 
 Precision::Precision(const Numerics& numerics, const Call& call)
     : is_directed(numerics.any_rounding) {
@@ -77,8 +94,7 @@ void Inspection::inspect_item() {
   is_defined_ = is_bounded_ = true;
   typical_share_ = 1;
   for (size_t i = 0; i < outputs_.size(); ++i) {
-    const auto is_special = [](long double value) { return !std::isfinite(value); };
-    const int64_t specials = std::ranges::count_if(output(i).values, is_special);
+    const int64_t specials = count_new_specials(output(i), *this);
     expect_zero("elements that are not finite", i, static_cast<long double>(specials));
   }
   op_.inspect(*this);

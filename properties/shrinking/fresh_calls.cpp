@@ -8,11 +8,11 @@ namespace opfuzz::shrink {
 namespace {
 
 /// Whether shapes are tied to attributes or to indices, which is where edits get stuck most.
-bool is_entangled(const Signature& signature) {
-  return std::ranges::any_of(signature.attributes, holds_lengths, &AttributeSpec::kind) ||
-         std::ranges::any_of(signature.inputs, [](const OperandSpec& input) {
-           return input.text.fixed_type == DType::i64;
-         });
+bool is_entangled(const Operator& op) {
+  for (size_t i = 0; i < op.signature.inputs.size(); ++i) {
+    if (holds_indices(op, i)) return true;
+  }
+  return std::ranges::any_of(op.signature.attributes, holds_lengths, &AttributeSpec::kind);
 }
 
 void repeat_values(const Elements& from, Elements& to) {
@@ -30,7 +30,7 @@ FreshCalls::FreshCalls(const Target& target, const Case& current, uint64_t seed)
     for (const Operand& input : call.inputs) largest = std::max(largest, input.size());
   }
   if (largest <= 1 || largest > 16 * kLargestOperand) return;
-  draws_left_ = is_entangled(target.op->signature) ? 1000 : 200;
+  draws_left_ = is_entangled(*target.op) ? 1000 : 200;
   // An output may have to be larger than the inputs.
   for (const int64_t most : {largest / 2, largest - 1, largest, 3 * largest})
     generators_.emplace_back(target, ElementRange{.max = std::min(most, kLargestOperand)});

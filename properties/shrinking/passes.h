@@ -38,6 +38,13 @@ using Pass = void (*)(Edits&);
 /// Whether an attribute's entries count elements, and so must often change with the shapes.
 constexpr bool holds_lengths(AttributeKind kind) { return kind >= AttributeKind::per_axis; }
 
+/// Whether an input's values may be positions, lengths or offsets along some axis. An i32 is one
+/// only where the operator draws it itself, and is otherwise a total or a bias.
+inline bool holds_indices(const Operator& op, size_t input) {
+  const std::optional<DType> dtype = op.signature.input(input).text.fixed_type;
+  return dtype == DType::i64 || (dtype == DType::i32 && op.adjust_values && !op.requantizes());
+}
+
 void drop_calls(Edits& edits);
 void drop_inputs(Edits& edits);
 /// Crops each axis to the failing element.

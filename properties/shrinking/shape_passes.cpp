@@ -35,7 +35,9 @@ CallEdit deletion(const Target& target, Variable variable, int64_t begin, int64_
 }
 
 /// The edits that may undo the effect of cropping an axis by `count`.
-std::vector<CallEdit> adjustments(const Signature& signature, const Call& call, int64_t count) {
+std::vector<CallEdit> adjustments(const Operator& op, const Call& call, int64_t extent,
+                                  int64_t count) {
+  const Signature& signature = op.signature;
   std::vector<CallEdit> edits;
   for (size_t i = 0; i < call.attributes.size(); ++i) {
     if (!holds_lengths(signature.attributes[i].kind)) continue;
@@ -54,15 +56,20 @@ std::vector<CallEdit> adjustments(const Signature& signature, const Call& call, 
     });
   }
   for (size_t i = 0; i < call.inputs.size(); ++i) {
-    if (signature.input(i).text.fixed_type != DType::i64 || call.inputs[i].size() == 0) continue;
-    edits.emplace_back([=](Call& edited) {
-      Elements& indices = edited.inputs[i].values;
-      for (int64_t at = 0; at < indices.size(); ++at) {
-        const auto index = static_cast<int64_t>(indices.bits(at));
-        indices.set_bits(at, index < 0 ? std::min<int64_t>(index + count, -1)
-                                       : std::max<int64_t>(index - count, 0));
-      }
+    if (!holds_indices(op, i) || call.inputs[i].size() == 0) continue;
+    const auto add = [&](auto moved) {
+      edits.emplace_back([=](Call& edited) {
+        Elements& indices = edited.inputs[i].values;
+        for (int64_t at = 0; at < indices.size(); ++at)
+          indices.set_bits(at, moved(static_cast<int64_t>(indices.value(at))));
+      });
+    };
+    add([=](int64_t index) {
+      return index < 0 ? std::min<int64_t>(index + count, -1) : std::max<int64_t>(index - count, 0);
     });
+    // An index must stay below the new extent, and a length or an offset may reach it.
+    for (const int64_t most : {extent - count - 1, extent - count})
+      add([=](int64_t index) { return std::min(index, most); });
   }
   return edits;
 }
@@ -164,7 +171,7 @@ void crop_and_adjust(Edits& edits) {
     for (const Variable variable : binding.variables()) {
       for (int64_t count = binding[variable] - 1; count > 0; count /= 2) {
         for (const CallEdit& adjust :
-             adjustments(binding.signature(), edits.current.calls[call], count)) {
+             adjustments(*edits.target.op, edits.current.calls[call], binding[variable], count)) {
           for (const int64_t begin : {-1, 0}) {
             edits.add(call,
                       [adjust, cut = deletion(edits.target, variable, begin, count)](Call& edited) {

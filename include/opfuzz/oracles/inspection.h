@@ -42,7 +42,8 @@ struct InspectionResult {
 };
 
 /// What `op.check` sees: one item of the batch, which is the pack that the first input starts with.
-/// Unless the item is undefined, its outputs must also be finite.
+/// Unless the item is undefined, its outputs must also be finite, or hold only such infinities
+/// and NaNs as the first input does.
 class Inspection {
  public:
   /// A null output is not at hand, and the properties that read it are passed over.
@@ -53,6 +54,8 @@ class Inspection {
 
   const Call& call;
   const Precision precision;
+  /// All that the kernel declares.
+  const Numerics& numerics() const { return numerics_; }
 
   /// An operand's last axis gives the columns, so a vector is one row. Blocks are decoded.
   Matrix input(size_t position) const;

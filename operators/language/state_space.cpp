@@ -1,0 +1,157 @@
+#include <opfuzz/operators/building_blocks.h>
+#include <opfuzz/operators/define.h>
+
+#include <cmath>
+
+namespace opfuzz {
+namespace {
+
+Value activated(std::string_view activation, const Value& x) {
+  return find_operator(activation).apply(std::array{x}, {}, x.result_dtype())[0];
+}
+
+/// h[t] = decay[t] * h[t - 1] + input[t] along the last axis, from 0. Each round doubles the reach
+/// of every element, so the formula grows only with the logarithm of the length.
+Value recurrence(Value decay, Value input) {
+  for (int64_t reach = 1; reach < input.shape(-1); reach *= 2) {
+    input = input + decay * pad(input, -1, reach, -reach, 0);
+    decay = decay * pad(decay, -1, reach, -reach, 1);
+  }
+  return input;
+}
+
+struct Scanned {
+  Value states;
+  Value sizes;  ///< The same, of the inputs' magnitudes.
+};
+
+/// The recurrence with decay = exp(exponent), in any order of scanning. `later_terms` is the length
+/// of a sum over the states, which a chunked kernel takes first.
+Scanned scan(const Value& exponent, const Value& input, int64_t later_terms) {
+  constexpr double kLongestChunk = 256;
+  constexpr int64_t kRoundingsOfPrefix = 8;
+  const Value states = recurrence(exp(exponent), input);
+  // A chunked kernel takes exponents as differences of running sums, which cancel.
+  const Value prefix =
+      allow(minimum(cumsum(abs(exponent), -1), kLongestChunk * max(abs(exponent), {-1})),
+            {.roundings = kRoundingsOfPrefix});
+  const Value decay = allow(exp(exponent + (prefix - prefix)), {.roundings = 1});
+  // In some order, a term goes through an addition for each of the others.
+  const Value additions = tabulate(input.formula(), DType::i32, {input.shape(-1)},
+                                   [&](int64_t t) { return t + later_terms; });
+  const Value sizes = allow(recurrence(decay, abs(input)), {.roundings = 1}, additions);
+  // What cancels early in one order does not in another, so the magnitudes' error is the bound.
+  return {any_of(states, states + (sizes - sizes)), sizes};
+}
+
+void set_signs(Operand& input, double sign) {
+  for (int64_t i = 0; i < input.size(); ++i)
+    input.values.set(i, std::copysign(input.values.value(i), sign));
+}
+
+}  // namespace
+}  // namespace opfuzz
+
+OPFUZZ_OPERATOR(causal_conv1d,
+                "x[batch, channels, length], weight[channels, width], bias[channels]?, "
+                "initial_state[batch, channels, history]? -> y[batch, channels, length]",
+                (Text, activation, text({"none", "silu"}))) {
+  op.summary = "Each channel's own filter over its last width inputs, which start from the state";
+  op.dimension("width").min = 1;
+  op.dimension("width").max = op.dimension("history").max = 16;
+  op.adjust_shapes = [](Choices& choices, Binding& binding) {
+    if (choices.percent(40)) binding.extent_of("width") = choices.between(2, 4);
+    binding.extent_of("history") = binding.extent_of("width") - 1;
+  };
+  op.formula([](const Value& x, const Value& weight, const Value& bias, const Value& initial_state,
+                const auto& attrs) {
+    const int64_t channels = x.shape(1);
+    const int64_t width = weight.shape(1);
+    const bool has_state = initial_state.present();
+    require(!has_state || initial_state.shape(2) == width - 1, "history must be width - 1");
+    const Value all =
+        has_state ? concat(std::array{initial_state, x}, 2) : pad(x, 2, width - 1, 0, 0);
+    const Value windows =
+        strided(all, x.shape() + Shape{width}, dense_strides(all.shape()) + Strides{1});
+    const Value taps = reshape(has_state ? weight : may_be_skipped(weight), {channels, 1, width});
+    const Value y = reshape(
+        contract_then_add(windows, taps, bias.present() ? reshape(bias, {channels, 1, 1}) : bias),
+        x.shape());
+    if (attrs.activation == "none") return y;
+    return with_scale(activated("silu", intermediate(y)), scale_of(y));
+  });
+}
+
+OPFUZZ_OPERATOR(
+    selective_scan,
+    "x[batch, groups*channels, length], delta[batch, groups*channels, length], "
+    "a[groups*channels, states]: f32, b[batch, groups, states, length], "
+    "c[batch, groups, states, length], d[groups*channels]?: f32, "
+    "z[batch, groups*channels, length]?, delta_bias[groups*channels]?: f32, "
+    "initial_state[batch, groups*channels, states]?: f32 "
+    "-> y[batch, groups*channels, length], last_state[batch, groups*channels, states]: f32",
+    (Flag, delta_softplus, flag())) {
+  op.summary = "Mamba's h = exp(delta a) h + delta b x, and y = (c . h + d x) * silu(z)";
+  op.dimension("groups").min = op.dimension("states").min = op.dimension("length").min = 1;
+  op.dimension("groups").max = 8;
+  op.dimension("states").max = 256;
+  op.dimension("length").max = 4200;
+  op.hint("a") = {-4, 0};
+  op.hint("delta") = op.hint("delta_bias") = {-2, 1};
+  op.formula([](const Value& x, const Value& delta, const Value& a, const Value& b, const Value& c,
+                const Value& d, const Value& z, const Value& delta_bias, const Value& initial_state,
+                const auto& attrs) {
+    const int64_t batch = x.shape(0);
+    const int64_t groups = b.shape(1);
+    const int64_t channels = x.shape(1) / groups;
+    const int64_t states = a.shape(1);
+    const int64_t length = x.shape(2);
+    const auto by_channel = [](const Value& each) { return reshape(each, {each.size(), 1}); };
+    // The scan's axes are batch, groups, channels, states and length.
+    const Shape per_step{batch, groups, channels, 1, length};
+    const Shape per_group{batch, groups, 1, states, length};
+    const Shape per_state{batch, groups, channels, states, 1};
+
+    Value step = delta_bias.present() ? intermediate(delta + by_channel(delta_bias)) : delta;
+    if (attrs.delta_softplus) step = intermediate(activated("softplus", step));
+    step = reshape(step, per_step);
+    // The allowance is for folding log2(e) into a.
+    const Value exponent = step * allow(reshape(a, per_state.without(0)), {.roundings = 2});
+    Value input = intermediate(product(step, reshape(b, per_group), reshape(x, per_step)));
+    // The initial state is the input of a step before the first.
+    input = pad(input, -1, 1, 0, initial_state.present() ? reshape(initial_state, per_state) : 0);
+    const Scanned all = scan(pad(exponent, -1, 1, 0, 0), input, states);
+    const auto steps_of = [&](const Value& h) { return slice(h, -1, {1, length, 1}); };
+
+    const Value weights = reshape(c, per_group);
+    Value y = reshape(sum(intermediate(steps_of(all.states)) * weights, {3}), x.shape());
+    Value scale = reshape(max(steps_of(all.sizes) * abs(weights), {3}), x.shape());
+    if (d.present()) {
+      // It may start the sum over the states.
+      const Value skip = allow(by_channel(d) * x, {.roundings = states});
+      y = intermediate(y) + skip;
+      scale = maximum(scale, abs(skip));
+    }
+    if (z.present()) {
+      y = find_operator("swiglu").apply(std::array{z, intermediate(y)}, {}, x.result_dtype())[0];
+      scale = scale * z;
+    }
+    // A state that grows brings back what underflowed, which differs from order to order.
+    // The margin leaves out a decay of 1, give or take an underflow.
+    const Value grows = select(max(exponent, {3, 4}) < 0x1p-12, 0, 1);
+    const auto judged = [&](const Value& result, const Value& size) {
+      const Value is_free = reshape(grows, {batch, x.shape(1), 1});
+      return with_scale(select(is_free, unspecified(result), result), size);
+    };
+    const auto last_of = [&](const Value& h) {
+      return reshape(slice(h, -1, {length, 1, 1}), {batch, x.shape(1), states});
+    };
+    return std::array{judged(y, scale), judged(last_of(all.states), last_of(all.sizes))};
+  });
+  op.adjust_values = [](Choices&, Call& call) {
+    set_signs(call.inputs[2], -1);
+    if (call.attributes[0].ints[0] != 0) return;
+    set_signs(call.inputs[1], 1);
+    set_signs(call.inputs[7], 1);
+  };
+}
