@@ -1,6 +1,7 @@
 """JAX's operators, as calls outside `jax.jit` run them."""
 
 import jax_elementwise
+import jax_language
 import jax_linalg
 import jax_movement
 import jax_products
@@ -8,3 +9,4 @@ import jax_reductions
 
 # Importing a family declares its kernels.
 FAMILIES = [jax_movement, jax_elementwise, jax_reductions, jax_products, jax_linalg]
+FAMILIES += [jax_language]

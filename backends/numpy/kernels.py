@@ -4,10 +4,11 @@ import numpy as np
 import numpy_elementwise
 import numpy_linalg
 import numpy_movement
+import numpy_sorting
 import numpy_sums
 
 # Importing a family declares its kernels.
-FAMILIES = [numpy_movement, numpy_elementwise, numpy_sums, numpy_linalg]
+FAMILIES = [numpy_movement, numpy_elementwise, numpy_sums, numpy_sorting, numpy_linalg]
 
 # Cases overflow on purpose.
 np.seterr(all="ignore")
