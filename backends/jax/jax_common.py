@@ -1,9 +1,12 @@
 """What all of JAX's kernels declare."""
 
-import functools
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
 
 import opfuzz
 
+P = ParamSpec("P")
+R = TypeVar("R")
 Ints = tuple[int, ...]
 
 FLOATS = ["f64", "f32", "f16", "bf16"]
@@ -12,4 +15,10 @@ NUMBERS = [*SIGNED, "u8"]
 ALL = [*NUMBERS, "f8e4m3", "f8e5m2", "bool"]
 
 # JAX compiles for each new shape, so it is the cap on time that ends a search.
-kernel = functools.partial(opfuzz.test, framework="jax", profile="jax-cpu", budget=0.1)
+_SHARED: dict[str, Any] = {"framework": "jax", "profile": "jax-cpu", "budget": 0.1}
+
+
+def kernel(operator: str, **keys: Any) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Declares a kernel, and its backward pass if it has one."""
+    has_gradient = opfuzz.has_gradient(operator) and any(each in FLOATS for each in keys["dtypes"])
+    return opfuzz.test(operator, **(_SHARED | {"grad": has_gradient} | keys))

@@ -24,6 +24,13 @@ Value after_passes(const Value& factor, const Storage& storage) {
 }
 
 Value derivative_of(Function function, const Value& x, const Value& y, const Storage& storage) {
+  using namespace std::numbers;
+  // The allowance is for (1 - x) (1 + x), and for squaring a multiple of x.
+  const auto squared = [&] { return kept(allow(square(x), {.roundings = 2}), storage); };
+  const auto bell = [&] { return 2 * inv_sqrtpi_v<long double> * exp(-squared()); };
+  const auto inverse_root = [&](const Value& z) {
+    return any_of(rsqrt(kept(z, storage)), 1 / sqrt(kept(z, storage)));
+  };
   switch (function) {
     case Function::sqrt: return any_of(0.5 / y, 0.5 * rsqrt(x));
     case Function::rsqrt:
@@ -36,9 +43,23 @@ Value derivative_of(Function function, const Value& x, const Value& y, const Sto
     case Function::sin: return cos(x);
     case Function::cos: return -sin(x);
     case Function::tanh: return 1 - y * y;
-    case Function::erf:
-      return 2 * std::numbers::inv_sqrtpi_v<long double> *
-             exp(-kept(allow(square(x), {.roundings = 2}), storage));
+    case Function::erf: return bell();
+    case Function::erfc: return -bell();
+    case Function::tan: return any_of(1 + y * y, 1 / square(cos(x)));
+    case Function::asin: return inverse_root(1 - squared());
+    case Function::acos: return -inverse_root(1 - squared());
+    case Function::atan: return 1 / kept(1 + squared(), storage);
+    case Function::sinh: return cosh(x);
+    case Function::cosh: return sinh(x);
+    case Function::asinh: return inverse_root(squared() + 1);
+    case Function::acosh: return inverse_root(squared() - 1);
+    case Function::atanh: return 1 / kept(1 - squared(), storage);
+    case Function::log2:
+      return any_of(1 / x * log2e_v<long double>, 1 / kept(x * ln2_v<long double>, storage));
+    case Function::log10:
+      return any_of(1 / x * log10e_v<long double>, 1 / kept(x * ln10_v<long double>, storage));
+    case Function::exp2: return y * ln2_v<long double>;
+    case Function::atan2:
     case Function::div:
     case Function::pow: break;
   }
@@ -70,6 +91,13 @@ Value derivative_by_exponent(const Value& base, const Value& exponent, const Val
   // 0^x is constant for a positive x. Beside any other base up to 0, there is no real function.
   const Value at_zero = select(select(base, 0, exponent > 0), 0.0, unspecified(y));
   return after_passes(select(base > 0, factor, at_zero), storage);
+}
+
+std::pair<Value, Value> derivatives_of_angle(const Value& y, const Value& x,
+                                             const Storage& storage) {
+  const Value inverse =
+      after_passes(1 / kept(kept(square(x), storage) + kept(square(y), storage), storage), storage);
+  return {x * inverse, -y * inverse};
 }
 
 Value either(const Value& like, const Value& first, const Value& second) {

@@ -19,6 +19,10 @@ Value derivative_by_base(const Value& base, const Value& exponent, const Storage
 Value derivative_by_exponent(const Value& base, const Value& exponent, const Value& y,
                              const Storage& storage);
 
+/// Of atan2(y, x), by y and by x.
+std::pair<Value, Value> derivatives_of_angle(const Value& y, const Value& x,
+                                             const Storage& storage);
+
 /// Any number between two constants, in the shape of `like`. The first is the reference.
 Value either(const Value& like, const Value& first, const Value& second);
 /// 1 where neither is less than the other.

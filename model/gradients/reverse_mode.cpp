@@ -55,7 +55,8 @@ class ReversePass {
 
   void run(std::span<const ForwardOutput> outputs) {
     for (const auto& [node, dtype, incoming] : outputs) {
-      if (is_float(dtype)) facts_[node].storage.dtype = dtype;
+      // Where a kernel stores what it hands from pass to pass, its backward pass may too.
+      if (is_float(dtype)) facts_[node].storage = {dtype, formula_.numerics->stored_intermediates};
       if (incoming.present()) give(node, {incoming});
     }
     for (auto id = static_cast<int>(facts_.size()); id-- > 0;) {
@@ -212,6 +213,15 @@ class ReversePass {
         return scale(b, [&] {
           return derivative_by_exponent(value(a), value(b), as_stored(id), facts_[id].storage);
         });
+      case Step::atan2: {
+        const auto slopes = derivatives_of_angle(value(a), value(b), facts_[id].storage);
+        scale(a, [&] { return slopes.first; });
+        return scale(b, [&] { return slopes.second; });
+      }
+      case Step::remainder:
+        give(a, g);
+        return scale(b,
+                     [&] { return -trunc(stored_as(formula_.result_dtype, value(a) / value(b))); });
       case Step::minimum:
       case Step::maximum: return follow_extreme(node, g);
       case Step::select: return follow_choice(node, g);

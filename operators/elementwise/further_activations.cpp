@@ -7,7 +7,7 @@ namespace opfuzz {
 namespace {
 
 Value applied(std::string_view name, const Value& x, std::vector<Attribute> attributes = {}) {
-  return find_operator(name).apply({&x, 1}, std::move(attributes), x.result_dtype())[0];
+  return built_in_operator(name).apply({&x, 1}, std::move(attributes), x.result_dtype())[0];
 }
 
 }  // namespace

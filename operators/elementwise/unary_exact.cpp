@@ -41,6 +41,7 @@ OPFUZZ_OPERATOR(trunc, "x[dims...] -> y") {
   op.summary = "Rounds toward zero";
   op.checks_zero_sign = true;
   op.formula([](const Value& x) { return trunc(x); });
+  op.differentiate = nullptr;
 }
 
 OPFUZZ_OPERATOR(sign, "x[dims...] -> y") {
@@ -50,4 +51,5 @@ OPFUZZ_OPERATOR(sign, "x[dims...] -> y") {
     const Value sign = select(x > 0, 1, select(x < 0, -1, 0));
     return x.type() == NumberType::integer ? sign : any_of(select(is_nan(x), NAN, sign), sign);
   });
+  op.differentiate = nullptr;
 }

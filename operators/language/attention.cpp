@@ -45,7 +45,7 @@ OPFUZZ_OPERATOR(flash_attention,
                 "q[batch, kv_heads*repeats, queries, depth], k[batch, kv_heads, keys, depth], "
                 "v[batch, kv_heads, keys, width], slopes[~batch, kv_heads*repeats]?: f32 "
                 "-> y[batch, kv_heads*repeats, queries, width], "
-                "lse[batch, kv_heads*repeats, queries]: f32",
+                "lse[batch, kv_heads*repeats, queries]: statistic",
                 (Real, scale, score_scale()), (Text, causal, causal_corner()),
                 (Ints, window, window_reach()), (Real, softcap, soft_cap())) {
   op.summary = "Attention with a sliding window, a soft cap and ALiBi, and its scores' logsumexp";
@@ -65,7 +65,7 @@ OPFUZZ_OPERATOR(varlen_attention,
                 "q[queries, kv_heads*repeats, depth], k[keys, kv_heads, depth], "
                 "v[keys, kv_heads, width], query_offsets[bounds]: i32, key_offsets[bounds]: i32, "
                 "slopes[kv_heads*repeats]?: f32 "
-                "-> y[queries, kv_heads*repeats, width], lse[kv_heads*repeats, queries]: f32",
+                "-> y[queries, kv_heads*repeats, width], lse[kv_heads*repeats, queries]: statistic",
                 (Real, scale, score_scale()), (Text, causal, causal_corner()),
                 (Ints, window, window_reach()), (Real, softcap, soft_cap())) {
   op.summary = "flash_attention on sequences that lie end to end, between cumulative lengths";

@@ -40,7 +40,8 @@ Value masked_scores(const Value& scores, const Value& visible) {
 
 Attended attend(const Value& scores, const Value& v, MaskedRows masked_rows) {
   const Value values = may_be_skipped(v);
-  const SoftmaxParts parts(stacked(scores, v), {3});
+  const Value stack = stacked(scores, v);
+  const SoftmaxParts parts(stack, {3});
   const Value weighted = weighted_values(parts, move_axis(values, 2, 3));
   // Until a larger score comes, any key may weigh 1, so the plain sum of the values can overflow.
   const Value unweighted = sum(abs(values), {2});
@@ -48,6 +49,14 @@ Attended attend(const Value& scores, const Value& v, MaskedRows masked_rows) {
   const Value of_no_key = masked_rows == MaskedRows::zero ? any_of(0, 0 * unweighted) : NAN;
   const Value has_no_key = select(parts.peak > -HUGE_VAL, 0, parts.peak < 0);
   const Value y = select(has_no_key, of_no_key, unless_overflow(weighted, unweighted));
+  with_gradient(y, {stack, v}, [=](const Value& g, const Value& stored) {
+    const Value none = masked_rows == MaskedRows::zero ? Value(0.0) : unspecified(stack);
+    const Value p = select(has_no_key, none, parts.recomputed(stack));
+    const Value by_weight = intermediate(contract(g, values));
+    // FlashAttention gets the same sum from the saved result.
+    const Value level = any_of(sum(p * by_weight, {3}), sum(g * stored, {3}));
+    return std::vector{p * (by_weight - level), contract(move_axis(p, 2, 3), move_axis(g, 2, 3))};
+  });
 
   // The allowances are for kernels that work in base 2, and convert at the end.
   const Value plain =

@@ -8,7 +8,7 @@ namespace {
 Value of_halves(std::string_view gated, const Value& x, std::vector<Attribute> attributes) {
   const int64_t half = x.shape(-1) / 2;
   const std::array halves{slice(x, -1, {0, half, 1}), slice(x, -1, {half, half, 1})};
-  return find_operator(gated).apply(halves, std::move(attributes), x.result_dtype())[0];
+  return built_in_operator(gated).apply(halves, std::move(attributes), x.result_dtype())[0];
 }
 
 }  // namespace

@@ -133,12 +133,16 @@ OPFUZZ_OPERATOR(cross_entropy,
     require(share >= 0 && share <= 1, "label_smoothing must be from 0 to 1");
     const Targets targets(x, target, weight, attrs.ignore_index);
     const SoftmaxParts parts(x, {1});
-    const Value log_total = intermediate(log(parts.total));
+    // The peak cancels, so it has no gradient, and all of the softmax goes to the logarithm.
+    const Value peak = detached(parts.peak);
+    const Value log_total = with_gradient(
+        intermediate(log(parts.total)), {x},
+        [=](const Value& g, const Value&) { return std::vector{parts.recomputed(x) * g}; });
     // Fused kernels keep the logsumexp and subtract logits from it, which cancels.
-    const Value lse = intermediate(parts.peak + log_total);
+    const Value lse = intermediate(peak + log_total);
     const Value picked = targets.picked(x);
     const Value surprise =
-        intermediate(any_of(log_total - intermediate(picked - parts.peak), lse - picked));
+        intermediate(any_of(log_total - intermediate(picked - peak), lse - picked));
     Value losses = targets.weighted(surprise);
     Value scale = abs(targets.weighted(maximum(surprise, 1)));
     if (share > 0) {
@@ -151,7 +155,7 @@ OPFUZZ_OPERATOR(cross_entropy,
         return allow(any_of(intermediate(sum(weighted, {1})) * each, sum(weighted * each, {1})),
                      {.roundings = 2});
       };
-      const Value smooth = any_of(spread(intermediate(log_total - intermediate(parts.shifted))),
+      const Value smooth = any_of(spread(intermediate(log_total - intermediate(x - peak))),
                                   spread(broadcast_to(lse, x.shape())) - spread(x));
       losses = intermediate(allow((1 - share) * losses, {.roundings = 2})) + intermediate(smooth);
       scale = maximum(scale, abs(smooth));

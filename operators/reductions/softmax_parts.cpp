@@ -25,6 +25,17 @@ SoftmaxParts::SoftmaxParts(const Value& x, const Dims& axes)
   total = intermediate(allow(sum.total, {.roundings = 1, .calls = 1}, rescalings));
 }
 
+Value SoftmaxParts::recomputed(const Value& x) const {
+  const Value log_total = intermediate(log(total));
+  // The allowances are for a logsumexp that is kept in base 2.
+  const Value saved = intermediate(allow(peak + log_total, {.roundings = 4}));
+  const Value logarithm =
+      any_of(intermediate(shifted) - log_total, allow(x, {.roundings = 2}) - saved);
+  // A term that vanishes does so in every form.
+  const Value again = select(weights, from_logarithm(intermediate(logarithm)), 0.0);
+  return intermediate(any_of(allow(weights, {.calls = 1}) / total, again));
+}
+
 Value softmax(const Value& x, const Dims& axes) {
   const SoftmaxParts parts(x, axes);
   // A tiled kernel rescales each term once more, from its tile's maximum to the row's. That
@@ -58,7 +69,7 @@ Value log_sum_exp(const Value& x, const Dims& axes) {
   const Value y = any_of(select(abs(parts.peak) < HUGE_VAL, plain, parts.peak), plain);
   return with_gradient(
       with_scale(y, maximum(abs(parts.peak), 1)), {x}, [=](const Value& g, const Value& stored) {
-        const Value share = any_of(softmax(x, axes), from_logarithm(intermediate(x - stored)));
+        const Value share = any_of(parts.recomputed(x), from_logarithm(intermediate(x - stored)));
         return std::vector{g * select(abs(parts.peak) < HUGE_VAL, share, unspecified(x))};
       });
 }

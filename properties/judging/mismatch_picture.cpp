@@ -37,7 +37,8 @@ MismatchPicture draw_mismatch(Oracle& oracle, const Signature& signature, const 
 
   // Where an element has no input of its own, the exact result stands in for one.
   const bool follows_input = call.inputs[0].present && call.inputs[0].shape == shape;
-  picture.x_label = follows_input ? "input " + signature.input_name(0) : "exact result";
+  picture.x_label =
+      follows_input ? "input " + signature.input_name(0, call.inputs.size()) : "exact result";
   const auto add = [&](int64_t position, bool is_wrong) {
     const Acceptance accepted = oracle.acceptance(output, position);
     const long double ulp = ulp_of(accepted.reference, actual.dtype());

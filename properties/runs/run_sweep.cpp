@@ -15,7 +15,7 @@ SweepSummary empty_sweep(const Target& target, const Call& call) {
                        .dtype = target.type_label(),
                        .attributes = describe_attributes(signature, call)};
   for (size_t i = 0; i < call.inputs.size(); ++i)
-    summary.inputs.emplace_back(signature.input_name(i), call.inputs[i].dtype);
+    summary.inputs.emplace_back(signature.input_name(i, call.inputs.size()), call.inputs[i].dtype);
   return summary;
 }
 

@@ -4,11 +4,22 @@ import importlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from ._core import Error
 from ._manifest import merged
 from ._parameters import Parameters, Signature
 
 # They are about the forward pass's outputs.
 _FORWARD_KEYS = ("in_place", "accumulates", "outputs", "versus")
+
+
+def has_gradient(operator: str) -> bool:
+    """Whether a built-in operator has an `OP_backward`."""
+    name = Signature.of(operator).name
+    try:
+        Signature.of(f"{name}_backward")
+    except Error:
+        return False
+    return True
 
 
 def differentiator(framework: str) -> Callable[..., Any]:

@@ -46,6 +46,10 @@ struct SoftmaxParts {
   Value weights;
   Value rescalings;  ///< How often an online softmax may rescale what it has summed.
   Value total;       ///< The terms' sum, with the error of those rescalings.
+
+  /// The softmax of `x`, as a backward pass works it out again: anew, from a saved logsumexp, or
+  /// from a saved log_softmax.
+  Value recomputed(const Value& x) const;
 };
 
 /// These three have the gradients that kernels use, which start from the stored result.
