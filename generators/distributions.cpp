@@ -160,7 +160,10 @@ ValueUse::ValueUse(const Target& target, const Formula& formula) : ValueUse(targ
   // A product on quantized weights bounds nothing at either end of the range.
   const bool has_quantized_weights =
       target.op->quantizes_activations && !is_float(target.weight_dtype);
-  const int64_t many_elements = has_quantized_weights ? 32 : 2048;
+  // Nor does a backward pass, whose products of many factors overflow.
+  const bool is_backward =
+      target.op->forward != nullptr && formula.find({Step::unspecified}) != nullptr;
+  const int64_t many_elements = has_quantized_weights ? 32 : (is_backward ? 128 : 2048);
   const bool has_f64 = target.has(DType::f64);
   compute = format_of(target.numerics.compute_dtype(has_f64));
   accumulate = format_of(target.numerics.accumulate_dtype(has_f64));
@@ -175,7 +178,7 @@ ValueUse::ValueUse(const Target& target, const Formula& formula) : ValueUse(targ
     adds = true;
     length = std::max(length, node.length);
   }
-  stays_tame = (has_scores() || has_quantized_weights ||
+  stays_tame = (has_scores() || has_quantized_weights || is_backward ||
                 (formula.computes() && loses_extremes(target, compute))) &&
                formula.outputs[0].shape.product() > many_elements;
   const auto depth = static_cast<double>(

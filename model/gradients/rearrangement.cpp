@@ -14,18 +14,25 @@ class Polynomial {
     magnitude,  ///< A
     reach,      ///< M
     scale,      ///< The largest term.
+    inexact,    ///< A, of terms whose sums are never exact.
   };
   struct Size {
-    int steps = 0;       ///< d
-    int64_t terms = 1;   ///< Of the sums that give this node, with no product between them.
-    int64_t merged = 0;  ///< The most terms of any sum of sums so far.
+    int steps = 0;            ///< d
+    int64_t terms = 1;        ///< Of the sums that give this node, with no product between them.
+    int64_t merged = 0;       ///< The most terms of any sum of sums so far.
+    bool is_rounded = false;  ///< Whatever the values are, as a logarithm is.
+    /// Some sum that may be exact is scaled afterwards, where a kernel may scale its terms.
+    bool scales_exact_sum = false;
+    bool is_exact_sum = false;  ///< It may be one, and has not been broadcast since.
   };
 
   Polynomial(Formula& formula, int first_step)
       : formula_(formula), first_(first_step), sizes_(formula.nodes.size()) {
     for (std::vector<int>& known : known_) known.resize(sizes_.size(), -1);
-    for (int id = first_step; id < std::ssize(sizes_); ++id) {
-      if (!is_factor(id)) sizes_[id] = size_of(formula.nodes[id]);
+    for (int id = 0; id < std::ssize(sizes_); ++id) {
+      const Node& node = formula.nodes[id];
+      if (!is_factor(id)) sizes_[id] = size_of(node);
+      follow_exactness(node, is_factor(id), sizes_[id]);
     }
   }
 
@@ -86,6 +93,26 @@ class Polynomial {
     return size;
   }
 
+  void follow_exactness(const Node& node, bool is_factor, Size& size) const {
+    size.is_rounded =
+        (node.step == Step::function || node.step == Step::reciprocal) && !node.keeps_exact;
+    bool has_exact_sum = false;
+    bool scales = node.step == Step::multiply || node.step == Step::product;
+    for_each_operand(node, [&](size_t slot, int operand) {
+      if (!counts(node, slot)) return;
+      const Node& source = formula_.nodes[operand];
+      int exponent = 0;
+      scales &=
+          source.step != Step::constant || std::fabs(std::frexp(source.number, &exponent)) != 0.5;
+      size.is_rounded |= sizes_[operand].is_rounded;
+      size.scales_exact_sum |= !is_factor && sizes_[operand].scales_exact_sum;
+      has_exact_sum |= !is_factor && sizes_[operand].is_exact_sum;
+    });
+    size.scales_exact_sum |= scales && has_exact_sum;
+    size.is_exact_sum = is_sum(node.step) ? !is_factor && !size.is_rounded
+                                          : has_exact_sum && node.step != Step::broadcast;
+  }
+
   Value of_factor(Measure measure, int id) {
     Node node = formula_.nodes[id];
     if (node.step == Step::constant) {
@@ -94,6 +121,7 @@ class Polynomial {
       return value(formula_.add(node));
     }
     if (measure == magnitude) return abs(value(id));
+    if (measure == inexact) return allow(of(magnitude, id), {.roundings = 1});
     const Value size = of(magnitude, id);
     // A NaN gives NaN in any arrangement, and so frees nothing.
     return measure == scale ? size : select(size > 1, size, 1.0);
@@ -108,7 +136,7 @@ class Polynomial {
                                  .shape = given.shape}));
     }
     const bool widens = traits_of(given.step).effect == Effect::widens;
-    if (given.step == Step::negate || (widens && (measure == scale || !counts(given, 1))))
+    if (given.step == Step::negate || (widens && !counts(given, 1)))
       return of(measure, given.operands[0]);
     Node node = given;
     for_each_operand(given, [&](size_t slot, int operand) {
@@ -116,6 +144,7 @@ class Polynomial {
     });
     if (node.step == Step::add || node.step == Step::subtract)
       node.step = measure == scale ? Step::maximum : Step::add;
+    if (node.step == Step::any_of) node.step = Step::maximum;
     // A mean may be divided last.
     if (node.step == Step::mean && measure == reach) node.step = Step::sum;
     return value(formula_.add(node));
@@ -124,7 +153,7 @@ class Polynomial {
   Formula& formula_;
   int first_;
   std::vector<Size> sizes_;
-  std::array<std::vector<int>, 3> known_;  ///< For each measure and node.
+  std::array<std::vector<int>, 4> known_;  ///< For each measure and node.
 };
 
 /// The worst of the formats in which a kernel may hold a step's result.
@@ -171,6 +200,11 @@ Value rearranged(Polynomial& polynomial, const Value& y, const Precision& precis
         static_cast<double>(std::min(size.merged, y.numerics().sum_order.depth(size.merged)));
     const Value width = abs(kept_exact(magnitude - magnitude));
     error = error + minimum(width * depth, magnitude * (depth * precision.sum_roundoff));
+  }
+  if (size.scales_exact_sum) {
+    // An interval less itself reaches as far as the interval is wide, which is twice its error.
+    const Value inexact = polynomial.of(Polynomial::inexact, y.node());
+    error = error + abs(kept_exact(inexact - inexact)) * 0.5;
   }
   return any_of(y, select(reach < precision.largest, any_of(y - error, y + error), unspecified(y)));
 }

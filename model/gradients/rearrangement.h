@@ -11,7 +11,8 @@
 // - Underflow. A step that underflows is off by the least step of its type, which the other factors
 //   scale up by at most M. It cannot lose more than the term, nor do more than double it.
 //
-// A sum of sums may also be one long sum, whose terms go through more additions.
+// A sum of sums may also be one long sum, whose terms go through more additions. And a sum that is
+// exact need not be, once a factor has moved into it.
 
 #include <opfuzz/core/value.h>
 

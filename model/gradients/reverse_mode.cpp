@@ -233,9 +233,11 @@ class ReversePass {
         });
       case Step::cumsum: return move([&](const Value& x) { return summed_from_end(x, node.axes); });
       case Step::row_max:
-      case Step::row_min:
-        return give(a, masked({broadcast_to(g.value, value(a).shape())},
-                              holds_extreme(node, value(a), value(id))));
+      case Step::row_min: {
+        const Adjoint part = masked({broadcast_to(g.value, value(a).shape())},
+                                    holds_extreme(node, value(a), value(id)));
+        return give(a, {unless_nan(part.value, value(id)), part.is_live});
+      }
       case Step::contract: return follow_contraction(node, g.value);
     }
   }

@@ -2,6 +2,9 @@
 
 // What the naive backward kernels share.
 
+#include <algorithm>
+#include <utility>
+
 #include "any_type.h"
 
 namespace naive {

@@ -42,6 +42,7 @@ void scatter_back(const opfuzz_call& call, const Operator& op) {
   forward.num_outputs = results;
   forward.types = types.data();
   run_naive(op.forward->name, forward);
+  report_shape(out[0].shape());  // In place of what the forward kernel reported.
   backward(in, out, [&]<class R>(Backward<R>& pass) {
     for (size_t result = 0; result < results; ++result) {
       size_t next = 0;
