@@ -14,14 +14,16 @@ enum class FailureKind : uint8_t {
   aliasing,       ///< A returned tensor shares memory with an input or another result.
   inaccurate,     ///< Each value is within its interval, but their RMS error is too large.
   not_invariant,  ///< Bits differ where the kernel declares that they do not.
-  error,          ///< The kernel reported failure on valid input.
-  crash,          ///< Also an abort, an exit, a sanitizer's report or an access to a guard page.
+  unbalanced,  ///< Each gradient is valid, but ties got more or less than the whole between them.
+  error,       ///< The kernel reported failure on valid input.
+  crash,       ///< Also an abort, an exit, a sanitizer's report or an access to a guard page.
   hang,
 };
 
-inline constexpr std::array<std::string_view, 12> kFailureNames{
+inline constexpr std::array<std::string_view, 13> kFailureNames{
     "mismatch", "unwritten",  "input_modified", "out_of_bounds", "wrong_shape", "wrong_type",
-    "aliasing", "inaccurate", "not_invariant",  "error",         "crash",       "hang"};
+    "aliasing", "inaccurate", "not_invariant",  "unbalanced",    "error",       "crash",
+    "hang"};
 
 constexpr std::string_view name_of(FailureKind kind) {
   return kFailureNames[static_cast<size_t>(kind)];

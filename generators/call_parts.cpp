@@ -23,6 +23,7 @@ void apply_binding(const Target& target, const Binding& binding, Call& call) {
     Operand& input = call.inputs[i];
     input.present = binding.forms[i].present;
     input.dtype = target.input_dtype(i);
+    input.needs_gradient = target.input_limit(i).gradient;
     if (input.present) {
       input.shape = stored_shape(input.dtype, binding.input_shape(i));
     } else {

@@ -35,6 +35,7 @@ std::string operand_line(const Signature& signature, const Call& call, size_t sl
                               : "-> " + signature.output_name(slot - call.inputs.size());
   if (!operand.present) return line + ": absent";
   line += fmt::format(": {}{}", name_of(operand.dtype), to_string(operand.shape));
+  if (!operand.needs_gradient) line += " with no gradient";
   if (operand.alias >= 0)
     return line + ", in the memory of " + signature.input_name(operand.alias, call.inputs.size());
   if (is_input) line += " = " + values_text(operand.values);

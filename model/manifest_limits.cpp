@@ -177,7 +177,7 @@ void read_inputs(const Field& field, Target& target) {
     const std::optional<Field> entry = inputs.find(names[i]);
     if (!entry) continue;
     const Table table(*entry, {"dtype", "values", "constant", "present", "rank", "same_as",
-                               "layouts", "order", "alignment"});
+                               "layouts", "order", "alignment", "gradient"});
     if (const size_t shared = signature.input_index(i); shared != i)
       entry->fail(fmt::format("it shares what is declared for '{}'", names[shared]));
     const OperandText& text = signature.inputs[i].text;
@@ -193,6 +193,11 @@ void read_inputs(const Field& field, Target& target) {
     if (const auto values = table.find("values")) {
       if (is_block(target.input_dtype(i))) values->fail("blocks hold any values");
       limit.values = read_value_limit(*values);
+    }
+    if (const auto gradient = table.find("gradient")) {
+      if (target.op->forward == nullptr || i >= signature.patterned || !text.has_gradient())
+        gradient->fail("it is for an input of a backward pass that has a gradient");
+      limit.gradient = gradient->flag();
     }
     if (const auto constant = table.find("constant")) limit.constant = constant->flag();
     if (const auto present = table.find("present")) {

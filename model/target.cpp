@@ -275,11 +275,13 @@ const char* Target::refuses_structure(const Call& call, const Binding* binding) 
     if (operand.shape.rank() > limits.max_rank) return "max_rank";
     if (!limits.empty && operand.present && operand.size() == 0) return "empty";
   }
+  const size_t own = op->signature.own_inputs(call.inputs.size());
   for (size_t i = 0; i < call.inputs.size(); ++i) {
     const Operand& input = call.inputs[i];
     if (input_limit(i).present.value_or(input.present) != input.present) return "present";
-    if (input.present && input.shape.rank() < limits.min_rank && is_main_input(i) &&
-        i < op->signature.own_inputs(call.inputs.size()))
+    if (input.present && input.needs_gradient != input_limit(i).gradient && i < own)
+      return "gradient";
+    if (input.present && input.shape.rank() < limits.min_rank && is_main_input(i) && i < own)
       return "min_rank";
     if (input.present && input_limit(i).rank.value_or(input.shape.rank()) != input.shape.rank())
       return "rank";

@@ -286,6 +286,14 @@ void detail::state_gradient(const Value& result, std::initializer_list<Value> op
       {result.node(), std::move(nodes), std::move(rule), is_elementwise});
 }
 
+Value detail::times_slope(const Value& incoming, const Value& slope) {
+  const Value scaled = incoming * slope;
+  if (slope.is_constant() || slope.formula().nodes[slope.node()].step != Step::select)
+    return scaled;
+  // On a flat piece, a kernel may give zero without a look at the incoming gradient.
+  return select(slope, scaled, any_of(0.0, scaled));
+}
+
 Value detached(const Value& x) {
   if (!x.formula().keeps_gradients) return x;
   return with_gradient(reshape(x, x.shape()), {},

@@ -51,7 +51,7 @@ Operand read_operand(const Field& field, const std::string& name, bool is_input,
   if (field.json().is_null()) return {.present = false};
   std::vector<std::string> keys{"name",  "dtype",    "shape",       "strides",
                                 "guard", "distance", "byte_offset", "alias"};
-  if (is_input) keys.insert(keys.end(), {"values", "fill", "except"});
+  if (is_input) keys.insert(keys.end(), {"values", "fill", "except", "gradient"});
   const Table table(field, keys);
   if (const auto given = table.find("name"); given && folded(given->text()) != folded(name)) {
     given->fail(fmt::format("expected '{}' in this position", name));
@@ -70,6 +70,8 @@ Operand read_operand(const Field& field, const std::string& name, bool is_input,
     operand.placement.byte_offset = offset->integer();
   if (const auto alias = table.find("alias"))
     operand.alias = static_cast<int>(alias->integer(0, INT8_MAX));
+  if (const auto gradient = is_input ? table.find("gradient") : std::nullopt)
+    operand.needs_gradient = gradient->flag();
   if (is_input) operand.values = read_values(field, table, operand);
   return operand;
 }

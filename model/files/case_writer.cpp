@@ -84,6 +84,7 @@ void write_operand(const Operand& operand, const std::string& name, bool is_inpu
   if (placement.byte_offset != 0)
     text += fmt::format(", \"byte_offset\": {}", placement.byte_offset);
   if (operand.alias >= 0) text += fmt::format(", \"alias\": {}", operand.alias);
+  if (!operand.needs_gradient) text += ", \"gradient\": false";
   if (is_input) write_values(operand.values, text += ",\n         ");
   text += '}';
 }

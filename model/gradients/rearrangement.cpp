@@ -23,7 +23,8 @@ class Polynomial {
     bool is_rounded = false;  ///< Whatever the values are, as a logarithm is.
     /// Some sum that may be exact is scaled afterwards, where a kernel may scale its terms.
     bool scales_exact_sum = false;
-    bool is_exact_sum = false;  ///< It may be one, and has not been broadcast since.
+    bool has_difference = false;  ///< Its terms may cancel.
+    bool is_exact_sum = false;    ///< It may be one, and has not been broadcast since.
   };
 
   Polynomial(Formula& formula, int first_step)
@@ -105,6 +106,8 @@ class Polynomial {
       scales &=
           source.step != Step::constant || std::fabs(std::frexp(source.number, &exponent)) != 0.5;
       size.is_rounded |= sizes_[operand].is_rounded;
+      size.has_difference |= !is_factor && (sizes_[operand].has_difference ||
+                                            node.step == Step::add || node.step == Step::subtract);
       size.scales_exact_sum |= !is_factor && sizes_[operand].scales_exact_sum;
       has_exact_sum |= !is_factor && sizes_[operand].is_exact_sum;
     });
@@ -129,12 +132,8 @@ class Polynomial {
 
   Value of_step(Measure measure, int id) {
     const Node given = formula_.nodes[id];
-    if (measure == scale && is_sum(given.step)) {
-      return value(formula_.add({.step = Step::term_summary,
-                                 .operands = {id, -1, -1},
-                                 .size = given.size,
-                                 .shape = given.shape}));
-    }
+    if (measure == scale && is_sum(given.step) && !sizes_[id].has_difference)
+      return largest_term(id);
     const bool widens = traits_of(given.step).effect == Effect::widens;
     if (given.step == Step::negate || (widens && !counts(given, 1)))
       return of(measure, given.operands[0]);
@@ -147,7 +146,16 @@ class Polynomial {
     if (node.step == Step::any_of) node.step = Step::maximum;
     // A mean may be divided last.
     if (node.step == Step::mean && measure == reach) node.step = Step::sum;
-    return value(formula_.add(node));
+    const int repeated = formula_.add(node);
+    return measure == scale && is_sum(node.step) ? largest_term(repeated) : value(repeated);
+  }
+
+  Value largest_term(int sum) {
+    const Node& node = formula_.nodes[sum];
+    return value(formula_.add({.step = Step::term_summary,
+                               .operands = {sum, -1, -1},
+                               .size = node.size,
+                               .shape = node.shape}));
   }
 
   Formula& formula_;

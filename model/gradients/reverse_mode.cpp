@@ -4,6 +4,7 @@
 #include "model/gradients/reverse_mode.h"
 
 #include <opfuzz/core/value_movement.h>
+#include <opfuzz/core/value_reductions.h>
 
 #include <algorithm>
 
@@ -43,7 +44,8 @@ class ReversePass {
   explicit ReversePass(Formula& formula) : formula_(formula), facts_(formula.nodes.size()) {
     for (size_t id = 0; id < facts_.size(); ++id) {
       const Node& node = formula.nodes[id];
-      bool varies = node.step == Step::input && node.index < static_cast<int>(formula.own_inputs);
+      bool varies = node.step == Step::input && node.index < static_cast<int>(formula.own_inputs) &&
+                    formula.call->inputs[node.index].needs_gradient;
       for_each_operand(node, [&](size_t, int operand) { varies |= facts_[operand].varies; });
       facts_[id].varies = varies && node.type == NumberType::real;
     }
@@ -72,7 +74,7 @@ class ReversePass {
   }
 
   /// A formula may record one input several times.
-  Value gradient_of_input(size_t input) const {
+  Value gradient_of_input(size_t input, std::span<const ForwardOutput> outputs) const {
     Value total;
     for (size_t id = 0; id < facts_.size(); ++id) {
       const Value& part = facts_[id].adjoint.value;
@@ -81,7 +83,15 @@ class ReversePass {
         total = total.present() ? total + part : part;
     }
     const Operand& operand = formula_.call->inputs[input];
-    return total.present() ? total : zeros(formula_, operand.present ? operand.shape : Shape{0});
+    if (total.present()) return total;
+    if (!operand.present || !operand.needs_gradient) return zeros(formula_, {0});
+    // No result depends on it, but a kernel may still multiply their gradients by zero.
+    total = zeros(formula_, operand.shape);
+    for (const ForwardOutput& output : outputs) {
+      const Value& g = output.incoming;
+      if (g.present()) total = total + left_out(reshape(max(abs(g), all_axes(g.rank())), {}));
+    }
+    return total;
   }
 
  private:
@@ -312,7 +322,7 @@ std::vector<Value> differentiate(Formula& formula, std::span<const ForwardOutput
   ReversePass pass(formula);
   pass.run(outputs);
   std::vector<Value> results;
-  for (const size_t input : inputs) results.push_back(pass.gradient_of_input(input));
+  for (const size_t input : inputs) results.push_back(pass.gradient_of_input(input, outputs));
   admit_rearrangements(formula, first_step, results);
   return results;
 }

@@ -62,8 +62,11 @@ OPFUZZ_OPERATOR(softplus, "x[dims...] -> y") {
         allow(allow(stable, {.calls = 1}), {.function = Function::log1p, .calls = 1});
     return with_derivative(declared("softplus", select(x > 0, whole, stable), x), x,
                            [=](const Value& stored) {
-                             // JAX takes e^(x - y).
-                             return any_of(sigmoid(x), exp(intermediate(x - stored)));
+                             // JAX takes e^(x - y). Up to its threshold, PyTorch multiplies by e^x
+                             // before it divides.
+                             const Value rising = exp(minimum(x, 20));
+                             return any_of(any_of(sigmoid(x), exp(intermediate(x - stored))),
+                                           select(x > 20, sigmoid(x), rising / (1 + rising)));
                            });
   });
 }

@@ -115,12 +115,14 @@ OPFUZZ_OPERATOR(pow, "a[~dims...], b[~dims...] -> y") {
 
 OPFUZZ_OPERATOR(maximum, "a[~dims...], b[~dims...] -> y") {
   op.summary = "NaN wins";
+  op.follows_shift = true;
   op.types = kNumbers;
   op.formula([](const Value& a, const Value& b) { return maximum(a, b); });
 }
 
 OPFUZZ_OPERATOR(minimum, "a[~dims...], b[~dims...] -> y") {
   op.summary = "NaN wins";
+  op.follows_shift = true;
   op.types = kNumbers;
   op.formula([](const Value& a, const Value& b) { return minimum(a, b); });
 }

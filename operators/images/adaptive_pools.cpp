@@ -71,6 +71,7 @@ OPFUZZ_OPERATOR(adaptive_avg_pool2d, "x[n, c, h, w] -> y",
 OPFUZZ_OPERATOR(adaptive_max_pool2d, "x[n, c, h, w] -> y",
                 (Ints, output_size, list(2, 1, draw_bin_count))) {
   op.summary = "The windows of adaptive_avg_pool2d, and NaN wins";
+  op.follows_shift = true;
   take_images(op);
   op.formula([](const Value& x, const auto& attrs) {
     return squeeze(max(binned(x, attrs.output_size, -HUGE_VAL), {3, 5}), {3, 5});

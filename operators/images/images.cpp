@@ -25,6 +25,7 @@ OPFUZZ_OPERATOR(max_pool2d, "x[n, c, h, w] -> y", (Ints, kernel_shape, list(2, 1
                 (Ints, pads, list(4, 0, pads_that_fit(2, 3))), (Flag, ceil_mode, flag()),
                 (Real, min, lower_bound()), (Real, max, upper_bound())) {
   op.summary = "Padding is ignored, and NaN wins";
+  op.follows_shift = true;
   op.types = kFloats | DTypeSet{DType::i8, DType::u8};
   take_images(op);
   op.formula([](const Value& x, const auto& attrs) {

@@ -49,9 +49,12 @@ Attended attend(const Value& scores, const Value& v, MaskedRows masked_rows) {
   const Value of_no_key = masked_rows == MaskedRows::zero ? any_of(0, 0 * unweighted) : NAN;
   const Value has_no_key = select(parts.peak > -HUGE_VAL, 0, parts.peak < 0);
   const Value y = select(has_no_key, of_no_key, unless_overflow(weighted, unweighted));
+  const auto probabilities = [=] {
+    return select(has_no_key, masked_rows == MaskedRows::zero ? 0.0 : unspecified(stack),
+                  parts.recomputed(stack));
+  };
   with_gradient(y, {stack, v}, [=](const Value& g, const Value& stored) {
-    const Value none = masked_rows == MaskedRows::zero ? Value(0.0) : unspecified(stack);
-    const Value p = select(has_no_key, none, parts.recomputed(stack));
+    const Value p = probabilities();
     const Value by_weight = intermediate(contract(g, values));
     // FlashAttention gets the same sum from the saved result.
     const Value level = any_of(sum(p * by_weight, {3}), sum(g * stored, {3}));
@@ -63,6 +66,8 @@ Attended attend(const Value& scores, const Value& v, MaskedRows masked_rows) {
       allow(parts.peak, {.roundings = 3}) + allow(log(parts.total), {.roundings = 3});
   // Beside +inf the formula gives NaN, and the limit is +inf.
   const Value lse = any_of(plain, select(parts.peak < HUGE_VAL, plain, parts.peak));
+  with_gradient(lse, {stack},
+                [=](const Value& g, const Value&) { return std::vector{probabilities() * g}; });
   const Shape rows = scores.shape().range(0, 3);
   return {
       reshape(with_scale(y, scale_of(weighted)), rows + Shape{v.shape(3)}),

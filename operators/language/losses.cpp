@@ -172,7 +172,12 @@ OPFUZZ_OPERATOR(kl_div, "x[n, rest...], target[n, rest...] -> y",
   op.hint("target") = {0, 1};
   op.formula([](const Value& x, const Value& target, const auto& attrs) {
     const Value is_zero = attrs.log_target ? Value() : select(target, 0, 1);
-    const Value p = attrs.log_target ? intermediate(exp(target)) : target;
+    // At a target of 0 the slope is infinite.
+    const Value p = attrs.log_target
+                        ? intermediate(exp(target))
+                        : with_derivative(reshape(target, target.shape()), target, [=] {
+                            return select(is_zero, unspecified(target), 1.0);
+                          });
     const Value log_p = attrs.log_target ? target : intermediate(log(select(is_zero, 1, target)));
     Value terms = p * intermediate(log_p - x);
     if (!attrs.log_target) {

@@ -28,12 +28,14 @@ OPFUZZ_OPERATOR(reduce_mean, "x[dims...] -> y", (Ints, axes, axes()), (Flag, kee
 
 OPFUZZ_OPERATOR(reduce_max, "x[dims...] -> y", (Ints, axes, axes()), (Flag, keepdims, flag())) {
   op.summary = "NaN wins; no elements give -inf, or the lowest integer";
+  op.follows_shift = true;
   op.types = kNumbers;
   op.formula(reducing(max));
 }
 
 OPFUZZ_OPERATOR(reduce_min, "x[dims...] -> y", (Ints, axes, axes()), (Flag, keepdims, flag())) {
   op.summary = "NaN wins; no elements give inf, or the highest integer";
+  op.follows_shift = true;
   op.types = kNumbers;
   op.formula(reducing(min));
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "properties/judging/balance.h"
 #include "properties/judging/invariance.h"
 
 namespace opfuzz {
@@ -78,6 +79,11 @@ Outcome Checker::judge(const Operator& op, const Numerics& numerics, const Case&
     if (const auto& flaw = judgement.flaw) {
       outcome.failure = Failure{.call = call, .output = flaw->output, .position = flaw->position};
       is_flaw_of_element_ = flaw->is_of_element;
+      return outcome;
+    }
+    outcome.failure = find_imbalance(op, numerics, c.calls[call], execution.outputs[call]);
+    if (outcome.failure) {
+      outcome.failure->call = call;
       return outcome;
     }
     outcome.elements += c.calls[call].output_elements();

@@ -9,4 +9,15 @@ from ._refusals import decline, skip
 from ._report import Record, Report
 from .tracing import operator
 
-__all__ = ["Error", "Record", "Report", "check", "compiling", "decline", "has_gradient", "operator", "skip", "test"]
+__all__ = [
+    "Error",
+    "Record",
+    "Report",
+    "check",
+    "compiling",
+    "decline",
+    "has_gradient",
+    "operator",
+    "skip",
+    "test",
+]

@@ -72,7 +72,7 @@ def declare(
     example_inputs: Sequence[Any] | None = None,
     shapes: Literal["varied", "fixed"] = "varied",
     parameters: Literal["drawn", "fixed"] | None = None,
-    grad: bool | Mapping[str, Any] = False,
+    grad: bool | Sequence[str] | Mapping[str, Any] = False,
     **keywords: Any,
 ) -> Declaration:
     if not callable(function):
@@ -83,8 +83,10 @@ def declare(
         raise Error(f"framework is {framework!r}, and not one of {', '.join(FRAMEWORKS)}")
     if word != "torch" and device != "cpu":
         raise Error(f"device is for PyTorch kernels, and {word} puts operands on its default one")
+    if isinstance(grad, list | tuple):
+        grad = {"of": grad}
     if not isinstance(grad, bool | Mapping):
-        raise Error(f"grad is {grad!r}, and not True, False or a dict of keys for the backward pass")
+        raise Error(f"grad is {grad!r}, and not True, False, a list of inputs or a dict of keys")
     if grad is not False and word == "numpy":
         raise Error("NumPy has no gradients: test a backward kernel as the operator OP_backward")
     if dtypes is None:

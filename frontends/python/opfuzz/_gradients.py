@@ -28,7 +28,9 @@ def differentiator(framework: str) -> Callable[..., Any]:
     return function
 
 
-def backward_keys(forward: Mapping[str, Any], signature: Signature, framework: str) -> dict[str, Any]:
+def backward_keys(
+    forward: Mapping[str, Any], signature: Signature, framework: str
+) -> dict[str, Any]:
     keys = {key: value for key, value in forward.items() if key not in _FORWARD_KEYS}
     labels = [label for label in forward["dtypes"] if label in ("f64", "f32", "f16", "bf16")]
     keys |= {"op": f"{signature.name}_backward", "dtypes": labels or forward["dtypes"]}
@@ -40,15 +42,31 @@ def backward_keys(forward: Mapping[str, Any], signature: Signature, framework: s
     return merged({"inputs": {name: {"layouts": "any"} for name in incoming}}, keys)
 
 
+def frozen_inputs(signature: Signature, wanted: Sequence[str] | None) -> dict[str, Any]:
+    """The keys that leave out the gradients of the inputs that are not `wanted`."""
+    names = [each.name for each in signature.inputs if each.has_gradient]
+    if wanted is None:
+        return {}
+    if not wanted or not set(wanted) <= set(names):
+        raise Error(f"grad lists {list(wanted)}, but the inputs with one are {', '.join(names)}")
+    return {"inputs": {name: {"gradient": False} for name in names if name not in wanted}}
+
+
 class GradientParameters(Parameters):
     """Arranges a call of `OP_backward` for a framework's `gradients`."""
 
     def __init__(
-        self, forward: Parameters, kernel: Callable[..., Any], overwrites: bool, in_place: bool
+        self,
+        forward: Parameters,
+        kernel: Callable[..., Any],
+        keys: Mapping[str, Any],
+        options: Mapping[str, bool],
     ) -> None:
         vars(self).update(vars(forward))
         self._kernel = kernel
-        self._options = {"overwrites": overwrites, "in_place": in_place}
+        self._options = dict(options)
+        inputs = keys.get("inputs", {})
+        self._frozen = {name for name, limit in inputs.items() if not limit.get("gradient", True)}
 
     def arrange(
         self, inputs: list[Any], attributes: Sequence[Any], outputs: Sequence[Any]
@@ -62,11 +80,17 @@ class GradientParameters(Parameters):
         # The framework makes its own tensors of the inputs, so the call is planned by their numbers.
         numbers = [None if each is None else _Number(i) for i, each in enumerate(inputs[:own])]
         args, named = super().arrange(numbers, attributes, [])
+        returned = [i for i, each in enumerate(own_specs) if each.has_gradient]
         plan = {
             "args": [_plain(each) for each in args],
             "named": {key: _plain(each) for key, each in named.items() if _is_input(each)},
             "others": {key: each for key, each in named.items() if not _is_input(each)},
-            "wanted": [i for i, each in enumerate(own_specs) if each.has_gradient],
+            "returned": returned,
+            "wanted": [
+                i
+                for i in returned
+                if inputs[i] is not None and own_specs[i].name not in self._frozen
+            ],
             "followed": followed,
         }
         return [self._kernel, inputs[:own], inputs[own + len(results) :], plan | self._options], {}

@@ -5,7 +5,7 @@ from typing import Any
 
 from ._core import Error
 from ._declaration import Declaration
-from ._gradients import GradientParameters, backward_keys, differentiator
+from ._gradients import GradientParameters, backward_keys, differentiator, frozen_inputs
 from ._manifest import merged
 from ._parameters import Parameters, Signature, parameters_of
 
@@ -46,13 +46,13 @@ class Kernel:
         if self.parameters.takes_out:
             raise Error(f"{self.declaration.place}: autograd cannot follow a write to `out`")
         overwrites = keys.pop("overwrites", False)
+        keys = merged(frozen_inputs(self.signature, keys.pop("of", None)), keys)
         kernel = copy.copy(self)
         kernel.name = f"{self.name}_backward"
         kernel.signature = Signature.of(f"{self.signature.name}_backward")
         kernel.function = differentiator(self.declaration.framework)
-        kernel.parameters = GradientParameters(
-            self.parameters, self.function, bool(overwrites), bool(self.keys.get("in_place"))
-        )
+        options = {"overwrites": bool(overwrites), "in_place": bool(self.keys.get("in_place"))}
+        kernel.parameters = GradientParameters(self.parameters, self.function, keys, options)
         own = merged(backward_keys(self.keys, self.signature, self.declaration.framework), keys)
         kernel.keys = _within_framework(own, self.declaration)
         return kernel

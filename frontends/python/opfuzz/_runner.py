@@ -39,7 +39,9 @@ class Runner:
             return "set_up", f"it could not be set up: {_headline(error)}", ""
         try:
             value = framework.call(kernel.function, args, kwargs)
-            results = None if parameters.takes_out else self._results(framework, value)
+            results = (
+                None if parameters.takes_out else self._results(framework, value, operands[inputs:])
+            )
             framework.finish()
             self._check_geometry(framework, tensors, operands, inputs)
         except BaseException as error:
@@ -79,10 +81,19 @@ class Runner:
             tensors[0] = copy
         return tensors
 
-    def _results(self, framework: Framework, value: Any) -> list[Result]:
-        if isinstance(value, tuple | list):
-            return [framework.result(each) for each in value]
-        return [framework.result(value)]
+    def _results(
+        self, framework: Framework, value: Any, outputs: list[Operand | None]
+    ) -> list[Result]:
+        if not isinstance(value, tuple | list):
+            return [framework.result(value)]
+        # As in autograd, None stands for the gradient of an input that has none.
+        empty = {i: each.dtype for i, each in enumerate(outputs) if each and each.shape == (0,)}
+        return [
+            Result(None, empty[i], (0,), (1,), 0, 0)
+            if each is None and i in empty
+            else framework.result(each)
+            for i, each in enumerate(value)
+        ]
 
     def _check_geometry(
         self, framework: Framework, tensors: list[Any], operands: list[Operand | None], inputs: int

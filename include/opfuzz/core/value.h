@@ -183,7 +183,8 @@ Value unspecified(const Value& like);
 namespace detail {
 void state_gradient(const Value& result, std::initializer_list<Value> operands, GradientRule rule,
                     bool is_elementwise);
-}
+Value times_slope(const Value& incoming, const Value& slope);
+}  // namespace detail
 
 /// `result`, which depends on nothing but `operands`, and whose backward pass is the GradientRule
 /// `rule`. Gradients that it gives in a broadcast shape are summed.
@@ -199,9 +200,9 @@ Value with_derivative(const Value& result, const Value& x, const Derivative& der
   if (!result.formula().keeps_gradients) return result;
   const auto rule = [derivative](const Value& incoming, [[maybe_unused]] const Value& stored) {
     if constexpr (std::is_invocable_v<Derivative>) {
-      return std::vector{incoming * derivative()};
+      return std::vector{detail::times_slope(incoming, derivative())};
     } else {
-      return std::vector{incoming * derivative(stored)};
+      return std::vector{detail::times_slope(incoming, derivative(stored))};
     }
   };
   detail::state_gradient(result, {x}, rule, true);

@@ -38,7 +38,9 @@ struct Placement {
 struct Operand {
   DType dtype = DType::f32;
   bool present = true;  ///< False for an optional input that is left out.
-  int alias = -1;       ///< An earlier input whose memory this operand shares.
+  /// Of a backward pass's input: false if its gradient is not asked for, and so is empty.
+  bool needs_gradient = true;
+  int alias = -1;  ///< An earlier input whose memory this operand shares.
   Shape shape;
   Strides strides;
   Placement placement;

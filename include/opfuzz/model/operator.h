@@ -67,6 +67,9 @@ struct Operator {
   /// Makes `OP_backward`. Unset it if the results are constant
   /// almost everywhere.
   Operator (*differentiate)(const Operator& forward) = nullptr;
+  /// Adding a constant to every input adds it to every result, as with a maximum. However ties are
+  /// shared out, the gradients then add up to the incoming ones, which is checked.
+  bool follows_shift = false;
   /// Of `OP_backward`: OP, and what gives a call's saved outputs their values.
   const Operator* forward = nullptr;
   std::function<void(Call&, const Numerics&)> derive;

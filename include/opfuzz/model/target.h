@@ -57,6 +57,7 @@ struct InputLimit {
   std::optional<int> rank{};
   int same_as = -1;  ///< Another input, whose values it has.
   LayoutLimit layout{};
+  bool gradient = true;  ///< Whether a backward kernel gives this input's.
 };
 
 /// A kernel's preconditions.

@@ -15,7 +15,6 @@ def gradients(
         outputs = call_as_planned(kernel, [varied.get(i, x) for i, x in enumerate(inputs)], plan)
         return [outputs[i] for i in plan["followed"]]
 
-    _, backward = jax.vjp(forward, {i: inputs[i] for i in plan["wanted"] if inputs[i] is not None})
+    _, backward = jax.vjp(forward, {i: inputs[i] for i in plan["wanted"]})
     (found,) = backward(list(incoming))
-    absent = jax.numpy.zeros(0, incoming[0].dtype)
-    return [found.get(i, absent) for i in plan["wanted"]]
+    return [found.get(i) for i in plan["returned"]]

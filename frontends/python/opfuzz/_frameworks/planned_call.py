@@ -2,7 +2,9 @@ from collections.abc import Callable
 from typing import Any
 
 
-def call_as_planned(kernel: Callable[..., Any], inputs: list[Any], plan: dict[str, Any]) -> list[Any]:
+def call_as_planned(
+    kernel: Callable[..., Any], inputs: list[Any], plan: dict[str, Any]
+) -> list[Any]:
     """The kernel's outputs. The plan of `GradientParameters` says which input goes where."""
 
     def picked(number: Any) -> Any:

@@ -13,36 +13,47 @@ def bytes_of(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.detach().clone(memory_format=torch.contiguous_format).view(-1).view(torch.uint8)
 
 
+def run_autograd(pairs: list[tuple[Any, Any]], leaves: list[torch.Tensor]) -> tuple[Any, ...]:
+    """`torch.autograd.grad` would switch off the mode that guards what a kernel allocates."""
+    ends, seeds = zip(*pairs)
+    engine: Any = torch.autograd.graph._engine_run_backward
+    return tuple(engine(ends, seeds, False, False, tuple(leaves), True, accumulate_grad=False))
+
+
 def gradients(
     kernel: Callable[..., Any], inputs: list[Any], incoming: list[Any], plan: dict[str, Any]
-) -> list[torch.Tensor]:
+) -> list[torch.Tensor | None]:
     if plan["overwrites"]:
-        inputs, incoming = ([x if x is None else x.clone() for x in xs] for xs in (inputs, incoming))
+        inputs, incoming = (
+            [x if x is None else x.clone() for x in xs] for xs in (inputs, incoming)
+        )
     # Two inputs in the same memory still get a gradient each.
-    leaves = {i: inputs[i].detach().requires_grad_() for i in plan["wanted"] if inputs[i] is not None}
+    leaves = {i: inputs[i].detach().requires_grad_() for i in plan["wanted"]}
     tensors = [leaves.get(i, each) for i, each in enumerate(inputs)]
     if plan["in_place"]:
         tensors[0] = tensors[0].clone()
     with torch.enable_grad():
         outputs = call_as_planned(kernel, tensors, plan)
-    pairs = [(outputs[i], g) for i, g in zip(plan["followed"], incoming) if outputs[i].requires_grad]
-    if not pairs:
+    pairs = [
+        (outputs[i], g) for i, g in zip(plan["followed"], incoming) if outputs[i].requires_grad
+    ]
+    if leaves and not pairs:
         raise Fault("wrong_type", "returned no result that autograd can follow")
 
     # The inputs and the incoming gradients lie in memory that is checked anyway.
     watched = [] if plan["overwrites"] else outputs + saved_by_functions(outputs)
     before = [bytes_of(each) for each in watched]
-    ends, seeds = zip(*pairs)
-    found = torch.autograd.grad(ends, list(leaves.values()), seeds, allow_unused=True)
+    found = run_autograd(pairs, list(leaves.values())) if leaves else ()
     for tensor, bits in zip(watched, before):
         if not torch.equal(bytes_of(tensor), bits):
             shape = list(tensor.shape)
             raise Fault("input_modified", f"changed a saved tensor, of shape {shape}")
 
-    by_input = {i: torch.zeros_like(x) if g is None else g for (i, x), g in zip(leaves.items(), found)}
+    by_input = {
+        i: torch.zeros_like(x) if g is None else g for (i, x), g in zip(leaves.items(), found)
+    }
     # A gradient may be a view of the incoming one, which autograd copies before it adds to it.
-    absent = incoming[0].new_empty(0)
-    return [by_input[i].clone() if i in by_input else absent for i in plan["wanted"]]
+    return [by_input[i].clone() if i in by_input else None for i in plan["returned"]]
 
 
 def saved_by_functions(outputs: list[torch.Tensor]) -> list[torch.Tensor]:

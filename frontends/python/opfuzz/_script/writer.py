@@ -14,7 +14,7 @@ from .records import Failed, Operand
 
 
 def write_script(kernel: Kernel, failed: Failed) -> str:
-    if failed["kind"] in ("inaccurate", "not_invariant"):
+    if failed["kind"] in ("inaccurate", "not_invariant", "unbalanced"):
         raise NoScript("it is judged over many results, and not by one")
     if failed["kind"] in ("mismatch", "unwritten") and failed["accepted"] is None:
         raise NoScript("its operator is judged by properties, and has no one right result")

@@ -43,7 +43,9 @@ def embedding(
         if by_count:
             raise Untraceable("scale_grad_by_freq has no formula")
         is_padding = constant((torch.arange(weight.shape[0]) == padding_idx)[:, None]).raw
-        weight = weight.moved(formulas.select(is_padding, formulas.detached(weight.raw), weight.raw))
+        weight = weight.moved(
+            formulas.select(is_padding, formulas.detached(weight.raw), weight.raw)
+        )
     rows = taken(weight, 0, _in_range(indices, weight.shape[0]))
     return rows.reshaped(*indices.shape, *weight.shape[1:])
 
