@@ -2,12 +2,21 @@
 
 import numpy as np
 import numpy_elementwise
+import numpy_functions
 import numpy_linalg
 import numpy_movement
+import numpy_statistics
 import numpy_sums
 
 # Importing a family declares its kernels.
-FAMILIES = [numpy_movement, numpy_elementwise, numpy_sums, numpy_linalg]
+FAMILIES = [
+    numpy_movement,
+    numpy_elementwise,
+    numpy_sums,
+    numpy_linalg,
+    numpy_functions,
+    numpy_statistics,
+]
 
 # Cases overflow on purpose.
 np.seterr(all="ignore")

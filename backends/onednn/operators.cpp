@@ -163,9 +163,55 @@ void convolution(const Call& call) {
   Product(io.arguments, {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST}).convolve(call);
 }
 
+void deconvolution(const Call& call) {
+  Unary io(call);
+  const memory filters = grouped_filters(call, call.inputs[1]);
+  // Its filters have the output's channels before the input's.
+  io.add(DNNL_ARG_WEIGHTS,
+         {filters.get_desc().permute_axes({0, 2, 1, 3, 4}), cpu(), filters.get_data_handle()});
+  if (call.inputs[2].present) io.add(DNNL_ARG_BIAS, memory_of(call.inputs[2]));
+  Product(io.arguments, {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST}).deconvolve(call);
+}
+
+void resample(const Call& call) {
+  const Unary io(call);
+  run<dnnl::resampling_forward>(
+      io.arguments, kInference,
+      call.text("mode") == "nearest" ? algorithm::resampling_nearest : algorithm::resampling_linear,
+      io.x, io.y);
+}
+
+void prelu(const Call& call) {
+  Unary io(call);
+  const memory::desc slope = io.add(DNNL_ARG_WEIGHTS, memory_of(call.inputs[1], io.x.get_ndims()));
+  run<dnnl::prelu_forward>(io.arguments, kInference, io.x, slope, io.y);
+}
+
+/// A group norm, or else a batch norm, whose statistics may be given.
+Kernel channel_norm(const char* op, bool has_groups) {
+  return kernel(op, "f32", "empty = false\nmax_rank = 5", [=](const Call& call) {
+    using enum dnnl::normalization_flags;
+    Unary io(call);
+    constexpr std::array kParameters{DNNL_ARG_SCALE, DNNL_ARG_SHIFT, DNNL_ARG_MEAN,
+                                     DNNL_ARG_VARIANCE};
+    for (size_t i = 1; i < call.inputs.size(); ++i)
+      io.add(kParameters.at(i - 1), memory_of(call.inputs[i]));
+    const auto flags = use_scale | use_shift | (call.inputs.size() > 3 ? use_global_stats : none);
+    const auto epsilon = static_cast<float>(call.real("epsilon"));
+    if (has_groups)
+      return run<dnnl::group_normalization_forward>(io.arguments, kInference, io.x, io.y,
+                                                    call.integer("num_groups"), epsilon, flags);
+    run<dnnl::batch_normalization_forward>(io.arguments, kInference, io.x, io.y, epsilon, flags);
+  });
+}
+
 }  // namespace
 
 Plugin describe_plugin() {
+  constexpr const char* kResampling = R"(empty = false
+attributes.mode = ["nearest", "linear"]
+attributes.coordinate_transformation_mode = ["half_pixel"]
+attributes.nearest_mode = ["round_prefer_ceil"])";
   constexpr const char* kPool = "empty = false\nattributes.ceil_mode = [false]";
   Plugin plugin{
       "onednn",
@@ -185,6 +231,14 @@ Plugin describe_plugin() {
           eltwise("hardswish", algorithm::eltwise_hardswish, 1.0 / 6, 0.5),
           eltwise_with_alpha("leaky_relu", algorithm::eltwise_relu),
           eltwise_with_alpha("elu", algorithm::eltwise_elu),
+          eltwise("mish", algorithm::eltwise_mish),
+          eltwise("log_sigmoid", algorithm::eltwise_soft_relu, -1),
+          kernel("hardsigmoid", kFloats, kInPlace,
+                 [](const Call& call) {
+                   run_eltwise(call, algorithm::eltwise_hardsigmoid, call.real("alpha"),
+                               call.real("beta"));
+                 }),
+          kernel("prelu", kFloats, "empty = false\nmax_rank = 5", prelu),
           kernel("gelu", kFloats, kInPlace, gelu),
           kernel("clip", kFloats, kInPlace, clip),
           binary("dense.add", algorithm::binary_add, ""),
@@ -198,6 +252,9 @@ Plugin describe_plugin() {
           softmax("log_softmax", algorithm::softmax_log),
           norm("layer_norm", dnnl::normalization_flags::use_shift),
           norm("rms_norm", dnnl::normalization_flags::rms_norm),
+          channel_norm("group_norm", true),
+          channel_norm("batch_norm", false),
+          channel_norm("batch_norm_training", false),
           reduction("reduce_sum", algorithm::reduction_sum),
           reduction("reduce_mean", algorithm::reduction_mean),
           reduction("reduce_max", algorithm::reduction_max),
@@ -211,6 +268,10 @@ Plugin describe_plugin() {
           matmul("fpmath_bf16.matmul", "f32", dnnl::fpmath_mode::bf16,
                  "numerics = { matmul_inputs = 'bf16', flush_subnormals = ['f32', 'bf16'] }"),
           kernel("conv2d", kFloats, "empty = false", convolution),
+          kernel("conv1d", kFloats, "empty = false", convolution),
+          kernel("conv3d", kFloats, "empty = false", convolution),
+          kernel("conv_transpose2d", kFloats, "empty = false", deconvolution),
+          kernel("resize", kFloats, kResampling, resample),
           kernel("max_pool2d", "f32 bf16 i8", kPool, max_pool),
           kernel("avg_pool2d", kFloats, kPool, avg_pool),
       }};

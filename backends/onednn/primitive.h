@@ -22,7 +22,11 @@ bool has(dnnl::cpu_isa isa);
 inline memory::dims dims_of(const Dims& dims) { return {dims.begin(), dims.end()}; }
 
 /// oneDNN counts the gaps between a window's taps.
-inline memory::dims gaps(const Dims& dilations) { return {dilations[0] - 1, dilations[1] - 1}; }
+inline memory::dims gaps(const Dims& dilations) {
+  memory::dims all = dims_of(dilations);
+  for (memory::dim& gap : all) --gap;
+  return all;
+}
 
 memory::data_type type_of(DType dtype);
 

@@ -21,8 +21,19 @@ void Product::convolve(const Call& call) const {
   run_with(dnnl::convolution_forward::primitive_desc(
       cpu(), kInference, dnnl::algorithm::convolution_direct, described(DNNL_ARG_SRC),
       described(DNNL_ARG_WEIGHTS), described(DNNL_ARG_BIAS), described(DNNL_ARG_DST),
+      dims_of(call.ints("strides")), gaps(call.ints("dilations")),
+      dims_of(pads.range(0, pads.rank() / 2)), dims_of(pads.range(pads.rank() / 2, pads.rank())),
+      attributes));
+}
+
+void Product::deconvolve(const Call& call) const {
+  const Dims pads = call.ints("pads");
+  const Dims longer = call.ints("output_padding");
+  run_with(dnnl::deconvolution_forward::primitive_desc(
+      cpu(), kInference, dnnl::algorithm::deconvolution_direct, described(DNNL_ARG_SRC),
+      described(DNNL_ARG_WEIGHTS), described(DNNL_ARG_BIAS), described(DNNL_ARG_DST),
       dims_of(call.ints("strides")), gaps(call.ints("dilations")), dims_of(pads.range(0, 2)),
-      dims_of(pads.range(2, 4)), attributes));
+      {pads[2] - longer[0], pads[3] - longer[1]}, attributes));
 }
 
 memory::desc Product::described(int argument) const {

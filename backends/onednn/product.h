@@ -22,6 +22,7 @@ class Product {
   void inner_product() const;
   /// With the call's strides, dilations and pads.
   void convolve(const Call& call) const;
+  void deconvolve(const Call& call) const;
 
   Arguments arguments;
   dnnl::primitive_attr attributes;

@@ -103,8 +103,9 @@ Node& Node::own_input(std::string_view name, DType dtype, const Dims& shape, con
   return *this;
 }
 
-Node& Node::list_input(std::string_view name) {
-  const Dims list = call.ints(name);
+Node& Node::list_input(std::string_view name) { return list_input(name, call.ints(name)); }
+
+Node& Node::list_input(std::string_view name, const Dims& list) {
   return own_input(name, DType::i64, {list.rank()}, list);
 }
 

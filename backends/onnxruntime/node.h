@@ -37,6 +37,7 @@ class Node {
   /// These pass the call's attribute as the next input: a list, a scalar, or an element of x's
   /// type.
   Node& list_input(std::string_view name);
+  Node& list_input(std::string_view name, const Dims& list);
   Node& scalar_input(std::string_view name);
   Node& element_input(std::string_view name);
 

@@ -22,6 +22,8 @@ cast.numerics = { f64-f16.compute = "f32", f64-bf16.compute = "f32" }
 where.numerics.signed_zero = "unspecified"
 # ONNX does not say what these do with a NaN, nor what the mean of nothing is.
 max_pool2d.numerics.nan = "unspecified"
+adaptive_max_pool2d.numerics.nan = "unspecified"
+scatter.numerics.nan = "unspecified"
 reduce_max.numerics.nan = "unspecified"
 reduce_min.numerics.nan = "unspecified"
 reduce_mean.numerics.nan = "unspecified"

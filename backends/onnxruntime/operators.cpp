@@ -4,11 +4,6 @@
 namespace backend {
 namespace {
 
-constexpr const char* kFloats = "f32 f16";
-constexpr const char* kWideFloats = "f64 f32 f16";
-constexpr const char* kNumbers = "f64 f32 f16 i64 i32";
-constexpr const char* kEachSize = "i64 f32 f16 u8";
-
 constexpr const char* kUnmasked = R"(empty = false
 inputs = { mask.present = false, bias.present = false, key_lengths.present = false }
 attributes.masked_rows = ["nan"]
@@ -24,11 +19,6 @@ attributes = { causal = ["none"], masked_rows = ["zero"] }
 )";
 
 void norm(Node& node) { node.integer("axis").real("epsilon"); }
-void reduction(Node& node) {
-  node.list_input("axes").integer("keepdims").integer("noop_with_empty_axes", 1);
-}
-
-void argmax(Node& node) { node.integer("axis").integer("keepdims"); }
 
 void cast(Node& node) {
   node.integer("to", node.outputs[0].onnx_type);
@@ -172,6 +162,7 @@ Plugin describe_plugin() {
           onnx("empty.matmul", "MatMul", "f32"),
           onnx("empty.gemm", "Gemm", "f32", gemm),
       }};
+  add_general_kernels(plugin.kernels);
   add_quantized_kernels(plugin.kernels);
   return plugin;
 }

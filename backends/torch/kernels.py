@@ -1,10 +1,26 @@
 """PyTorch's operators, in eager mode on the CPU."""
 
+import torch_comparisons
 import torch_elementwise
+import torch_functions
+import torch_images
+import torch_indexing
 import torch_linalg
 import torch_movement
 import torch_products
 import torch_reductions
+import torch_statistics
 
 # Importing a family declares its kernels.
-FAMILIES = [torch_movement, torch_elementwise, torch_reductions, torch_products, torch_linalg]
+FAMILIES = [
+    torch_movement,
+    torch_elementwise,
+    torch_reductions,
+    torch_products,
+    torch_linalg,
+    torch_comparisons,
+    torch_functions,
+    torch_images,
+    torch_indexing,
+    torch_statistics,
+]

@@ -14,6 +14,7 @@ XNNPACK_UNARY(neg, negate);
 XNNPACK_UNARY(floor, floor);
 XNNPACK_UNARY(ceil, ceiling);
 XNNPACK_UNARY(round, bankers_rounding);
+XNNPACK_UNARY(trunc, truncation);
 XNNPACK_UNARY(sqrt, square_root);
 
 OPFUZZ_DECLARE(nc, sigmoid, XNNPACK_ROWS XNNPACK_SIGMOID "in_place = true");
@@ -32,6 +33,14 @@ OPFUZZ_TEST(nc, elu, f32)(auto x, auto y, auto attrs) {
 OPFUZZ_DECLARE(nc, leaky_relu, XNNPACK_ROWS "in_place = true");
 OPFUZZ_TEST(nc, leaky_relu, f32, f16)(auto x, auto y, auto attrs) {
   run_rows(XNNPACK_FLOAT_PAIR(y, leaky_relu_nc), x, y, attrs.alpha);
+};
+
+OPFUZZ_DECLARE(nc, prelu,
+               XNNPACK_ROWS
+               "min_rank = 1\ninputs.slope = { constant = true, rank = 1, layouts = 'dense' }");
+OPFUZZ_TEST(nc, prelu, f32, f16)(auto x, auto slope, auto y) {
+  if (slope.size() != x.shape(-1)) opfuzz::decline("each channel has a slope");
+  run_rows(XNNPACK_FLOAT_PAIR(y, prelu_nc), x, y, slope.data());
 };
 
 OPFUZZ_DECLARE(nc, relu, XNNPACK_ROWS "in_place = true");

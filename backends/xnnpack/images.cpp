@@ -26,10 +26,10 @@ class ChannelsLast {
   std::vector<std::remove_const_t<T>> copy_;
 };
 
-void run_nhwc(xnn_operator_t op, auto setup, auto x, auto y) {
+void run_nhwc(xnn_operator_t op, auto setup, auto x, auto y, auto... sizes) {
   ChannelsLast in(x);
   ChannelsLast out(y);
-  run(op, setup, x.shape(0), x.shape(2), x.shape(3), in.data(), out.data());
+  run(op, setup, x.shape(0), x.shape(2), x.shape(3), sizes..., in.data(), out.data());
   out.write_back();
 }
 
@@ -68,6 +68,36 @@ dims = { kh = [3], kw = [3], c = [1], m = [1], group.min = 2 }
 attributes = { strides = [[1, 1], [2, 2]], dilations = [1], pads = [1] })");
 OPFUZZ_TEST(nchw_depthwise, conv2d, f32)(auto x, auto weight, auto bias, auto y, auto attrs) {
   run_nchw(x, weight, bias, y, attrs);
+};
+
+OPFUZZ_DECLARE(nhwc, conv_transpose2d,
+               XNNPACK_LIMITS "inputs = { weight.constant = true, bias.constant = true }");
+OPFUZZ_TEST(nhwc, conv_transpose2d, f32, f16)(auto x, auto weight, auto bias, auto y, auto attrs) {
+  const int64_t c = x.shape(1) / attrs.group;
+  const int64_t m = weight.shape(1);
+  const opfuzz::Shape taps = weight.shape().range(2, 4);
+  // For each group, its filters are [m, kh, kw, c].
+  std::vector<typename decltype(y)::value_type> filters;
+  for (const opfuzz::Index& i : opfuzz::indices({attrs.group, m, taps[0], taps[1], c}))
+    filters.push_back(weight(i[0] * c + i[4], i[1], i[2], i[3]));
+  run_nhwc(create_window(XNNPACK_FLOAT(y, xnn_create_deconvolution2d_nhwc), taps, attrs,
+                         attrs.dilations[0], attrs.dilations[1], attrs.group, c, m, x.shape(1),
+                         y.shape(1), filters.data(), bias.data(), kNoMin, kNoMax),
+           XNNPACK_FLOAT(y, xnn_setup_deconvolution2d_nhwc), x, y, attrs.output_padding[0],
+           attrs.output_padding[1]);
+};
+
+OPFUZZ_DECLARE(nhwc, resize, XNNPACK_LIMITS R"(
+attributes.mode = ["linear"]
+attributes.coordinate_transformation_mode = ["half_pixel", "asymmetric", "align_corners"])");
+OPFUZZ_TEST(nhwc, resize, f32, f16)(auto x, auto y, auto attrs) {
+  const std::string_view mode = attrs.coordinate_transformation_mode;
+  uint32_t flags = mode == "asymmetric" ? XNN_FLAG_TENSORFLOW_LEGACY_MODE : kNoFlags;
+  if (mode == "align_corners") flags = XNN_FLAG_ALIGN_CORNERS;
+  const int64_t channels = x.shape(1);
+  run_nhwc(create(XNNPACK_FLOAT(y, xnn_create_resize_bilinear2d_nhwc), channels, channels, channels,
+                  flags),
+           XNNPACK_FLOAT(y, xnn_setup_resize_bilinear2d_nhwc), x, y, y.shape(2), y.shape(3));
 };
 
 void run_max_pool(auto create_operator, auto setup, auto x, auto y, const auto& attrs) {

@@ -16,9 +16,8 @@ Value applied(std::string_view name, const Value& x, std::vector<Attribute> attr
 OPFUZZ_OPERATOR(prelu, "x[dims...], slope[~dims...] -> y") {
   op.summary = "slope * x below zero";
   op.formula([](const Value& x, const Value& slope) {
-    const Value scaled = slope * x;
-    // At zero either side may be taken, which shows if the slope is not finite.
-    return any_of(select(x < 0, scaled, x), select(x > 0, x, scaled));
+    // The second form is PyTorch's definition. It differs only where the slope is not finite.
+    return any_of(select(x < 0, slope * x, x), select(x < 0, slope * x, x + slope * 0));
   });
 }
 

@@ -61,7 +61,8 @@ int64_t nearest_place(long double coordinate, std::string_view mode, int64_t las
       int64_t{0}, last);
 }
 
-/// A rounded coordinate may fall on the other side of a boundary, and then either pixel passes.
+/// A rounded coordinate may fall on the other side of a boundary, and then either pixel passes. It
+/// is no exact copy, since kernels take pixels through the type that they interpolate in.
 Value nearest_along(const Value& x, int axis, const Mapping& map, std::string_view mode) {
   const auto taken = [&](const std::vector<int64_t>& sources) {
     return take(x, axis, map.places, [&](int64_t i) { return sources[i]; });
@@ -77,7 +78,7 @@ Value nearest_along(const Value& x, int axis, const Mapping& map, std::string_vi
       }
     }
   }
-  return usual == other ? taken(usual) : any_of(taken(usual), taken(other));
+  return any_of(taken(usual), taken(other));
 }
 
 /// The weight of a pixel by its distance: a triangle, or Keys' cubic.
@@ -101,8 +102,12 @@ struct Filter {
 
 Value interpolated_along(const Value& x, int axis, const Mapping& map, const Filter& filter) {
   const DType compute = x.numerics().compute_dtype(x.result_dtype() == DType::f64);
-  const long double roundoff =
-      format_of(compute == DType::f64 ? compute : DType::f32).unit_roundoff();
+  const long double roundoff = format_of(compute).unit_roundoff();
+  // No kernel has its coordinates in 16 bits, but some keep t and 1 - t in the tensors' type.
+  const long double coordinate_roundoff =
+      std::fmin(roundoff, format_of(DType::f32).unit_roundoff());
+  const long double storing =
+      x.numerics().stored_intermediates ? 2 * format_of(x.result_dtype()).unit_roundoff() : 0;
   // A rounded coordinate may pass a pixel's centre, and so reach one pixel further.
   const int64_t taps = 2 * filter.radius() + 1;
   const Shape table = Shape{map.places, taps} + Shape::filled(x.rank() - 1 - axis, 1);
@@ -115,14 +120,14 @@ Value interpolated_along(const Value& x, int axis, const Mapping& map, const Fil
     const long double centre = filter.is_cubic
                                    ? map.coordinate(i)
                                    : std::clamp<long double>(map.coordinate(i), 0, map.last);
-    const long double doubt = map.error(i) * roundoff;
+    const long double doubt = map.error(i) * coordinate_roundoff;
     int64_t place = static_cast<int64_t>(std::floor(centre - doubt)) - filter.radius() + 1;
     for (int64_t at = i * taps; at < (i + 1) * taps && place <= centre + doubt + filter.radius();
          ++at, ++place) {
       const long double distance = std::fabs(place - centre);
       sources[at] = std::clamp<int64_t>(place, 0, map.last);
       weights.set(at, filter.weight(distance));
-      errors.set(at, doubt * filter.slope() + filter.error(distance) * roundoff);
+      errors.set(at, doubt * filter.slope() + filter.error(distance) * roundoff + storing);
     }
   }
   Formula& formula = x.formula();
@@ -135,10 +140,12 @@ Value interpolated_along(const Value& x, int axis, const Mapping& map, const Fil
       x.shape().range(0, axis) + Shape{map.places, taps} + x.shape().range(axis + 1, x.rank()));
   const Value weight = within(Value::known(formula, table, std::move(weights)),
                               Value::known(formula, table, std::move(errors)));
-  const Value y = sum(select(may_vanish, may_be_skipped(pixels), pixels) * weight, {axis + 1});
-  // The difference of two pixels may overflow, or be that of two infinities.
+  Value y = sum(select(may_vanish, may_be_skipped(pixels), pixels) * weight, {axis + 1});
+  // The difference of two pixels may flush, overflow, or be that of two infinities.
   const Value largest = max(abs(limit(pixels)), {axis + 1});
-  return squeeze(with_scale(unless_overflow(y, 2 * largest), largest), {axis + 1});
+  if (!x.numerics().flush_subnormals.empty())
+    y = within(y, 2 * minimum(largest, format_of(compute).min_normal));
+  return squeeze(with_scale(unless_overflow(intermediate(y), 2 * largest), largest), {axis + 1});
 }
 
 /// Whole factors up and down, and sizes that share no factor with the input's.

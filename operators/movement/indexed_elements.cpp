@@ -119,8 +119,12 @@ OPFUZZ_OPERATOR(scatter,
                    x.shape());
   });
   op.adjust_values = [](Choices& choices, Call& call) {
-    // Every place gets a list as long as the fullest, and a product of many has no bound.
     const std::string& reduction = call.attributes[1].text;
+    // A stride of zero would repeat an index.
+    Operand& indices = call.inputs[1];
+    if (reduction == "none" && indices.strides[call.attributes[0].ints[0]] == 0)
+      indices.strides = dense_strides(indices.shape);
+    // Every place gets a list as long as the fullest, and a product of many has no bound.
     const int64_t affordable = 2 + 16384 / (call.inputs[0].size() + 1);
     draw_indices(
         choices, call,

@@ -16,7 +16,7 @@ Value kept_or_squeezed(const Value& y, const auto& attrs) {
 /// Its scale is a share of the squared mean, since an error in the mean stays where all are equal.
 Value variance(const Value& x, const Dims& axes, int64_t correction) {
   const auto count = static_cast<long double>(x.shape().permuted(axes).product());
-  const Value centre = mean(x, axes);
+  const Value centre = count == 1 ? x : mean(x, axes);
   const Value biased = mean(square(x - centre), axes);
   const Value y = correction == 0 ? biased : biased * (count / (count - correction));
   // Merging two partial variances multiplies a squared difference by both counts.

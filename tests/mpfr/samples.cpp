@@ -18,6 +18,12 @@ Exact unary(long double x, long double /*exponent*/) {
 Exact rsqrt(long double x, long double /*exponent*/) { return 1 / Exact(mpfr_sqrt, x); }
 Exact reciprocal(long double x, long double /*exponent*/) { return 1 / Exact(x); }
 Exact power(long double x, long double exponent) { return {mpfr_pow, x, exponent}; }
+Exact angle(long double y, long double x) { return {mpfr_atan2, y, x}; }
+Exact rest(long double a, long double b) { return {mpfr_fmod, a, b}; }
+// Beyond this it is 0 or 2 to thousands of bits, and MPFR is slow.
+Exact erfc(long double x, long double /*exponent*/) {
+  return {mpfr_erfc, std::fabs(x) > 60 ? x * HUGE_VAL : x};
+}
 Exact sigmoid(long double x, long double /*exponent*/) { return 1 / (1 + Exact(mpfr_exp, -x)); }
 
 Exact softplus(long double x, long double /*exponent*/) {
@@ -101,6 +107,21 @@ const std::vector<TestedFunction>& tested_functions() {
       {"cos", "cos", unary<mpfr_cos>},
       {"tanh", "tanh", unary<mpfr_tanh>},
       {"erf", "erf", unary<mpfr_erf>},
+      {"tan", "tan", unary<mpfr_tan>},
+      {"asin", "asin", unary<mpfr_asin>},
+      {"acos", "acos", unary<mpfr_acos>},
+      {"atan", "atan", unary<mpfr_atan>},
+      {"sinh", "sinh", unary<mpfr_sinh>},
+      {"cosh", "cosh", unary<mpfr_cosh>},
+      {"asinh", "asinh", unary<mpfr_asinh>},
+      {"acosh", "acosh", unary<mpfr_acosh>},
+      {"atanh", "atanh", unary<mpfr_atanh>},
+      {"log2", "log2", unary<mpfr_log2>},
+      {"log10", "log10", unary<mpfr_log10>},
+      {"exp2", "exp2", unary<mpfr_exp2>},
+      {"erfc", "erfc", erfc},
+      {"atan2", "atan2", angle},
+      {"fmod", "mod", rest, 0, 0, "fmod = true"},
       {"pow", "pow", power},
       // A call's 4 ULP can be 8 of a later result, and a rounding can be 1.
       {"sigmoid", "sigmoid", sigmoid, 8 + 4},
@@ -114,7 +135,8 @@ Call sample_call(const TestedFunction& function, DType dtype) {
   Choices choices(1);
   const Elements x = arguments(choices, dtype);
   std::vector<Operand> inputs{dense_operand({x.size()}, x)};
-  if (function.op == "pow") inputs.push_back(dense_operand({x.size()}, exponents_for(choices, x)));
+  if (function.op == "pow" || function.op == "atan2" || function.op == "mod")
+    inputs.push_back(dense_operand({x.size()}, exponents_for(choices, x)));
   return make_call(function.op, inputs, function.attributes, dtype);
 }
 

@@ -18,7 +18,11 @@ pytestmark = pytest.mark.skipif(
 
 
 @pytest.fixture
-def report_of(python):
+def report_of(python, monkeypatch):
+    # With AVX-512, PyTorch takes other kernels, whose bugs start at other sizes.
+    monkeypatch.setenv("ATEN_CPU_CAPABILITY", "avx2")
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
+
     def run(command, plugin, *arguments):
         if importlib.util.find_spec(plugin) is None:
             pytest.skip(f"{plugin} is not installed")

@@ -80,6 +80,7 @@ def arithmetic(x, y):
         *(torch.addcdiv(x, x, y), torch.lerp(x, y, 0.75), x**-2, x**4, x.abs() ** 1.5, 2**x),
         *(x.sqrt(), x.rsqrt(), x.exp2(), x.expm1(), x.log1p(), x.log2(), x.log10(), x.sin()),
         *(x.cos(), x.erf(), x.sign(), x.floor(), x.ceil(), x.trunc(), torch.xlogy(x, y)),
+        *(x.tan(), x.asin(), x.acos(), x.atan(), x.asinh(), x.acosh(), x.atanh(), x.erfc()),
     )
 
 

@@ -54,6 +54,24 @@ REAL_KERNEL(sin, std::sin(x));
 REAL_KERNEL(cos, std::cos(x));
 REAL_KERNEL(tanh, std::tanh(x));
 REAL_KERNEL(erf, std::erf(x));
+REAL_KERNEL(tan, std::tan(x));
+REAL_KERNEL(asin, std::asin(x));
+REAL_KERNEL(acos, std::acos(x));
+REAL_KERNEL(atan, std::atan(x));
+REAL_KERNEL(sinh, std::sinh(x));
+REAL_KERNEL(cosh, std::cosh(x));
+REAL_KERNEL(asinh, std::asinh(x));
+REAL_KERNEL(acosh, std::acosh(x));
+REAL_KERNEL(atanh, std::atanh(x));
+REAL_KERNEL(log2, std::log2(x));
+REAL_KERNEL(log10, std::log10(x));
+REAL_KERNEL(exp2, std::exp2(x));
+REAL_KERNEL(erfc, std::erfc(x));
+REAL_KERNEL(trunc, std::trunc(x));
+REAL_KERNEL(softsign, x / (1 + std::fabs(x)));
+REAL_KERNEL(log_sigmoid, (x < 0 ? x : 0) - std::log1p(std::exp(-std::fabs(x))));
+REAL_KERNEL(mish, x* std::tanh(std::log1p(std::exp(x))));
+REAL_KERNEL(isnan, std::isnan(x));
 REAL_KERNEL(sigmoid, x < 0 ? std::exp(x) / (1 + std::exp(x)) : 1 / (1 + std::exp(-x)));
 REAL_KERNEL(silu, x / (1 + std::exp(-x)));
 REAL_KERNEL(softplus, x > 40 ? x : std::log1p(std::exp(x)));
@@ -84,6 +102,33 @@ UNARY_KERNEL(leaky_relu)(Tensors in, Tensors out, const auto& attrs) {
 UNARY_KERNEL(elu)(Tensors in, Tensors out, const auto& attrs) {
   map_reals(in, out,
             [&]<class R>(R x) { return x > 0 ? x : static_cast<R>(attrs.alpha) * std::expm1(x); });
+};
+
+UNARY_KERNEL(sign)(Tensors in, Tensors out) {
+  map_numbers(in, out, []<class Number>(Number x) { return x > 0 ? 1 : (x < 0 ? Number{-1} : x); });
+};
+
+UNARY_KERNEL(logical_not)(Tensors in, Tensors out) {
+  map_as<bool>(in, out, [](bool x) { return !x; });
+};
+
+UNARY_KERNEL(isinf)(Tensors in, Tensors out, const auto& attrs) {
+  map_as<double>(in, out, [&](double x) {
+    return std::isinf(x) && (x < 0 ? attrs.detect_negative : attrs.detect_positive);
+  });
+};
+
+UNARY_KERNEL(selu)(Tensors in, Tensors out, const auto& attrs) {
+  map_reals(in, out, [&]<class R>(R x) {
+    const auto gamma = static_cast<R>(attrs.gamma);
+    return x > 0 ? gamma * x : gamma * static_cast<R>(attrs.alpha) * std::expm1(x);
+  });
+};
+
+UNARY_KERNEL(hardsigmoid)(Tensors in, Tensors out, const auto& attrs) {
+  map_reals(in, out, [&]<class R>(R x) {
+    return clipped<R>(static_cast<R>(attrs.alpha) * x + static_cast<R>(attrs.beta), 0, 1);
+  });
 };
 
 UNARY_KERNEL(gelu)(Tensors in, Tensors out, const auto& attrs) {

@@ -239,6 +239,16 @@ _OF_ANY_NUMBER: dict[str, Callable[[Value], Value]] = {
     "sin": f.sin,
     "cos": f.cos,
     "tanh": f.tanh,
+    "tan": f.tan,
+    "asin": f.asin,
+    "acos": f.acos,
+    "atan": f.atan,
+    "sinh": f.sinh,
+    "cosh": f.cosh,
+    "asinh": f.asinh,
+    "acosh": f.acosh,
+    "atanh": f.atanh,
+    "erfc": f.erfc,
 }
 _OF_POSITIVES: dict[str, Callable[[Value], Value]] = {
     "sqrt": _root,
