@@ -1,8 +1,9 @@
 """Attention as serving and training kernels take it, and its caches."""
 
+import functools
 import itertools
 import math
-from typing import Any
+
 
 import torch
 from torch import Tensor
@@ -48,12 +49,10 @@ def attend(
     return weighted(scores.where(is_seen, -math.inf), v)
 
 
-def unfused(op: str) -> Any:
-    """PyTorch has no such operator on the CPU, so the kernel is written in its primitives."""
-    return kernel(op, dtypes=FLOATS, max_offset=2**31 - 1)
+# PyTorch has none of these on the CPU, so they are written in its primitives.
+unfused = functools.partial(kernel, dtypes=FLOATS, max_offset=2**31 - 1)
 
-
-unfused("flash_attention")(attend)
+unfused("flash_attention", name="banded_attention")(attend)
 
 
 # The kernel behind scaled_dot_product_attention, which also gives the logsumexp. Each query must
@@ -66,8 +65,18 @@ unfused("flash_attention")(attend)
     dims={"width": {"equals": "depth"}},
     values=[-8, 8],
     attributes={"causal": ["none", "top_left"], "window": [[-1, -1]], "softcap": [0.0]},
+    # As for attention in the profile, but the logsumexp shows the error of the 16-bit types' cubic.
+    numerics={
+        "functions": {"exp": {"ulp": 20, "abs": 1.7e-38, "abs_range": [-math.inf, -86.9]}},
+        "f16": {"matmul_inputs": "f16", "functions": {"exp": {"ulp": 2048}}},
+        "bf16": {
+            "matmul_inputs": "bf16",
+            "functions": {"exp": {"ulp": 2048}},
+            "flush_subnormals": ["f32", "bf16"],
+        },
+    },
 )
-def fused(q: Tensor, k: Tensor, v: Tensor, *, scale: float, causal: str) -> Pair:
+def fused_attention(q: Tensor, k: Tensor, v: Tensor, *, scale: float, causal: str) -> Pair:
     flash = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
     y, lse = flash(q, k, v, is_causal=causal == "top_left", scale=scale)
     return y, lse
@@ -98,7 +107,7 @@ def varlen_attention(
     return y.transpose(0, 1), lse
 
 
-@kernel("paged_attention", dtypes=FLOATS, max_offset=2**31 - 1, dims={"batch": {"min": 1}})
+@unfused("paged_attention", dims={"batch": {"min": 1}})
 def paged_attention(
     q: Tensor,
     k_cache: Tensor,

@@ -89,6 +89,7 @@ def moe_route(logits: Tensor, k: int, scoring: str, renormalize: bool) -> Pair:
     "grouped_matmul",
     dtypes=["f32", "f16", "bf16"],
     layouts="dense",
+    alignment=16,
     empty=False,
     dims={"k": {"multiple_of": 8}, "n": {"multiple_of": 8}},
 )

@@ -52,6 +52,9 @@ OPFUZZ_OPERATOR(flash_attention,
   limit_heads(op);
   op.hint("slopes") = {0, 0.5};
   op.conventions = {kPositiveEmptyLse};
+  op.adjust_shapes = [](Choices&, Binding& binding) {
+    limit_scores(binding, binding.extent_of("batch") * binding.extent_of("keys"));
+  };
   op.formula(
       [](const Value& q, const Value& k, const Value& v, const Value& slopes, const auto& attrs) {
         const Band band{Integers(q.shape(0), q.shape(2)), Integers(k.shape(0), k.shape(2)),
@@ -86,6 +89,7 @@ OPFUZZ_OPERATOR(varlen_attention,
                       transpose(queries.packed(swap_heads(lse)), {1, 0})};
   });
   op.adjust_shapes = [](Choices& choices, Binding& binding) {
+    limit_scores(binding, binding.extent_of("keys"));
     // In training and in a prefill, the queries are the keys.
     const int64_t fewer = std::min(binding.extent_of("queries"), binding.extent_of("keys"));
     if (fewer > 1 && choices.percent(30))

@@ -65,6 +65,15 @@ void limit_heads(OperatorDraft& op) {
   op.dimension("repeats").max = 8;
 }
 
+void limit_scores(Binding& binding, int64_t keys) {
+  const int64_t largest =
+      std::max(binding.input_shape(0).product(), binding.input_shape(1).product());
+  const int64_t per_query = binding.extent_of("kv_heads") * binding.extent_of("repeats") * keys;
+  const int64_t most = std::max<int64_t>(16 * largest, 1 << 13) / std::max<int64_t>(per_query, 1);
+  int64_t& queries = binding.extent_of("queries");
+  queries = std::min(queries, std::max<int64_t>(most, 1));
+}
+
 Value Band::table(const Value& scores, DType dtype, int64_t (*rule)(const Band&, int64_t)) const {
   const Shape shape = scores.shape().with(1, 1);
   const bool from_end = causal != "top_left";

@@ -17,6 +17,9 @@ AttributeSpec soft_cap();
 /// How far a query sees to the left and to the right. -1 is without end.
 AttributeSpec window_reach();
 void limit_heads(OperatorDraft& op);
+/// Takes queries away until their scores are not far more than the largest operand's elements.
+/// `keys` counts those of the whole batch.
+void limit_scores(Binding& binding, int64_t keys);
 
 /// How many queries and keys each sequence of a padded batch has, and which of them meet.
 struct Band {

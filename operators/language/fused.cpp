@@ -19,9 +19,9 @@ OPFUZZ_OPERATOR(add_rms_norm, "x[rows..., n], residual[rows..., n], scale[n] -> 
   op.summary = "sum = x + residual, and y is its rms_norm along the last axis";
   op.conventions = {RmsParts::kRoundedNorm};
   op.formula([](const Value& x, const Value& residual, const Value& scale, const auto& attrs) {
-    const Value total = x + residual;
+    const Value total = kept_exact(x + residual);
     // A kernel may normalise the sum as it computed it, or as it stored it.
-    const Value kept = may_be_stored(x.result_dtype(), total);
+    const Value kept = any_of(total, cast(x.result_dtype(), total));
     return std::array{rms_normalized(kept, scale, {-1}, attrs.epsilon), total};
   });
 }

@@ -139,24 +139,30 @@ OPFUZZ_OPERATOR(cross_entropy,
     const Value picked = targets.picked(x);
     const Value surprise =
         intermediate(any_of(log_total - intermediate(picked - parts.peak), lse - picked));
-    Value losses = targets.weighted(surprise);
-    Value scale = abs(targets.weighted(maximum(surprise, 1)));
-    if (share > 0) {
+    const Value losses = targets.weighted(surprise);
+    const Value scale = abs(targets.weighted(maximum(surprise, 1)));
+    if (share == 0) return targets.reduced(losses, scale, attrs.reduction);
+
+    const auto by_class = [&](const Value& terms) {
       const Shape along = Shape::filled(x.rank(), 1).with(1, x.shape(1));
-      // The allowance is for applying the share, and the count of classes, in any order.
-      const double each = share / static_cast<double>(x.shape(1));
-      const auto spread = [&](const Value& terms) {
-        const Value weighted =
-            weight.present() ? intermediate(terms * reshape(weight, along)) : terms;
-        return allow(any_of(intermediate(sum(weighted, {1})) * each, sum(weighted * each, {1})),
-                     {.roundings = 2});
-      };
-      const Value smooth = any_of(spread(intermediate(log_total - intermediate(parts.shifted))),
-                                  spread(broadcast_to(lse, x.shape())) - spread(x));
-      losses = intermediate(allow((1 - share) * losses, {.roundings = 2})) + intermediate(smooth);
-      scale = maximum(scale, abs(smooth));
-    }
-    return targets.reduced(losses, scale, attrs.reduction);
+      return weight.present() ? intermediate(terms * reshape(weight, along)) : terms;
+    };
+    // The allowances are for applying the share, and the count of classes, in any order.
+    const auto part = [](double factor, const Value& whole) {
+      return intermediate(allow(factor * intermediate(whole), {.roundings = 2}));
+    };
+    const double each = share / static_cast<double>(x.shape(1));
+    const Value spread = sum(by_class(intermediate(log_total - intermediate(parts.shifted))), {1});
+    const Value smooth =
+        any_of(part(each, spread), sum(part(each, by_class(broadcast_to(lse, x.shape()))), {1}) -
+                                       sum(part(each, by_class(x)), {1}));
+    const auto reduced = [&](const Value& rows) {
+      return targets.reduced(rows, maximum(scale, abs(smooth)), attrs.reduction);
+    };
+    const Value y = reduced(part(1 - share, losses) + smooth);
+    // PyTorch reduces the two losses apart, and blends them last.
+    return with_scale(any_of(y, part(1 - share, reduced(losses)) + part(each, reduced(spread))),
+                      scale_of(y));
   });
 }
 

@@ -68,10 +68,14 @@ OPFUZZ_OPERATOR(paged_attention,
                           .y);
   });
   op.adjust_shapes = [](Choices& choices, Binding& binding) {
+    const int64_t batch = std::max<int64_t>(binding.extent_of("batch"), 1);
+    int64_t& blocks = binding.extent_of("blocks");
+    int64_t& pages = binding.extent_of("pages");
+    // Mostly there are pages to spare. Otherwise several sequences share each.
+    if (choices.percent(65)) pages = batch * blocks + choices.between(1, 3);
+    blocks = std::min(blocks, 4 * pages / batch + 1);
     if (choices.percent(40)) binding.extent_of("queries") = 1;
-    if (choices.percent(35)) return;
-    const int64_t listed = binding.extent_of("batch") * binding.extent_of("blocks");
-    binding.extent_of("pages") = listed + choices.between(1, 3);
+    limit_scores(binding, batch * blocks * binding.extent_of("page_size"));
   };
   op.adjust_values = [](Choices& choices, Call& call) {
     Operand& table = call.inputs[3];

@@ -1,6 +1,7 @@
 #include <opfuzz/operators/building_blocks.h>
 #include <opfuzz/operators/define.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace opfuzz {
@@ -10,14 +11,25 @@ Value activated(std::string_view activation, const Value& x) {
   return find_operator(activation).apply(std::array{x}, {}, x.result_dtype())[0];
 }
 
-/// h[t] = decay[t] * h[t - 1] + input[t] along the last axis, from 0. Each round doubles the reach
-/// of every element, so the formula grows only with the logarithm of the length.
-Value recurrence(Value decay, Value input) {
-  for (int64_t reach = 1; reach < input.shape(-1); reach *= 2) {
-    input = input + decay * pad(input, -1, reach, -reach, 0);
-    decay = decay * pad(decay, -1, reach, -reach, 1);
-  }
-  return input;
+/// h[t] = decay[t] * h[t - 1] + input[t] along the last axis, from 0. Joining each pair of steps
+/// halves the length, so the formula's depth grows only with its logarithm.
+Value recurrence(const Value& decay, const Value& input) {
+  const int64_t length = input.shape(-1);
+  if (length == 1) return input;
+  const int64_t pairs = length / 2;
+  const auto firsts = [](const Value& x, int64_t count) { return slice(x, -1, {0, count, 2}); };
+  const auto seconds = [&](const Value& x) { return slice(x, -1, {1, pairs, 2}); };
+  const Value late = seconds(decay);
+  const Value odd =
+      recurrence(firsts(decay, pairs) * late, firsts(input, pairs) * late + seconds(input));
+  const int64_t rest = length - pairs;
+  const Value even =
+      firsts(input, rest) + firsts(decay, rest) * pad(odd, -1, 1, rest - pairs - 1, 0);
+  // The two are dealt back in turn.
+  const Value halves = concat(std::array{even, pad(odd, -1, 0, rest - pairs, 0)}, -1);
+  const Shape rows = input.shape().without(input.rank() - 1);
+  const Value paired = move_axis(reshape(halves, rows + Shape{2, rest}), -1, -2);
+  return slice(reshape(paired, rows + Shape{2 * rest}), -1, {0, length, 1});
 }
 
 struct Scanned {
@@ -39,9 +51,25 @@ Scanned scan(const Value& exponent, const Value& input, int64_t later_terms) {
   // In some order, a term goes through an addition for each of the others.
   const Value additions = tabulate(input.formula(), DType::i32, {input.shape(-1)},
                                    [&](int64_t t) { return t + later_terms; });
-  const Value sizes = allow(recurrence(decay, abs(input)), {.roundings = 1}, additions);
+  // Each step may also round a state as a subnormal, which keeps a sequential scan from reaching 0.
+  const DType compute = input.numerics().compute_dtype(input.result_dtype() == DType::f64);
+  const Value sizes = allow(recurrence(decay, abs(input) + format_of(compute).min_normal),
+                            {.roundings = 1}, additions);
   // What cancels early in one order does not in another, so the magnitudes' error is the bound.
   return {any_of(states, states + (sizes - sizes)), sizes};
+}
+
+/// The formula holds every state of every step, which can be far more than any operand does.
+void limit_states(Choices& choices, Binding& binding) {
+  const auto size = [&](size_t input) { return binding.input_shape(input).product(); };
+  const int64_t factor = choices.percent(10) ? 32 : 3;
+  const int64_t most = std::clamp<int64_t>(factor * std::max(size(0), size(3)), 1024, 1 << 18);
+  const char* first = choices.percent(50) ? "channels" : "states";
+  for (const char* name : {first, "batch", "channels", "states"}) {
+    const int64_t all = size(0) * binding.extent_of("states");
+    int64_t& extent = binding.extent_of(name);
+    if (all > most) extent = std::max<int64_t>(extent * most / all, 1);
+  }
 }
 
 void set_signs(Operand& input, double sign) {
@@ -96,6 +124,7 @@ OPFUZZ_OPERATOR(
   op.dimension("groups").max = 8;
   op.dimension("states").max = 256;
   op.dimension("length").max = 4200;
+  op.adjust_shapes = limit_states;
   op.hint("a") = {-4, 0};
   op.hint("delta") = op.hint("delta_bias") = {-2, 1};
   op.formula([](const Value& x, const Value& delta, const Value& a, const Value& b, const Value& c,

@@ -39,9 +39,15 @@ int64_t sensitivity(const std::string& op, const char* key, int64_t usual) {
   return all[op][key].value_or(usual);
 }
 
+/// Whether the first output has 32 bits or more. An index counts as the result's type does.
+bool is_wide(const Target& target) {
+  const DType first = target.output_dtype(0);
+  return size_of(first == DType::f32 ? first : target.result_dtype) >= 4;
+}
+
 /// The error to inject, in ULP of the output. Narrow outputs hide the roundings of f32.
 double small_error(const Target& target) {
-  if (size_of(target.result_dtype) < 4) return 1;
+  if (!is_wide(target)) return 1;
   return has_quantized_weights(target)
              ? 4096
              : static_cast<double>(sensitivity(target.op->name, "ulp", 1));
@@ -60,7 +66,7 @@ int64_t least_percent_caught(const Target& target) {
   // A block of 256 makes every sum a long one.
   if (target.op->name == "linear" && name_of(target.weight_dtype).ends_with("_k")) return 54;
   return sensitivity(has_quantized_weights(target) ? "quantized_linear" : target.op->name,
-                     size_of(target.result_dtype) >= 4 ? "wide" : "narrow", kUsual);
+                     is_wide(target) ? "wide" : "narrow", kUsual);
 }
 
 const KernelLibrary& naive_library() {
