@@ -84,8 +84,7 @@ ggml_tensor* Graph::view(const Operand& operand) const {
   return tensor;
 }
 
-void Graph::compute(ggml_tensor* result) const {
-  const Operand& output = call.outputs[0];
+void Graph::compute(ggml_tensor* result, const Operand& output) const {
   decline_unless(output.rank() <= GGML_MAX_DIMS, "a tensor has at most 4 axes");
   if (ggml_nelements(result) != values_in(output, output.size()) || result->type != type_of(output))
     throw std::runtime_error("ggml's result has another size or type");
@@ -111,13 +110,20 @@ void Graph::compute(ggml_tensor* result) const {
   if (!is_dense) scatter(static_cast<const std::byte*>(result->data), output);
 }
 
+Kernel staged_kernel(const std::string& name, const std::string& dtypes,
+                     const std::string& declaration, const std::function<void(const Call&)>& run,
+                     const std::string& layouts) {
+  return {name, dtypes, "layouts = '" + layouts + "'\nmax_rank = 4\nempty = false\n" + declaration,
+          run};
+}
+
 Kernel kernel(const std::string& name, const std::string& dtypes, const std::string& declaration,
               const std::function<ggml_tensor*(const Graph&)>& build, const std::string& layouts) {
-  return {name, dtypes, "layouts = '" + layouts + "'\nmax_rank = 4\nempty = false\n" + declaration,
-          [=](const Call& call) {
-            const Graph graph(call);
-            graph.compute(build(graph));
-          }};
+  const auto run = [=](const Call& call) {
+    const Graph graph(call);
+    graph.compute(build(graph), call.outputs[0]);
+  };
+  return staged_kernel(name, dtypes, declaration, run, layouts);
 }
 
 ggml_tensor* cast(const Graph& g) { return ggml_cast(g, g.input(), type_of(g.call.outputs[0])); }

@@ -17,8 +17,8 @@ class Graph {
   ggml_tensor* input(size_t position = 0) const { return view(call.inputs[position]); }
   operator ggml_context*() const { return context_.get(); }
 
-  /// Computes the result into the call's output.
-  void compute(ggml_tensor* result) const;
+  /// Computes the result into an operand's memory. A graph does this once.
+  void compute(ggml_tensor* result, const Operand& output) const;
 
   const Call& call;
 
@@ -41,6 +41,11 @@ int64_t values_in(const Operand& operand, int64_t elements);
 
 /// Most operators assert that a row's elements are neighbours, though some only in a debug build.
 inline constexpr const char* kUsualLayouts = "rows";
+
+/// A kernel within ggml's limits that does its own work around the graphs.
+Kernel staged_kernel(const std::string& name, const std::string& dtypes,
+                     const std::string& declaration, const std::function<void(const Call&)>& run,
+                     const std::string& layouts);
 
 /// A kernel that computes the graph which `build` gives.
 Kernel kernel(const std::string& name, const std::string& dtypes, const std::string& declaration,

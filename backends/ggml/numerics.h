@@ -8,6 +8,7 @@ inline constexpr const char* kNumerics = R"(
 # exp(x) - 1 and log(1 + exp(x)).
 expm1.numerics.functions.expm1 = { ulp = 4, abs = 1.2e-7 }
 softplus.numerics.functions.softplus = { abs = 1.2e-7 }
+selective_scan.numerics.functions.softplus = { abs = 1.2e-7 }
 # A score of infinity takes all the weight.
 attention.numerics.nan = "unspecified"
 # These choose by a comparison, which drops a NaN.

@@ -1,5 +1,6 @@
 #include "blocks.h"
 #include "graph.h"
+#include "language.h"
 #include "numerics.h"
 
 namespace backend {
@@ -169,6 +170,7 @@ attributes = { causal = ["none"], masked_rows = ["nan"] })",
 Plugin describe_plugin() {
   std::vector<Kernel> kernels = float_kernels();
   std::ranges::move(block_kernels(), std::back_inserter(kernels));
+  std::ranges::move(language_kernels(), std::back_inserter(kernels));
   return {"ggml", kNumerics, kernels};
 }
 

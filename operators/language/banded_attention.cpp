@@ -104,10 +104,19 @@ Attended banded_attention(const Value& q, const Value& k, const Value& v, const 
     scores = intermediate(allow(softcap * share, {.roundings = 2}));
   }
   if (slopes.present()) scores = with_alibi(scores, slopes, band);
-  Attended result = attend(band.masked(scores), band.used(v), MaskedRows::zero);
-  if (const Value lse = result.lse; q.numerics().follows(kPositiveEmptyLse))
-    result.lse = with_scale(select(lse > -HUGE_VAL, lse, -lse), scale_of(lse));
-  return result;
+  const Attended all = attend(band.masked(scores), band.used(v), MaskedRows::zero);
+  const Value has_key = reshape(all.lse, scores.shape().with(3, 1)) > -HUGE_VAL;
+  // A kernel that tells an empty row by its positions gives NaN where the scores themselves are
+  // -inf.
+  const Value is_clear = select(has_key, 1, min(scores, {3}) > -HUGE_VAL);
+  const auto or_nan = [](const Value& x, const Value& is_sure) {
+    return with_scale(any_of(x, select(is_sure, x, NAN)), scale_of(x));
+  };
+  const Value lse = or_nan(all.lse, reshape(is_clear, all.lse.shape()));
+  return {or_nan(all.y, is_clear),
+          q.numerics().follows(kPositiveEmptyLse)
+              ? with_scale(select(lse > -HUGE_VAL, lse, -lse), scale_of(lse))
+              : lse};
 }
 
 }  // namespace opfuzz
