@@ -137,8 +137,10 @@ OPFUZZ_OPERATOR(cross_entropy,
     // Fused kernels keep the logsumexp and subtract logits from it, which cancels.
     const Value lse = intermediate(parts.peak + log_total);
     const Value picked = targets.picked(x);
+    const Value plain = any_of(log_total - intermediate(picked - parts.peak), lse - picked);
+    // Beside +inf the formula gives NaN, and the limit is +inf.
     const Value surprise =
-        intermediate(any_of(log_total - intermediate(picked - parts.peak), lse - picked));
+        intermediate(any_of(plain, select(parts.peak < HUGE_VAL, plain, parts.peak - picked)));
     const Value losses = targets.weighted(surprise);
     const Value scale = abs(targets.weighted(maximum(surprise, 1)));
     if (share == 0) return targets.reduced(losses, scale, attrs.reduction);
