@@ -65,6 +65,15 @@ void limit_heads(OperatorDraft& op) {
   op.dimension("repeats").max = 8;
 }
 
+void limit_scores(Binding& binding, int64_t keys) {
+  const int64_t largest =
+      std::max(binding.input_shape(0).product(), binding.input_shape(1).product());
+  const int64_t per_query = binding.extent_of("kv_heads") * binding.extent_of("repeats") * keys;
+  const int64_t most = std::max<int64_t>(16 * largest, 1 << 13) / std::max<int64_t>(per_query, 1);
+  int64_t& queries = binding.extent_of("queries");
+  queries = std::min(queries, std::max<int64_t>(most, 1));
+}
+
 Value Band::table(const Value& scores, DType dtype, int64_t (*rule)(const Band&, int64_t)) const {
   const Shape shape = scores.shape().with(1, 1);
   const bool from_end = causal != "top_left";
@@ -95,10 +104,19 @@ Attended banded_attention(const Value& q, const Value& k, const Value& v, const 
     scores = intermediate(allow(softcap * share, {.roundings = 2}));
   }
   if (slopes.present()) scores = with_alibi(scores, slopes, band);
-  Attended result = attend(band.masked(scores), band.used(v), MaskedRows::zero);
-  if (const Value lse = result.lse; q.numerics().follows(kPositiveEmptyLse))
-    result.lse = with_scale(select(lse > -HUGE_VAL, lse, -lse), scale_of(lse));
-  return result;
+  const Attended all = attend(band.masked(scores), band.used(v), MaskedRows::zero);
+  const Value has_key = reshape(all.lse, scores.shape().with(3, 1)) > -HUGE_VAL;
+  // A kernel that tells an empty row by its positions gives NaN where the scores themselves are
+  // -inf.
+  const Value is_clear = select(has_key, 1, min(scores, {3}) > -HUGE_VAL);
+  const auto or_nan = [](const Value& x, const Value& is_sure) {
+    return with_scale(any_of(x, select(is_sure, x, NAN)), scale_of(x));
+  };
+  const Value lse = or_nan(all.lse, reshape(is_clear, all.lse.shape()));
+  return {or_nan(all.y, is_clear),
+          q.numerics().follows(kPositiveEmptyLse)
+              ? with_scale(select(lse > -HUGE_VAL, lse, -lse), scale_of(lse))
+              : lse};
 }
 
 }  // namespace opfuzz
