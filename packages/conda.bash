@@ -14,7 +14,10 @@ install_from_conda_forge() {
   if [ -d "$prefix/conda-meta" ]; then
     action=install
   fi
-  "$conda" "$action" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}"
+  if ! "$conda" "$action" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}"; then
+    echo "$0: $conda could not install ${packages[*]}" >&2
+    exit 2
+  fi
   "$afterwards"
   echo "${packages[*]}" >"$stamp"
 }

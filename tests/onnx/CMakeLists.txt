@@ -2,7 +2,7 @@
 if(NOT EXISTS "${ONNX_TEST_DATA}/node/test_attention_4d")
   unset(ONNX_TEST_DATA CACHE)
 endif()
-file(GLOB onnx_packages "${PROJECT_SOURCE_DIR}/build-python/lib/python3*/site-packages/onnx")
+file(GLOB onnx_packages "${PROJECT_SOURCE_DIR}/build-onnx/lib/python3*/site-packages/onnx")
 find_path(ONNX_TEST_DATA node/test_attention_4d PATHS ${onnx_packages} PATH_SUFFIXES backend/test/data
           NO_DEFAULT_PATH DOC "The folder onnx/backend/test/data of ONNX 1.22")
 if(NOT ONNX_TEST_DATA)
