@@ -162,7 +162,7 @@ ValueUse::ValueUse(const Target& target, const Formula& formula) : ValueUse(targ
       target.op->quantizes_activations && !is_float(target.weight_dtype);
   // Nor does a backward pass, whose products of many factors overflow.
   const bool is_backward =
-      target.op->forward != nullptr && formula.find({Step::unspecified}) != nullptr;
+      target.op->forward != nullptr && formula.find({Step::unless_overflow}) != nullptr;
   const int64_t many_elements = has_quantized_weights ? 32 : (is_backward ? 128 : 2048);
   const bool has_f64 = target.has(DType::f64);
   compute = format_of(target.numerics.compute_dtype(has_f64));

@@ -118,12 +118,13 @@ void require_known_format(const Field& root) {
 
 }  // namespace
 
-Case case_from_text(std::string_view text, const std::string& origin, std::string* note) {
+Case case_from_text(std::string_view text, const std::string& origin, std::string* note,
+                    const std::string& as_op) {
   const Document document = Document::from_json(text, origin);
   const Field root = document.root();
   require_known_format(root);
   const Table table(root, {"format", "op", "note", "runs", "accuracy", "calls"});
-  const std::string& name = table["op"].text();
+  const std::string& name = as_op.empty() ? table["op"].text() : as_op;
   const Operator& op = *table["op"].blame([&] { return &find_operator(name); });
   Case c{.op = op.name};
   if (const auto runs = table.find("runs")) c.runs = runs->integer(1, kMaxRuns);
@@ -139,8 +140,8 @@ Case case_from_text(std::string_view text, const std::string& origin, std::strin
   return c;
 }
 
-Case read_case(const std::filesystem::path& path, std::string* note) {
-  return case_from_text(read_file(path, kMaxCaseFileBytes), path.string(), note);
+Case read_case(const std::filesystem::path& path, std::string* note, const std::string& as_op) {
+  return case_from_text(read_file(path, kMaxCaseFileBytes), path.string(), note, as_op);
 }
 
 bool may_hold_case_of(const std::filesystem::path& path,

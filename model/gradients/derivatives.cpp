@@ -3,6 +3,7 @@
 #include <opfuzz/core/value_movement.h>
 #include <opfuzz/core/value_reductions.h>
 
+#include <cmath>
 #include <numbers>
 
 #include "model/gradients/transposes.h"
@@ -107,9 +108,11 @@ Value either(const Value& like, const Value& first, const Value& second) {
 
 Value are_tied(const Value& a, const Value& b) { return select(a < b, 0, select(b < a, 0, 1)); }
 
-Value unless_nan(const Value& gradient, const Value& x) {
-  return any_of(gradient, select(is_nan(x), unspecified(gradient), gradient));
+Value free_where(const Value& condition, const Value& gradient) {
+  return unless_overflow(gradient, any_of(0.0, select(condition, HUGE_VAL, 0.0)));
 }
+
+Value unless_nan(const Value& gradient, const Value& x) { return free_where(is_nan(x), gradient); }
 
 Value holds_extreme(const Node& reduction, const Value& x, const Value& extreme) {
   Formula& formula = x.formula();

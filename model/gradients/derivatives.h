@@ -27,6 +27,9 @@ std::pair<Value, Value> derivatives_of_angle(const Value& y, const Value& x,
 Value either(const Value& like, const Value& first, const Value& second);
 /// 1 where neither is less than the other.
 Value are_tied(const Value& a, const Value& b);
+/// Anything passes where the condition holds, which it must do only beside extreme values. Unlike a
+/// choice of `unspecified`, it costs the oracle nothing on ordinary ones.
+Value free_where(const Value& condition, const Value& gradient);
 /// Comparisons decide a piecewise derivative, and kernels differ in how those treat a NaN.
 Value unless_nan(const Value& gradient, const Value& x);
 /// 1 for the element that gives a row its maximum or minimum. Among ties it is anything up to 1.

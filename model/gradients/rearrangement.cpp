@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/gradients/derivatives.h"
+
 namespace opfuzz::gradients {
 namespace {
 
@@ -60,14 +62,12 @@ class Polynomial {
   }
 
   /// Whether an operand is a term or a factor, and not a condition or a witness. The other form of
-  /// a constant, or of one that may be anything, only says what passes beside a NaN.
+  /// a constant only says what passes beside a NaN.
   bool counts(const Node& node, size_t slot) const {
     if (traits_of(node.step).effect != Effect::widens) return !is_condition(node.step, slot);
     if (slot == 0 || node.step != Step::any_of) return slot == 0;
-    const Node& other = formula_.nodes[node.operands[1]];
-    const bool is_free =
-        other.step == Step::select && formula_.nodes[other.operands[1]].step == Step::unspecified;
-    return formula_.nodes[node.operands[0]].step != Step::constant && !is_free;
+
+    return formula_.nodes[node.operands[0]].step != Step::constant;
   }
 
   Size size_of(const Node& node) const {
@@ -214,7 +214,8 @@ Value rearranged(Polynomial& polynomial, const Value& y, const Precision& precis
     const Value inexact = polynomial.of(Polynomial::inexact, y.node());
     error = error + abs(kept_exact(inexact - inexact)) * 0.5;
   }
-  return any_of(y, select(reach < precision.largest, any_of(y - error, y + error), unspecified(y)));
+  return free_where(select(reach < precision.largest, 0, 1),
+                    any_of(y, any_of(y - error, y + error)));
 }
 
 }  // namespace

@@ -25,7 +25,12 @@ class EstimateDomain {
         plans_(workspace.make<EstimatePlan>(formula.nodes.size())),
         is_faithful_(!arithmetic.exact &&
                      arithmetic.compute.format.contains(format_of(DType::f32)) &&
-                     arithmetic.accumulate.format.contains(format_of(DType::f32))) {}
+                     arithmetic.accumulate.format.contains(format_of(DType::f32))) {
+    if (formula.graph->later_inputs.empty()) return;
+    // A backward pass multiplies up to eight factors, in arrangements that the estimates leave out.
+    watched_.max = std::sqrt(std::sqrt(watched_.max));
+    is_faithful_ &= !arithmetic.numerics.stored_intermediates;
+  }
 
   /// Whether each middle is the reference. The middle of an interval need not be.
   bool gives_references() const {
@@ -206,7 +211,7 @@ class EstimateDomain {
   };
 
   void watch(const Lanes& block, int64_t count) {
-    is_faithful_ = is_faithful_ && are_moderate(block.lanes[0], count, arithmetic_.compute.format);
+    is_faithful_ = is_faithful_ && are_moderate(block.lanes[0], count, watched_);
   }
 
   static void multiply(Estimates a, Estimates b, int64_t count, const Lanes& to) {
@@ -371,6 +376,7 @@ class EstimateDomain {
   std::span<EstimatePlan> plans_;
   std::span<std::optional<EstimatedContraction<V>>> contractions_;
   bool is_faithful_;
+  Format watched_ = arithmetic_.compute.format;  ///< In which a product of two values must fit.
   double understatement_ = 1;
   alignas(64) std::array<std::array<std::array<Number, kBlock + kPadding>, 3>, 5> scratch_;
 };

@@ -11,10 +11,10 @@ namespace opfuzz {
 namespace fs = std::filesystem;
 
 bool load_case(const fs::path& file, std::vector<LoadedCase>& cases,
-               std::vector<std::string>& errors) {
+               std::vector<std::string>& errors, const std::string& as_op) {
   try {
     std::string note;
-    Case c = read_case(file, &note);
+    Case c = read_case(file, &note, as_op);
     cases.push_back({file, std::move(c), std::move(note)});
     return true;
   } catch (const Error& error) {
@@ -46,7 +46,10 @@ Corpus::Corpus(const Manifest& manifest, const RunOptions& options) {
 void Corpus::add(const fs::path& entry, const RunOptions& options) {
   const std::string name = folded(entry.filename().string());
   const bool is_operators = is_operator(name);
-  if (name.starts_with('.') || (is_operators && !by_operator_.contains(name))) return;
+  const bool is_unused = is_operators && !by_operator_.contains(name);
+  const std::string renamed =
+      is_unused && by_operator_.contains(name + kReferenceSuffix) ? name + kReferenceSuffix : "";
+  if (name.starts_with('.') || (is_unused && renamed.empty())) return;
   std::error_code unreadable;
   if (!is_operators && !fs::is_directory(entry, unreadable) && !name.ends_with(".json")) return;
   for (const fs::path& file : case_files(entry)) {
@@ -56,7 +59,9 @@ void Corpus::add(const fs::path& entry, const RunOptions& options) {
         !may_hold_case_of(file, [&](const std::string& op) { return by_operator_.contains(op); }))
       continue;
     std::vector<LoadedCase> loaded;
-    if (!load_case(file, loaded, errors)) continue;
+    // The folder may also hold cases of the built-in operator, for other tests.
+    std::vector<std::string> misfits;
+    if (!load_case(file, loaded, renamed.empty() ? errors : misfits, renamed)) continue;
     const auto cases = by_operator_.find(loaded[0].c.op);
     if (cases != by_operator_.end()) {
       cases->second.push_back(std::move(loaded[0]));

@@ -22,7 +22,7 @@ struct LoadedCase {
 
 /// Adds the file to `cases`, or its fault to `errors`. Returns whether it was read.
 bool load_case(const std::filesystem::path& file, std::vector<LoadedCase>& cases,
-               std::vector<std::string>& errors);
+               std::vector<std::string>& errors, const std::string& as_op = "");
 
 /// The saved cases that a search runs first: those for its operators, anywhere in its corpus.
 class Corpus {

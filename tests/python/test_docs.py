@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/python*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "docs/gradients.md", *sorted(ROOT.glob("docs/python*.md"))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

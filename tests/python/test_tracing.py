@@ -505,3 +505,14 @@ def test_imports_are_put_off():
 def test_a_number_in_a_signature_may_be_larger_than_most_cases(check):
     wide = operator("x[n, 20000] -> y")(lambda x: -x)
     assert_ok(check(torch.neg, wide, dtypes=["f32"], elements=None, cases=8))
+
+
+def test_cases_from_before_a_built_in_took_the_name_still_run(check, tmp_path):
+    @opfuzz.operator("x[n], r[n] -> y")
+    def mish(x, r):
+        return x + r
+
+    saved = tmp_path / check(lambda x, r: x - r, mish).findings[0].file
+    saved.write_text(saved.read_text().replace("mish_reference", "mish"))
+    saved.parent.rename(saved.parent.with_name("mish"))
+    assert "Found by a saved case" in check(lambda x, r: x - r, mish).text
