@@ -95,7 +95,7 @@ def test_ties_must_share_one_gradient(check):
 
 
 def test_a_result_that_autograd_cannot_follow_is_a_finding(check):
-    report = check(lambda x: x.detach().exp(), "exp", grad=True, name="cut")
+    report = check(lambda x: x.detach().exp(), "exp", grad=True, name="cut", shrink_time=0.3)
     assert kinds(report) == {("cut_backward", "wrong_type")}
 
 
@@ -123,8 +123,10 @@ def padded_embedding(table, ids):
     ],
 )
 def test_a_traced_reference_has_the_gradient_that_autograd_gives_it(check, reference, wrong):
-    keys = {"dtypes": ["f32", "bf16"], "grad": True, "profile": "torch-cpu", "shrink_time": 0.5}
-    assert check(reference.function, reference, **keys)
+    keys = {"grad": True, "profile": "torch-cpu", "values": [-100, 100], "shrink_time": 0.3}
+    # PyTorch sums an embedding's gradient in the table's own type.
+    dtypes = ["f32"] if reference is padded_embedding else ["f32", "bf16"]
+    assert check(reference.function, reference, dtypes=dtypes, **keys)
     assert kinds(check(wrong, reference, name="k", **keys)) == {("k_backward", "mismatch")}
 
 
