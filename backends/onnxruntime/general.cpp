@@ -11,6 +11,15 @@ constexpr const char* kGlobal = "empty = false\nattributes.output_size = [1]";
 void with_epsilon(Node& node) { node.real("epsilon"); }
 void scatter(Node& node) { node.integer("axis").text("reduction"); }
 
+void einsum(Node& node) { node.text("equation"); }
+
+void transposed_convolution(Node& node) {
+  for (int axis = 0; axis < 2; ++axis)
+    decline_unless(node.call.ints("output_padding")[axis] < node.call.ints("strides")[axis],
+                   "output_padding is less than the stride");
+  convolution(node.ints("output_padding"));
+}
+
 void resize(Node& node) {
   node.take_inputs({0, -1, -1}).list_input("sizes", node.call.outputs[0].shape);
   node.text("mode")
@@ -64,8 +73,8 @@ void add_general_kernels(std::vector<Kernel>& kernels) {
           onnx("scatter", "ScatterElements", "f64 f32 i64 i32 u8", scatter),
           onnx("trilu", "Trilu", "f64 f32 i64",
                [](Node& node) { node.scalar_input("k").integer("upper"); }),
-          onnx(
-              "einsum", "Einsum", kCompared, [](Node& node) { node.text("equation"); }, kNotEmpty),
+          onnx("einsum", "Einsum", kCompared, einsum, "empty = false\ninputs.b.present = true"),
+          onnx("unary.einsum", "Einsum", "f32", einsum, "empty = false\ninputs.b.present = false"),
 
           onnx("reduce_l1", "ReduceL1", "f64 f32 i32", reduction, kNotEmpty),
           onnx("reduce_l2", "ReduceL2", "f64 f32", reduction, kNotEmpty),
@@ -74,9 +83,7 @@ void add_general_kernels(std::vector<Kernel>& kernels) {
 
           onnx("conv1d", "Conv", "f32", convolution, kNotEmpty),
           onnx("conv3d", "Conv", "f32", convolution, kNotEmpty),
-          onnx(
-              "conv_transpose2d", "ConvTranspose", "f32",
-              [](Node& node) { convolution(node.ints("output_padding")); }, kNotEmpty),
+          onnx("conv_transpose2d", "ConvTranspose", "f32", transposed_convolution, kNotEmpty),
           onnx("adaptive_avg_pool2d", "GlobalAveragePool", "f32", no_attributes, kGlobal),
           onnx("adaptive_max_pool2d", "GlobalMaxPool", "f32", no_attributes, kGlobal),
           onnx("nearest.resize", "Resize", "f32", resize,

@@ -33,7 +33,7 @@ Value binned(Value x, const Dims& counts, const Value& fill) {
     const auto source = [&](int64_t i) {
       return i % taps < bins.length(i / taps) ? bins.start(i / taps) + i % taps : -1;
     };
-    x = take(x, axis, bins.count * taps, source, fill);
+    if (bins.extent % bins.count != 0) x = take(x, axis, bins.count * taps, source, fill);
     shape = shape + Shape{bins.count, taps};
   }
   return reshape(x, shape);

@@ -100,6 +100,12 @@ struct Filter {
   long double error(long double distance) const { return !is_cubic ? 2 : (distance < 1 ? 8 : 32); }
 };
 
+Value known_reals(Formula& formula, const Shape& shape, const std::vector<double>& numbers) {
+  Elements values(DType::f64, std::ssize(numbers));
+  std::ranges::copy(std::as_bytes(std::span(numbers)), values.data());
+  return Value::known(formula, shape, std::move(values));
+}
+
 Value interpolated_along(const Value& x, int axis, const Mapping& map, const Filter& filter) {
   const DType compute = x.numerics().compute_dtype(x.result_dtype() == DType::f64);
   const long double roundoff = format_of(compute).unit_roundoff();
@@ -112,10 +118,8 @@ Value interpolated_along(const Value& x, int axis, const Mapping& map, const Fil
   const int64_t taps = 2 * filter.radius() + 1;
   const Shape table = Shape{map.places, taps} + Shape::filled(x.rank() - 1 - axis, 1);
   std::vector<int64_t> sources(checked_size(table), -1);
-  Elements weights(DType::f64, table.product());
-  Elements errors(DType::f64, table.product());
-  weights.fill_bits(0);
-  errors.fill_bits(0);
+  std::vector<double> weights(sources.size());
+  std::vector<double> errors(sources.size());
   for (int64_t i = 0; i < map.places; ++i) {
     const long double centre = filter.is_cubic
                                    ? map.coordinate(i)
@@ -126,21 +130,25 @@ Value interpolated_along(const Value& x, int axis, const Mapping& map, const Fil
          ++at, ++place) {
       const long double distance = std::fabs(place - centre);
       sources[at] = std::clamp<int64_t>(place, 0, map.last);
-      weights.set(at, filter.weight(distance));
-      errors.set(at, doubt * filter.slope() + filter.error(distance) * roundoff + storing);
+      weights[at] = static_cast<double>(filter.weight(distance));
+      errors[at] =
+          static_cast<double>(doubt * filter.slope() + filter.error(distance) * roundoff + storing);
     }
   }
   Formula& formula = x.formula();
   const Value may_vanish = tabulate(formula, DType::boolean, table, [&](int64_t at) {
-    return std::fabs(weights.value(at)) < errors.value(at) ? 1 : 0;
+    return std::fabs(weights[at]) < errors[at] ? 1 : 0;
   });
   const Value pixels = reshape(
       take(
           x, axis, table.product(), [&](int64_t at) { return sources[at]; }, 0),
       x.shape().range(0, axis) + Shape{map.places, taps} + x.shape().range(axis + 1, x.rank()));
-  const Value weight = within(Value::known(formula, table, std::move(weights)),
-                              Value::known(formula, table, std::move(errors)));
-  Value y = sum(select(may_vanish, may_be_skipped(pixels), pixels) * weight, {axis + 1});
+  const Value weight =
+      within(known_reals(formula, table, weights), known_reals(formula, table, errors));
+  const Value terms = select(may_vanish, may_be_skipped(pixels), pixels) * weight;
+  // A `sum` would have the generator look for long rows. The weights' errors cover other orders.
+  Value y = slice(terms, axis + 1, {0, 1, 1});
+  for (int64_t tap = 1; tap < taps; ++tap) y = y + slice(terms, axis + 1, {tap, 1, 1});
   // The difference of two pixels may flush, overflow, or be that of two infinities.
   const Value largest = max(abs(limit(pixels)), {axis + 1});
   if (!x.numerics().flush_subnormals.empty())

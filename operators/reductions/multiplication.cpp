@@ -26,7 +26,8 @@ Value by_doubling(Value x) {
 }
 
 Value in_any_order(Value (*multiply)(Value), const Value& x) {
-  const Value y = multiply(x);
+  // A lone factor goes through arithmetic too, and so is no exact copy.
+  const Value y = x.shape(-1) == 1 ? x * 1 : multiply(x);
   if (x.type() == NumberType::integer || x.shape(-1) <= 2) return y;
   const Value size = abs(x);
   // Of all partial products, that of the large factors is the largest, and so on.

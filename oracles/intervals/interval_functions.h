@@ -127,8 +127,11 @@ Interval<Real> angle_range(Interval<Real> y, Interval<Real> x) {
   constexpr Real kPi = std::numbers::pi_v<Real>;
   // The angle jumps across the negative x axis, and takes many values beside the origin.
   const bool meets_origin = holds_zero(y) && holds_zero(x) && (y.lo < y.hi || x.lo < x.hi);
-  if (meets_origin || (straddles_zero(y) && !is_nan(x.lo) && has_sign(x.lo)))
-    return {-kPi, kPi, greater(y.nan, x.nan)};
+  if (meets_origin || (straddles_zero(y) && !is_nan(x.lo) && has_sign(x.lo))) {
+    // A library may tell zeros by their bits, and then divide two subnormals that flush.
+    const bool may_divide_zeros = meets_origin && y.lo < y.hi && x.lo < x.hi;
+    return {-kPi, kPi, may_divide_zeros ? 1 : greater(y.nan, x.nan)};
+  }
   return at_corners(y, x,
                     [](Real up, Real across) { return not_past_binade(std::atan2(up, across)); });
 }

@@ -105,6 +105,29 @@ TEST(ErrorRules, AtTheEndsOfTheRange) {
   });
 }
 
+TEST(ErrorRules, OfRemaindersAndAngles) {
+  const long double angle = std::atan2(3.0L, -4.0L);
+  check_rows({
+      {"a remainder is exact", FORMULA(fmod(a, b)), {0x1p100}, {3}, 1, 0, 0},
+      {"it hands on its dividend's error",
+       FORMULA(fmod(a * b, b + 1)),
+       {3},
+       {5},
+       3,
+       27 * kU,
+       27 * kU},
+      {"beside a multiple, it may be either end", FORMULA(fmod(a * b, b)), {3}, {5}, 0, 0, 5},
+      {"an angle", FORMULA(atan2(a, b)), {3}, {-4}, angle, 8 * angle * kU, 8 * angle * kU},
+      {"across the cut",
+       FORMULA(atan2(a - a, b)),
+       {3},
+       {-4},
+       std::acos(-1.0L),
+       2 * std::acos(-1.0L),
+       8 * std::acos(-1.0L) * kU},
+  });
+}
+
 TEST(ErrorRules, OfFunctions) {
   const long double e = std::exp(1.0L);
   check_rows({

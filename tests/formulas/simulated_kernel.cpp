@@ -248,10 +248,11 @@ class Simulator {
       case Step::minimum: return smaller(a, b);
       case Step::maximum: return larger(a, b);
       case Step::reciprocal:
-      case Step::remainder: return std::fmod(a, b);
+
       case Step::atan2:
       case Step::function:
       case Step::pow: return is_integer_ ? integer_power(a, b) : approximated(node.function, a, b);
+      case Step::remainder: return std::fmod(a, b);
       case Step::less: return a < b ? 1 : 0;
       case Step::select: return a != 0 ? b : c;
       case Step::to_integer:
