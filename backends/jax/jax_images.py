@@ -1,5 +1,7 @@
 """Convolutions along one and three axes, and resizing."""
 
+from typing import Any
+
 import jax
 from jax import Array
 from jax_common import FLOATS, Ints, kernel
@@ -47,12 +49,12 @@ def conv_transpose2d(
     dtypes=FLOATS,
     attributes={**HALF_PIXEL, "mode": ["nearest"], "nearest_mode": ["round_prefer_ceil"]},
 )
-def nearest(x: Array, sizes: Ints) -> Array:
+def nearest(x: Array, sizes: Ints) -> Any:
     return jax.image.resize(x, (*x.shape[:2], *sizes), "nearest")
 
 
 # It multiplies by whole matrices, so one infinity would spoil its plane. Its cubic leaves out the
 # taps beyond the edge, which is another operator.
 @kernel("resize", dtypes=FLOATS, values=[-1e4, 1e4], attributes={**HALF_PIXEL, "mode": ["linear"]})
-def linear(x: Array, sizes: Ints) -> Array:
+def linear(x: Array, sizes: Ints) -> Any:
     return jax.image.resize(x, (*x.shape[:2], *sizes), "linear", antialias=False)

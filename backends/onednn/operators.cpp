@@ -188,8 +188,8 @@ void prelu(const Call& call) {
 }
 
 /// A group norm, or else a batch norm, whose statistics may be given.
-Kernel channel_norm(const char* op, bool has_groups) {
-  return kernel(op, "f32", "empty = false\nmax_rank = 5", [=](const Call& call) {
+Kernel channel_norm(const char* op, bool has_groups, const char* shapes = "max_rank = 5") {
+  return kernel(op, "f32", std::string("empty = false\n") + shapes, [=](const Call& call) {
     using enum dnnl::normalization_flags;
     Unary io(call);
     constexpr std::array kParameters{DNNL_ARG_SCALE, DNNL_ARG_SHIFT, DNNL_ARG_MEAN,
@@ -252,7 +252,10 @@ attributes.nearest_mode = ["round_prefer_ceil"])";
           softmax("log_softmax", algorithm::softmax_log),
           norm("layer_norm", dnnl::normalization_flags::use_shift),
           norm("rms_norm", dnnl::normalization_flags::rms_norm),
-          channel_norm("group_norm", true),
+          channel_norm("group_norm", true, "min_rank = 3\nmax_rank = 5"),
+          // Rank 2 has a bug, which shows in another way at each size.
+          channel_norm("low_rank.group_norm", true,
+                       "max_rank = 3\ndims = { n = [1], num_groups = [1], c = [1, 2] }"),
           channel_norm("batch_norm", false),
           channel_norm("batch_norm_training", false),
           reduction("reduce_sum", algorithm::reduction_sum),

@@ -39,9 +39,11 @@ Value in_any_order(Value (*multiply)(Value), const Value& x) {
   // What an underflow loses is scaled by the later factors. An infinite one may meet a zero.
   const Value underflown =
       select(abs(y) < HUGE_VAL, within(y, largest * (lost * static_cast<long double>(x.shape(-1)))),
-             any_of(y, NAN));
-  const Value in_range = any_of(y, select(smallest < format.min_normal, underflown, y));
-  return unless_overflow(in_range, select(multiply(select(is_nan(x), 0, 1)), largest, 0));
+             unspecified(y));
+  // Comparisons, since a long product can leave the oracle's own range too.
+  const Value other = select(largest < format.max,
+                             select(smallest < format.min_normal, underflown, y), unspecified(y));
+  return any_of(y, select(multiply(select(is_nan(x), 0, 1)), other, y));
 }
 
 /// A long row of random factors gives only zero or infinity, and one of integers only zero. So most
