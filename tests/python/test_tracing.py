@@ -80,7 +80,14 @@ def arithmetic(x, y):
         *(torch.addcdiv(x, x, y), torch.lerp(x, y, 0.75), x**-2, x**4, x.abs() ** 1.5, 2**x),
         *(x.sqrt(), x.rsqrt(), x.exp2(), x.expm1(), x.log1p(), x.log2(), x.log10(), x.sin()),
         *(x.cos(), x.erf(), x.sign(), x.floor(), x.ceil(), x.trunc(), torch.xlogy(x, y)),
-        *(x.tan(), x.asin(), x.acos(), x.atan(), x.asinh(), x.acosh(), x.atanh(), x.erfc()),
+    )
+
+
+def further_functions(x, y):
+    small = y.clamp(-80, 80)  # PyTorch has a bug where sinh and cosh nearly overflow.
+    return (
+        *(x.tan(), x.asin(), x.acos(), x.atan(), x.erfc()),
+        *(small.sinh(), small.cosh(), y.asinh(), y.acosh(), y.atanh()),
     )
 
 
@@ -154,7 +161,18 @@ def writes(x, y):
 
 
 @pytest.mark.parametrize(
-    "family", [arithmetic, logic, activations, reductions, movement, factories, windows, writes]
+    "family",
+    [
+        arithmetic,
+        further_functions,
+        logic,
+        activations,
+        reductions,
+        movement,
+        factories,
+        windows,
+        writes,
+    ],
 )
 def test_aten_calls_agree_with_pytorch(check, family):
     assert_ok(check(family, family, (5, 7), (5, 7), dtypes=["f32", "bf16"], cases=60))
