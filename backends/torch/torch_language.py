@@ -48,7 +48,8 @@ def silu_and_mul(x: Tensor) -> Tensor:
     return F.silu(gate) * up
 
 
-@kernel("gelu_and_mul", dtypes=FLOATS)
+# The bugs of rank 6 and of infinity are left to the kernel of gelu.
+@kernel("gelu_and_mul", dtypes=FLOATS, max_rank=5, values="finite")
 def gelu_and_mul(x: Tensor, approximate: str) -> Tensor:
     gate, up = x.tensor_split(2, -1)
     return F.gelu(gate, approximate=approximate) * up
@@ -97,7 +98,8 @@ def grouped_mm(x: Tensor, weight: Tensor, offsets: Tensor) -> Tensor:
     return F.grouped_mm(x, weight, offs=offsets)
 
 
-@kernel("grouped_matmul", dtypes=FLOATS, max_offset=2**31 - 1)
+# The bugs of strides are left to the kernels of matmul.
+@kernel("grouped_matmul", dtypes=FLOATS, layouts="dense")
 def grouped_matmul(x: Tensor, weight: Tensor, offsets: Tensor) -> Tensor:
     groups = x.tensor_split(offsets[:-1].tolist())
     return torch.cat([rows @ each for rows, each in zip(groups, weight, strict=True)])

@@ -56,7 +56,10 @@ Scanned scan(const Value& exponent, const Value& input, int64_t later_terms) {
   const Value sizes = allow(recurrence(decay, abs(input) + format_of(compute).min_normal),
                             {.roundings = 1}, additions);
   // What cancels early in one order does not in another, so the magnitudes' error is the bound.
-  return {any_of(states, states + (sizes - sizes)), sizes};
+  const Value bounded = any_of(states, states + (sizes - sizes));
+  // A sequential scan never recovers from an overflow, which other orders may step over.
+  const Value largest = max(select(sizes < HUGE_VAL, sizes, 0), {-1});
+  return {unless_overflow(bounded, largest), sizes};
 }
 
 /// The formula holds every state of every step, which can be far more than any operand does.
