@@ -12,7 +12,7 @@ def widened(x: Array) -> Array:
     return x.astype(jnp.promote_types(x.dtype, jnp.float32))
 
 
-# As a logsumexp less the target's logit, which is how Optax has it.
+# As a logsumexp less the target's logit.
 @kernel(
     "cross_entropy", dtypes=FLOATS, attributes={"label_smoothing": [0.0], "reduction": ["none"]}
 )
@@ -34,6 +34,12 @@ def gelu_and_mul(x: Array, approximate: str) -> Array:
     return jax.nn.gelu(gate, approximate == "tanh") * up
 
 
+compiled_attention = jax.jit(
+    jax.nn.dot_product_attention,
+    static_argnames=["scale", "is_causal", "local_window_size", "return_residual"],
+)
+
+
 # A masked score is a large finite number, so each query must see a key. The logsumexp is rounded
 # to the tensors' type.
 @kernel(
@@ -49,7 +55,7 @@ def flash_attention(
 ) -> Pair:
     left, right = (reach if reach >= 0 else k.shape[2] for reach in window)
     q, k, v = (each.swapaxes(1, 2) for each in (q, k, v))
-    y, lse = jax.nn.dot_product_attention(
+    y, lse = compiled_attention(
         q,
         k,
         v,
@@ -61,7 +67,8 @@ def flash_attention(
     return y.swapaxes(1, 2), lse.swapaxes(1, 2)
 
 
-@kernel("topk", dtypes=NUMBERS, attributes={"largest": [True]})
+# It orders by bits, so a NaN whose sign is set is the smallest.
+@kernel("topk", dtypes=NUMBERS, attributes={"largest": [True]}, numerics={"nan": "unspecified"})
 def topk(x: Array, k: int) -> Pair:
     values, indices = jax.lax.top_k(x, k)
     return values, indices.astype(jnp.int64)
@@ -77,8 +84,9 @@ def grouped_matmul(x: Array, weight: Array, offsets: Array) -> Array:
     return jax.lax.ragged_dot(x, weight, jnp.diff(offsets, prepend=0).astype(jnp.int32))
 
 
-@kernel("selective_scan", dtypes=FLOATS, attributes={"delta_softplus": [False]})
-def selective_scan(x: Array, delta: Array, a: Array, b: Array, c: Array) -> Pair:
+# Outside jax.jit, each level of the scan would be compiled apart.
+@jax.jit
+def scan(x: Array, delta: Array, a: Array, b: Array, c: Array) -> Pair:
     def join(early: Pair, late: Pair) -> Pair:
         return early[0] * late[0], early[1] * late[0] + late[1]
 
@@ -87,3 +95,9 @@ def selective_scan(x: Array, delta: Array, a: Array, b: Array, c: Array) -> Pair
     steps = jnp.exp(step * a[..., None]), step * x[:, :, None] * b
     _, h = jax.lax.associative_scan(join, steps, axis=3)
     return (h * c).sum(2).astype(x.dtype), h[..., -1].astype(jnp.float32)
+
+
+@kernel("selective_scan", dtypes=FLOATS, attributes={"delta_softplus": [False]})
+def selective_scan(x: Array, delta: Array, a: Array, b: Array, c: Array) -> Pair:
+    y, last_state = scan(x, delta, a, b, c)
+    return y, last_state

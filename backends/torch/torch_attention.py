@@ -4,7 +4,6 @@ import functools
 import itertools
 import math
 
-
 import torch
 from torch import Tensor
 from torch_common import FLOATS, Ints, kernel

@@ -118,7 +118,8 @@ def causal_conv1d(
 def scan_in_chunks(exponent: Tensor, inputs: Tensor, state: Tensor, chunk: int) -> Tensor:
     """Every state of h = exp(exponent) h + inputs, with decays taken from running sums."""
     states = []
-    for exponents, terms in zip(exponent.split(chunk, -1), inputs.split(chunk, -1), strict=True):
+    chunks = torch.split(exponent, chunk, -1), torch.split(inputs, chunk, -1)
+    for exponents, terms in zip(*chunks, strict=True):
         sums = exponents.cumsum(-1)
         is_past = torch.ones(sums.shape[-1], sums.shape[-1], dtype=torch.bool).tril()
         decays = (sums[..., None] - sums[..., None, :]).where(is_past, -math.inf).exp()
