@@ -157,10 +157,10 @@ std::vector<Kernel> language_kernels() {
              tanh_gelu_and_mul),
       staged_kernel("argsort", "f32", ordered + "attributes.stable = [false]", argsort, "dense"),
       staged_kernel("topk", "f32", ordered + "attributes.largest = [true]", topk, "dense"),
-      // A masked value may still be multiplied by 0.
-      staged_kernel("paged_attention", "f32", R"(numerics.nan = "unspecified"
-inputs = { slopes.present = false, k_cache.values = "finite", v_cache.values = "finite" })",
-                    paged_attention, "dense"),
+      // A masked value may still be multiplied by 0, and infinite scores are left to attention.
+      staged_kernel("paged_attention", "f32",
+                    "values = [-1e15, 1e15]\ninputs.slopes.present = false", paged_attention,
+                    "dense"),
       staged_kernel("grouped_matmul", "f32", "", grouped_matmul, "dense"),
       kernel("causal_conv1d", "f32", "inputs.initial_state.present = true", causal_conv1d, "dense"),
       staged_kernel("selective_scan", "f32", R"(attributes.delta_softplus = [true]
