@@ -180,7 +180,9 @@ ValueUse::ValueUse(const Target& target, const Formula& formula) : ValueUse(targ
   }
   stays_tame = (has_scores() || has_quantized_weights || is_backward ||
                 (formula.computes() && loses_extremes(target, compute))) &&
-               formula.outputs[0].shape.product() > many_elements;
+               (is_backward ? formula.call->largest_operand()
+                            : formula.outputs[0].shape.product()) > many_elements;
+  avoids_ties = is_backward && stays_tame && reduces;
   const auto depth = static_cast<double>(
       target.numerics.running_means ? length
                                     : std::min(length, target.numerics.sum_order.depth(length)));
@@ -221,6 +223,12 @@ ValueClass draw_value_class(Choices& choices, const ValueUse& use, DType dtype) 
   Weights chances = weights();
   for (const ValueClass wild : {ValueClass::whole_range, ValueClass::tiny, ValueClass::huge}) {
     if (use.stays_tame) chances[static_cast<size_t>(wild)] = 0;
+  }
+  // A row's own patterns still have some.
+  if (use.avoids_ties) {
+    chances[static_cast<size_t>(ValueClass::constant)] = 0;
+    if (!use.can_be_exact || !use.multiplies)
+      chances[static_cast<size_t>(ValueClass::small_integers)] /= 4;
   }
   return static_cast<ValueClass>(choices.weighted(chances));
 }

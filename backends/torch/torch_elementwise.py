@@ -130,7 +130,7 @@ def gelu(x: Tensor, approximate: str) -> Tensor:
 
 # At this rank a bug writes past the result. In a tensor from `empty` that is seen at once, where it
 # would otherwise damage the heap.
-@kernel("gelu", dtypes=["f32"], min_rank=6)
+@kernel("gelu", dtypes=["f32"], min_rank=6, grad=False)
 def rank_6_gelu(x: Tensor, approximate: str) -> Any:
     return torch.ops.aten.gelu(x, approximate=approximate, out=torch.empty(x.shape))
 

@@ -83,7 +83,7 @@ Value derivative(const Node& node, const Value& x, const Value& y, const Storage
 Value derivative_by_base(const Value& base, const Value& exponent, const Storage& storage) {
   const Value factor = exponent * kept(pow(base, kept(exponent - 1, storage)), storage);
   // x^0 is constant, but some kernels still multiply 0 by 1 / x.
-  return after_passes(select(exponent, factor, any_of(0.0, factor)), storage);
+  return select(exponent, after_passes(factor, storage), any_of(0.0, factor));
 }
 
 Value derivative_by_exponent(const Value& base, const Value& exponent, const Value& y,
@@ -91,7 +91,7 @@ Value derivative_by_exponent(const Value& base, const Value& exponent, const Val
   const Value factor = y * kept(log(base), storage);
   // 0^x is constant for a positive x. Beside any other base up to 0, there is no real function.
   const Value at_zero = select(select(base, 0, exponent > 0), 0.0, unspecified(y));
-  return after_passes(select(base > 0, factor, at_zero), storage);
+  return select(base > 0, after_passes(factor, storage), at_zero);
 }
 
 std::pair<Value, Value> derivatives_of_angle(const Value& y, const Value& x,

@@ -34,6 +34,10 @@ class Polynomial {
     for (std::vector<int>& known : known_) known.resize(sizes_.size(), -1);
     for (int id = 0; id < std::ssize(sizes_); ++id) {
       const Node& node = formula.nodes[id];
+      const bool hands_on = traits_of(node.step).hands_on != 0 || node.step == Step::stored_as;
+      has_product_.push_back(
+          node.step == Step::multiply || node.step == Step::product ||
+          (hands_on && !is_condition(node.step, 0) && has_product_[node.operands[0]]));
       if (!is_factor(id)) sizes_[id] = size_of(node);
       follow_exactness(node, is_factor(id), sizes_[id]);
     }
@@ -53,12 +57,13 @@ class Polynomial {
   bool is_factor(int id) const {
     const Node& node = formula_.nodes[id];
     const StepTraits& traits = traits_of(node.step);
-    const bool is_arithmetic = node.step == Step::add || node.step == Step::subtract ||
-                               node.step == Step::multiply || node.step == Step::product ||
-                               node.step == Step::negate || is_sum(node.step);
-    return id < first_ || node.type == NumberType::integer ||
-           !(is_arithmetic || node.step == Step::select || traits.access == Access::movement ||
-             traits.effect == Effect::widens);
+    if (node.type == NumberType::integer) return true;
+    // A kernel may take a product of the forward pass apart too, but none of its sums.
+    if (node.step == Step::multiply || node.step == Step::product || node.step == Step::negate ||
+        traits.access == Access::movement || traits.effect == Effect::widens)
+      return id < first_ && !has_product_[id];
+    return id < first_ || !(node.step == Step::add || node.step == Step::subtract ||
+                            node.step == Step::select || is_sum(node.step));
   }
 
   /// Whether an operand is a term or a factor, and not a condition or a witness. The other form of
@@ -135,7 +140,7 @@ class Polynomial {
     if (measure == scale && is_sum(given.step) && !sizes_[id].has_difference)
       return largest_term(id);
     const bool widens = traits_of(given.step).effect == Effect::widens;
-    if (given.step == Step::negate || (widens && !counts(given, 1)))
+    if (given.step == Step::negate || (widens && (id < first_ || !counts(given, 1))))
       return of(measure, given.operands[0]);
     Node node = given;
     for_each_operand(given, [&](size_t slot, int operand) {
@@ -161,6 +166,7 @@ class Polynomial {
   Formula& formula_;
   int first_;
   std::vector<Size> sizes_;
+  std::vector<bool> has_product_;          ///< It is one, or only hands one on.
   std::array<std::vector<int>, 4> known_;  ///< For each measure and node.
 };
 

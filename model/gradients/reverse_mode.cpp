@@ -58,7 +58,9 @@ class ReversePass {
   void run(std::span<const ForwardOutput> outputs) {
     for (const auto& [node, dtype, incoming] : outputs) {
       // Where a kernel stores what it hands from pass to pass, its backward pass may too.
-      if (is_float(dtype)) facts_[node].storage = {dtype, formula_.numerics->stored_intermediates};
+      if (is_float(dtype))
+        facts_[node].storage = {dtype,
+                                formula_.numerics->stored_intermediates && size_of(dtype) < 4};
       if (incoming.present()) give(node, {incoming});
     }
     for (auto id = static_cast<int>(facts_.size()); id-- > 0;) {
@@ -111,6 +113,12 @@ class ReversePass {
     return dtype ? stored_as(*dtype, value(id)) : value(id);
   }
 
+  /// Where a step is a pass over memory of its own, so is its backward step.
+  Value after_pass(int id, const Value& gradient) const {
+    const auto [dtype, is_between_passes] = facts_[id].storage;
+    return dtype && is_between_passes ? stored_as(*dtype, gradient) : gradient;
+  }
+
   void hand_storage_on(int id, const Node& node) {
     const bool stores = node.step == Step::stored_as || node.step == Step::to_float;
     const Storage storage = stores ? Storage{node.dtype, true} : facts_[id].storage;
@@ -159,7 +167,11 @@ class ReversePass {
     const int b = node.operands[1];
     const int c = node.operands[2];
     const auto scale = [&](int operand, const auto& factor) {
-      give_if_wanted(operand, [&] { return replaced(g, g.value * factor()); });
+      give_if_wanted(operand, [&] {
+        return replaced(
+            g, after_pass(id, node.step == Step::pow ? detail::times_slope(g.value, factor())
+                                                     : g.value * factor()));
+      });
     };
     const auto move = [&](const auto& transpose) {
       give_if_wanted(a, [&] { return Adjoint{transpose(g.value)}; });
@@ -248,7 +260,7 @@ class ReversePass {
                                     holds_extreme(node, value(a), value(id)));
         return give(a, {unless_nan(part.value, value(id)), part.is_live});
       }
-      case Step::contract: return follow_contraction(node, g.value);
+      case Step::contract: return follow_contraction(id, node, g.value);
     }
   }
 
@@ -293,7 +305,7 @@ class ReversePass {
     }
   }
 
-  void follow_contraction(const Node& node, const Value& incoming) {
+  void follow_contraction(int id, const Node& node, const Value& incoming) {
     give(node.operands[2], {incoming});
     // Where a kernel may skip the padding, its backward pass may too.
     const Value g =
@@ -301,12 +313,16 @@ class ReversePass {
     for (size_t slot = 0; slot < 2; ++slot) {
       int own = node.operands[slot];
       if (!varies(own)) continue;
-      // A shared operand's gradient is one long sum over the whole batch.
+      // A shared operand's gradient is one long sum over the batch, unless each item's may be
+      // stored.
       const Node shared = formula_.nodes[own];
-      if (shared.step == Step::broadcast && facts_[own].stated == nullptr) own = shared.operands[0];
+      const auto [dtype, is_between_passes] = facts_[id].storage;
+      const bool may_be_stored = is_between_passes && dtype && size_of(*dtype) < 4;
+      if (shared.step == Step::broadcast && !may_be_stored) own = shared.operands[0];
       const Value rows = slot == 0 ? g : move_axis(g, -1, -2);
-      give(own, {contracted_to(rows, move_axis(value(node.operands[1 - slot]), -1, -2),
-                               value(own).shape())});
+      const Value columns = move_axis(value(node.operands[1 - slot]), -1, -2);
+      const Value part = contracted_to(rows, columns, value(own).shape());
+      give(own, {may_be_stored ? stored_as(*dtype, part) : part});
     }
   }
 

@@ -98,7 +98,9 @@ void add_function(const std::string& name, const Target& target, std::vector<Rel
 bool changes_formula(const Target& target, const Formula& formula, const Numerics& numerics) {
   Formula other;
   target.op->build(other, *formula.call, numerics);
-  return other.nodes.size() != formula.nodes.size();
+  return !std::ranges::equal(other.nodes, formula.nodes, [](const Node& a, const Node& b) {
+    return a.step == b.step && (a.number == b.number || std::isnan(a.number));
+  });
 }
 
 void add_cancellation(const Target& target, const Formula& formula, std::vector<Relaxation>& all) {
