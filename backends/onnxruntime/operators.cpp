@@ -1,4 +1,5 @@
 #include "kernels.h"
+#include "language.h"
 #include "numerics.h"
 
 namespace backend {
@@ -164,6 +165,7 @@ Plugin describe_plugin() {
       }};
   add_general_kernels(plugin.kernels);
   add_quantized_kernels(plugin.kernels);
+  add_language_kernels(plugin.kernels);
   return plugin;
 }
 

@@ -19,7 +19,7 @@ std::vector<Acceptance> scores_of(const Inspection& it, Text scoring) {
   Call call{.inputs = {dense_operand(shape, std::move(logits))},
             .outputs = {dense_operand(DType::f32, shape)}};
   if (scoring == "softmax") call.attributes = {{.ints = {0}}};
-  Oracle oracle(find_operator(scoring), call, it.numerics());
+  Oracle oracle(built_in_operator(scoring), call, it.numerics());
   std::vector<Acceptance> scores;
   for (int64_t i = 0; i < shape[0]; ++i) scores.push_back(oracle.acceptance(0, i));
   return scores;

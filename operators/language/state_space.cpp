@@ -8,7 +8,7 @@ namespace opfuzz {
 namespace {
 
 Value activated(std::string_view activation, const Value& x) {
-  return find_operator(activation).apply(std::array{x}, {}, x.result_dtype())[0];
+  return built_in_operator(activation).apply(std::array{x}, {}, x.result_dtype())[0];
 }
 
 /// h[t] = decay[t] * h[t - 1] + input[t] along the last axis, from 0. Joining each pair of steps
@@ -165,7 +165,8 @@ OPFUZZ_OPERATOR(
       scale = maximum(scale, abs(skip));
     }
     if (z.present()) {
-      y = find_operator("swiglu").apply(std::array{z, intermediate(y)}, {}, x.result_dtype())[0];
+      y = built_in_operator("swiglu").apply(std::array{z, intermediate(y)}, {},
+                                            x.result_dtype())[0];
       scale = scale * z;
     }
     // A state that grows brings back what underflowed, which differs from order to order.
