@@ -61,6 +61,13 @@ int64_t nearest_place(long double coordinate, std::string_view mode, int64_t las
       int64_t{0}, last);
 }
 
+/// Adds each place along `axis` to the pixel that it was read from, if any.
+Value sent_back(const Value& terms, int axis, const std::vector<int64_t>& sources,
+                const Shape& image) {
+  const Value lists = collect(terms, axis, image[axis], [&](int64_t i) { return sources[i]; }, 0.0);
+  return reshape(sum(lists, {axis + 1}), image);
+}
+
 /// A rounded coordinate may fall on the other side of a boundary, and then either pixel passes. It
 /// is no exact copy, since kernels take pixels through the type that they interpolate in.
 Value nearest_along(const Value& x, int axis, const Mapping& map, std::string_view mode) {
@@ -78,7 +85,18 @@ Value nearest_along(const Value& x, int axis, const Mapping& map, std::string_vi
       }
     }
   }
-  return any_of(taken(usual), taken(other));
+  const Value y = any_of(taken(usual), taken(other));
+  if (usual == other) return y;
+  return with_gradient(y, {x}, [=](const Value& g, const Value&) {
+    const Value is_open = tabulate(x.formula(), DType::boolean,
+                                   Shape{map.places} + Shape::filled(x.rank() - 1 - axis, 1),
+                                   [&](int64_t i) { return usual[i] != other[i] ? 1 : 0; });
+    std::vector<int64_t> sources = usual;
+    for (int64_t i = 0; i < map.places; ++i)
+      sources.push_back(usual[i] != other[i] ? other[i] : -1);
+    const std::array shares{select(is_open, any_of(g, 0.0), g), any_of(0.0, g)};
+    return std::vector{sent_back(concat(shares, axis), axis, sources, x.shape())};
+  });
 }
 
 /// The weight of a pixel by its distance: a triangle, or Keys' cubic.
@@ -153,7 +171,13 @@ Value interpolated_along(const Value& x, int axis, const Mapping& map, const Fil
   const Value largest = max(abs(limit(pixels)), {axis + 1});
   if (!x.numerics().flush_subnormals.empty())
     y = within(y, 2 * minimum(largest, format_of(compute).min_normal));
-  return squeeze(with_scale(unless_overflow(intermediate(y), 2 * largest), largest), {axis + 1});
+  y = squeeze(with_scale(unless_overflow(intermediate(y), 2 * largest), largest), {axis + 1});
+  return with_gradient(y, {x}, [=](const Value& g, const Value&) {
+    const Value each = reshape(intermediate(g), pixels.shape().with(axis + 1, 1));
+    const Value parts = select(may_vanish, may_be_skipped(each), each) * weight;
+    return std::vector{
+        sent_back(reshape(parts, x.shape().with(axis, table.product())), axis, sources, x.shape())};
+  });
 }
 
 /// Whole factors up and down, and sizes that share no factor with the input's.

@@ -46,6 +46,30 @@ Value in_any_order(Value (*multiply)(Value), const Value& x) {
   return any_of(y, select(multiply(select(is_nan(x), 0, 1)), other, y));
 }
 
+/// The product of the other factors, from one that holds them all. Some kernels divide like this,
+/// and the interval also holds what those get that multiply the others, except at a NaN.
+Value without_own(const Value& all, const Value& factor) {
+  return select(is_nan(factor), unspecified(factor), all / factor);
+}
+
+Value reversed(const Value& x) { return slice(x, -1, {x.shape(-1) - 1, x.shape(-1), -1}); }
+
+Value running_products(const Value& x) {
+  const Value y = in_any_order(by_doubling, x);
+  if (x.shape(-1) <= 2) return y;
+  return with_gradient(y, {x}, [=](const Value& g, const Value& stored) {
+    // The first zero of a row gets the gradient that a 1 in its place would.
+    const Value is_first_zero =
+        select(x, 0.0, select(cumsum(select(x, 0.0, 1.0), -1) < 1.5, 1.0, 0.0));
+    const auto from_end = [&](const Value& products) {
+      return reversed(cumsum(reversed(g * products), -1));
+    };
+    const Value all = select(is_first_zero, from_end(by_doubling(select(is_first_zero, 1.0, x))),
+                             from_end(stored));
+    return std::vector{without_own(all, select(x, x, 1.0))};
+  });
+}
+
 /// A long row of random factors gives only zero or infinity, and one of integers only zero. So most
 /// factors become nearly 1 in magnitude, or odd.
 void tame_factors(Choices& choices, Elements& values, int64_t length) {
@@ -72,7 +96,17 @@ void draw_factors(Choices& choices, Call& call) {
 
 }  // namespace
 
-Value row_products(const Value& x) { return in_any_order(by_halves, x); }
+Value row_products(const Value& x) {
+  const Value y = in_any_order(by_halves, x);
+  if (x.shape(-1) <= 2) return y;
+  return with_gradient(y, {x}, [=](const Value& g, const Value& stored) {
+    const Value is_zero = select(x, 0.0, 1.0);
+    const Value zeros = sum(is_zero, {-1});
+    const Value factors = select(x, x, 1.0);
+    const Value whole = select(zeros > 0.5, by_halves(factors), stored);
+    return std::vector{without_own(g * whole * select(zeros > is_zero + 0.5, 0.0, 1.0), factors)};
+  });
+}
 
 }  // namespace opfuzz
 
@@ -105,7 +139,7 @@ OPFUZZ_OPERATOR(cumprod, "x[dims...] -> y", (Int, axis, axis()), (Flag, exclusiv
         attrs.reverse ? SliceRange{extent - 1, extent, -1} : SliceRange{0, extent, 1};
     const int64_t shift = attrs.exclusive ? 1 : 0;
     const Value factors = pad(slice(move_axis(x, attrs.axis, -1), -1, order), -1, shift, -shift, 1);
-    return move_axis(slice(in_any_order(by_doubling, factors), -1, order), -1, attrs.axis);
+    return move_axis(slice(running_products(factors), -1, order), -1, attrs.axis);
   });
   op.adjust_values = draw_factors;
 }

@@ -3,6 +3,7 @@
 // What the naive backward kernels share.
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "any_type.h"
@@ -61,6 +62,15 @@ void backward(Tensors in, Tensors out, const Kernel& kernel) {
   });
 }
 
+/// The incoming gradient, where the saved result shows that a fused clamp let it through.
+template <class R>
+R past_clamp(const Backward<R>& pass, size_t saved, const Index& i, const auto& attrs) {
+  const R y = pass.input(saved, i);
+  const bool is_cut =
+      (y <= attrs.min && attrs.min > -HUGE_VAL) || (y >= attrs.max && attrs.max < HUGE_VAL);
+  return is_cut ? 0 : pass.incoming(i);
+}
+
 /// Calls `visit(first, row)` for each row over `axes`: an index with 0 on those axes, and all of
 /// the row's indices.
 template <class Visitor>
@@ -76,6 +86,32 @@ void each_row_of(const Shape& shape, const Dims& axes, const Visitor& visit) {
     }
     visit(first, row);
   }
+}
+
+using Row = const std::vector<Index>&;
+
+/// `spread(pass, row, incoming, saved)` hands one result's gradient out over its row.
+template <class Spread>
+void of_reduction(Tensors in, Tensors out, const auto& attrs, const Spread& spread) {
+  backward(in, out, [&]<class R>(Backward<R>& pass) {
+    int64_t next = 0;
+    each_row_of(in[0].shape(), attrs.axes, [&](const Index&, Row row) {
+      const Index place = unravel(next++, in[1].shape());
+      spread(pass, row, pass.incoming(place), pass.input(1, place));
+    });
+  });
+}
+
+/// `slopes(a, b, y)` gives the derivatives by a and by b.
+template <class Slopes>
+void of_two(Tensors in, Tensors out, const Slopes& slopes) {
+  backward(in, out, [&]<class R>(Backward<R>& pass) {
+    for (const Index& i : indices(in[2].shape())) {
+      const auto [by_a, by_b] = slopes(pass.input(0, i), pass.input(1, i), pass.input(2, i));
+      pass.add(0, i, pass.incoming(i) * by_a);
+      pass.add(1, i, pass.incoming(i) * by_b);
+    }
+  });
 }
 
 /// Registers the backward kernel of an operator that only moves elements, from its naive kernel.
@@ -94,4 +130,13 @@ bool add_backward_of_movement(const char* op);
         pass.add(0, i, pass.incoming(i) * static_cast<R>(__VA_ARGS__));                      \
       }                                                                                      \
     });                                                                                      \
+  }
+
+/// For a function of `a` and `b`. The two expressions are the derivatives by each.
+#define NAIVE_SLOPES(op, ...)                                                                \
+  NAIVE_KERNEL(op##_backward)(Tensors in, Tensors out, [[maybe_unused]] const auto& attrs) { \
+    of_two(in, out,                                                                          \
+           [&]<class R>([[maybe_unused]] R a, [[maybe_unused]] R b, [[maybe_unused]] R y) {  \
+             return std::pair<R, R>(__VA_ARGS__);                                            \
+           });                                                                               \
   }

@@ -50,26 +50,6 @@ NAIVE_SLOPE(gelu, gelu_parts(x, attrs.approximate == "tanh").second);
 NAIVE_SLOPE(softplus, logistic(x));
 NAIVE_SLOPE(hardswish, x < -3 ? 0 : (x > 3 ? 1 : (2 * x + 3) / 6));
 
-/// `slopes(a, b, y)` gives the derivatives by a and by b.
-template <class Slopes>
-void of_two(Tensors in, Tensors out, const Slopes& slopes) {
-  backward(in, out, [&]<class R>(Backward<R>& pass) {
-    for (const Index& i : indices(in[2].shape())) {
-      const auto [by_a, by_b] = slopes(pass.input(0, i), pass.input(1, i), pass.input(2, i));
-      pass.add(0, i, pass.incoming(i) * by_a);
-      pass.add(1, i, pass.incoming(i) * by_b);
-    }
-  });
-}
-
-#define NAIVE_SLOPES(op, ...)                                                                \
-  NAIVE_KERNEL(op##_backward)(Tensors in, Tensors out, [[maybe_unused]] const auto& attrs) { \
-    of_two(in, out,                                                                          \
-           [&]<class R>([[maybe_unused]] R a, [[maybe_unused]] R b, [[maybe_unused]] R y) {  \
-             return std::pair<R, R>(__VA_ARGS__);                                            \
-           });                                                                               \
-  }
-
 NAIVE_SLOPES(add, 1, 1);
 NAIVE_SLOPES(sub, 1, -1);
 NAIVE_SLOPES(mul, b, a);

@@ -5,15 +5,6 @@
 namespace naive {
 namespace {
 
-/// The incoming gradient, where the saved result shows that a fused clamp let it through.
-template <class R>
-R past_clamp(const Backward<R>& pass, size_t saved, const Index& i, const auto& attrs) {
-  const R y = pass.input(saved, i);
-  const bool is_cut =
-      (y <= attrs.min && attrs.min > -HUGE_VAL) || (y >= attrs.max && attrs.max < HUGE_VAL);
-  return is_cut ? 0 : pass.incoming(i);
-}
-
 NAIVE_KERNEL(matmul_backward)(Tensors in, Tensors out) {
   const bool has_rows = in[0].rank() > 1;
   const bool has_columns = in[1].rank() > 1;

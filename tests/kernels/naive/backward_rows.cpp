@@ -7,20 +7,6 @@
 namespace naive {
 namespace {
 
-using Row = const std::vector<Index>&;
-
-/// `spread(pass, row, incoming, saved)` hands one result's gradient out over its row.
-template <class Spread>
-void of_reduction(Tensors in, Tensors out, const auto& attrs, const Spread& spread) {
-  backward(in, out, [&]<class R>(Backward<R>& pass) {
-    int64_t next = 0;
-    each_row_of(in[0].shape(), attrs.axes, [&](const Index&, Row row) {
-      const Index place = unravel(next++, in[1].shape());
-      spread(pass, row, pass.incoming(place), pass.input(1, place));
-    });
-  });
-}
-
 NAIVE_KERNEL(reduce_sum_backward)(Tensors in, Tensors out, const auto& attrs) {
   of_reduction(in, out, attrs, [](auto& pass, Row row, auto g, auto) {
     for (const Index& i : row) pass.add(0, i, g);

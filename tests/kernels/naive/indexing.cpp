@@ -1,15 +1,11 @@
 // Operators that indices, a diagonal or labels steer.
 
-#include <cmath>
+#include "indexing.h"
 
-#include "any_type.h"
+#include <cmath>
 
 namespace naive {
 namespace {
-
-Index named_by(const AnyTensor& places, const Index& i, int64_t axis, int64_t extent) {
-  return i.with(axis, (places.get<int64_t>(i) + extent) % extent);
-}
 
 NAIVE_KERNEL(gather_elements)(Tensors in, Tensors out, const auto& attrs) {
   for (const Index& i : indices(in[1].shape()))
@@ -51,33 +47,6 @@ NAIVE_KERNEL(trilu, .in_place = true)(Tensors in, Tensors out, const auto& attrs
     const bool is_kept = attrs.upper ? i[-1] >= i[-2] + attrs.k : i[-1] <= i[-2] + attrs.k;
     is_kept ? out[0].copy(i, in[0].bytes[i]) : out[0].set(i, 0.0F);
   }
-};
-
-/// An einsum's loops: one for each label, and for each operand the loops that index its axes.
-struct Loops {
-  Loops(std::string_view equation, const std::array<const AnyTensor*, 3>& operands) {
-    const size_t arrow = equation.find("->");
-    const size_t comma = std::min(equation.find(','), arrow);
-    const std::array texts{equation.substr(0, comma),
-                           equation.substr(comma + 1, comma < arrow ? arrow - comma - 1 : 0),
-                           equation.substr(arrow + 2)};
-    std::string seen;
-    for (size_t operand = 0; operand < texts.size(); ++operand) {
-      std::string labels(texts[operand]);
-      if (labels.starts_with("..."))
-        labels.replace(0, 3, "012345", operands[operand]->rank() + 3 - labels.size());
-      for (size_t axis = 0; axis < labels.size(); ++axis) {
-        if (seen.find(labels[axis]) == seen.npos) {
-          seen += labels[axis];
-          extents.push_back(operands[operand]->shape(static_cast<int64_t>(axis)));
-        }
-        of[operand].push_back(static_cast<int64_t>(seen.find(labels[axis])));
-      }
-    }
-  }
-
-  Shape extents;
-  std::array<Dims, 3> of;
 };
 
 NAIVE_KERNEL(einsum)(Tensors in, Tensors out, const auto& attrs) {

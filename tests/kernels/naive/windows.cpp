@@ -1,49 +1,9 @@
 #include <cmath>
 
-#include "any_type.h"
+#include "image_terms.h"
 
 namespace naive {
 namespace {
-
-/// A window that slides over the last two axes of an image.
-struct Window {
-  Shape image;
-  Dims kernel;
-  Dims strides;
-  Dims dilations;
-  Dims pads;
-
-  /// Tells opfuzz how many places the window has, by trying one after the other.
-  void report_places(int64_t channels, bool ceil_mode) const {
-    Shape shape{image[0], channels, 0, 0};
-    for (int axis = 0; axis < 2; ++axis) {
-      const int64_t extent = image[2 + axis];
-      const int64_t overhang = ceil_mode ? strides[axis] - 1 : 0;
-      for (int64_t start = -pads[axis];
-           start + (kernel[axis] - 1) * dilations[axis] < extent + pads[2 + axis] + overhang &&
-           (!ceil_mode || start < extent);
-           start += strides[axis]) {
-        ++shape[2 + axis];
-      }
-    }
-    report_shape(shape);
-  }
-
-  /// Calls `visit(tap, source)` for each tap inside the image. Returns how many taps lie inside
-  /// the image or its padding.
-  template <class Visitor>
-  int64_t visit_taps(const Index& place, const Visitor& visit) const {
-    int64_t padded_taps = 0;
-    Index source = place;
-    for (const Index& tap : indices(kernel)) {
-      const int64_t row = source[2] = place[2] * strides[0] + tap[0] * dilations[0] - pads[0];
-      const int64_t column = source[3] = place[3] * strides[1] + tap[1] * dilations[1] - pads[1];
-      if (row < image[2] + pads[2] && column < image[3] + pads[3]) ++padded_taps;
-      if (row >= 0 && row < image[2] && column >= 0 && column < image[3]) visit(tap, source);
-    }
-    return padded_taps;
-  }
-};
 
 NAIVE_KERNEL(conv2d)(Tensors in, Tensors out, const auto& attrs) {
   const AnyTensor& x = in[0];
