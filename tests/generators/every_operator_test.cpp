@@ -10,10 +10,19 @@
 namespace opfuzz {
 namespace {
 
-class EveryOperator : public testing::TestWithParam<std::string> {};
+class EveryOperator : public testing::TestWithParam<std::string> {
+ protected:
+  /// A gradient's cases are its operator's with more inputs, so one type is enough.
+  static std::vector<Target> targets() {
+    const std::vector<Target> all = test::targets_of(GetParam());
+    return all[0].op->forward == nullptr
+               ? all
+               : std::vector{*std::ranges::find(all, DType::f32, &Target::dtype)};
+  }
+};
 
 TEST_P(EveryOperator, GetsValidCasesThatItsKernelAdmits) {
-  for (const Target& target : test::targets_of(GetParam())) {
+  for (const Target& target : targets()) {
     CaseGenerator generator(target);
     for (int64_t index = 0; index < 200; ++index) {
       const Case& c = generator.generate(1, index);
@@ -24,7 +33,7 @@ TEST_P(EveryOperator, GetsValidCasesThatItsKernelAdmits) {
 }
 
 TEST_P(EveryOperator, HasCasesThatSurviveTheirFile) {
-  for (const Target& target : test::targets_of(GetParam())) {
+  for (const Target& target : targets()) {
     CaseGenerator generator(target, {.max = 256});
     for (int64_t index = 0; index < 20; ++index) {
       const Case& c = generator.generate(2, index);
@@ -34,9 +43,12 @@ TEST_P(EveryOperator, HasCasesThatSurviveTheirFile) {
 }
 
 TEST_P(EveryOperator, ShrinksToAFewElementsWhenEverythingFails) {
-  const Target target = test::targets_of(GetParam()).front();
+  const Target target = targets().front();
   // A table and a block cannot shrink.
-  const int64_t most = GetParam() == "lookup" ? 257 : GetParam() == "quantize_blocks" ? 32 : 8;
+  const int64_t most = GetParam() == "lookup" ? 257
+                       : GetParam() == "quantize_blocks"
+                           ? 32
+                           : 8 * (target.op->forward != nullptr ? 2 : 1);
   CaseGenerator generator(target);
   for (int64_t index = 0; index < 12; ++index) {
     const Case c = generator.generate(3, index);

@@ -47,6 +47,8 @@ bool is_wide(const Target& target) {
 
 /// The error to inject, in ULP of the output. Narrow outputs hide the roundings of f32.
 double small_error(const Target& target) {
+  // A backward pass may start from a stored result, and is multiplied out in any way.
+  if (target.op->forward != nullptr) return is_wide(target) ? 1024 : 4;
   if (!is_wide(target)) return 1;
   return has_quantized_weights(target)
              ? 4096
@@ -58,6 +60,7 @@ double small_error(const Target& target) {
 /// under what the operator reaches, so that intervals cannot widen unnoticed.
 int64_t least_percent_caught(const Target& target) {
   constexpr int kUsual = 93;
+  constexpr int kOfGradients = 70;
   // Either side of a near tie passes.
   if (target.op->name.starts_with("qlinear_") || target.op->name == "requantize") return kUsual;
   // A block's value may be too large for an integer, and is then free.
@@ -66,7 +69,8 @@ int64_t least_percent_caught(const Target& target) {
   // A block of 256 makes every sum a long one.
   if (target.op->name == "linear" && name_of(target.weight_dtype).ends_with("_k")) return 54;
   return sensitivity(has_quantized_weights(target) ? "quantized_linear" : target.op->name,
-                     is_wide(target) ? "wide" : "narrow", kUsual);
+                     is_wide(target) ? "wide" : "narrow",
+                     target.op->forward != nullptr ? kOfGradients : kUsual);
 }
 
 const KernelLibrary& naive_library() {
@@ -90,12 +94,13 @@ std::vector<std::string> naive_operators() {
 }
 
 /// Moves one finite element of the first output. Returns false if it finds none.
-bool inject_error(Choices& choices, double ulps, Execution& execution) {
+bool inject_error(Choices& choices, double ulps, bool skips_zeros, Execution& execution) {
   Elements& values = execution.outputs[0][0];
   if (values.size() == 0) return false;
   const int64_t position = choices.below(values.size());
   const long double value = values.value(position);
-  if (!std::isfinite(value)) return false;
+  // Beside a gradient of zero, a few ULP are only an underflow.
+  if (!std::isfinite(value) || (skips_zeros && value == 0)) return false;
   if (is_float(values.dtype())) {
     const long double error = choices.pick({-ulps, ulps}) * ulp_of(value, values.dtype());
     // This type saturates, and so may have no room on one side.
@@ -116,7 +121,10 @@ void check_kernel(const Target& target) {
   Outcome total;
   int injected = 0;
   int caught = 0;
-  for (int64_t index = 0; index < kCases; ++index) {
+  const bool is_gradient = target.op->forward != nullptr;
+  // The oracle is slow on f64.
+  const int64_t cases = !is_gradient ? kCases : kCases / (target.has(DType::f64) ? 8 : 2);
+  for (int64_t index = 0; index < cases; ++index) {
     const Case& c = generator.generate(1, index);
     const Outcome outcome = checker.check(target, c);
     ASSERT_FALSE(outcome.failure) << name_of(outcome.failure->kind) << " in " << c;
@@ -124,13 +132,18 @@ void check_kernel(const Target& target) {
     total.elements += outcome.elements;
     total.bounded += outcome.bounded;
     Execution wrong = checker.execution();
-    if (!inject_error(choices, small_error(target), wrong)) continue;
+    if (!inject_error(choices, small_error(target), is_gradient, wrong)) continue;
     ++injected;
     caught += checker.judge(*target.op, target.numerics, c, wrong).failure ? 1 : 0;
   }
   const bool may_not_fit = is_block(target.dtype) && !is_float(target.result_dtype);
-  EXPECT_GE(total.bounded, (may_not_fit ? 0.8 : 0.9) * static_cast<double>(total.elements));
-  EXPECT_GE(injected, kCases / 4);
+  if (getenv("SHOW"))
+    printf("SHOW %s %s b%.1f i%d c%d\n", target.op->name.c_str(), target.type_label().c_str(),
+           100.0 * total.bounded / total.elements, injected, 100 * caught / std::max(injected, 1));
+  const bool is_small_sample = cases < kCases / 2;
+  EXPECT_GE(total.bounded,
+            (may_not_fit || is_small_sample ? 0.8 : 0.9) * static_cast<double>(total.elements));
+  EXPECT_GE(injected, cases / (is_gradient ? 8 : 4));
   EXPECT_GE(caught, injected * least_percent_caught(target) / 100) << "of " << injected;
 }
 
