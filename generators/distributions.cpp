@@ -182,7 +182,7 @@ ValueUse::ValueUse(const Target& target, const Formula& formula) : ValueUse(targ
                 (formula.computes() && loses_extremes(target, compute))) &&
                (is_backward ? formula.call->largest_operand()
                             : formula.outputs[0].shape.product()) > many_elements;
-  avoids_ties = is_backward && stays_tame && reduces;
+  stays_smooth = is_backward && stays_tame;
   const auto depth = static_cast<double>(
       target.numerics.running_means ? length
                                     : std::min(length, target.numerics.sum_order.depth(length)));
@@ -225,7 +225,7 @@ ValueClass draw_value_class(Choices& choices, const ValueUse& use, DType dtype) 
     if (use.stays_tame) chances[static_cast<size_t>(wild)] = 0;
   }
   // A row's own patterns still have some.
-  if (use.avoids_ties) {
+  if (use.stays_smooth && use.reduces) {
     chances[static_cast<size_t>(ValueClass::constant)] = 0;
     if (!use.can_be_exact || !use.multiplies)
       chances[static_cast<size_t>(ValueClass::small_integers)] /= 4;
@@ -251,7 +251,7 @@ Distribution draw_distribution(Choices& choices, ValueClass value_class, const V
   }
   if (is_tight && choices.percent(50))
     return {.low = range.low, .high = range.high, .whole = is_whole};
-  const bool follows_hint = choices.percent(85);
+  const bool follows_hint = choices.percent(85) || use.stays_smooth;
   if (follows_hint && std::isfinite(hint.high - hint.low) && value_class != ValueClass::tiny) {
     return {.low = hint.low,
             .high = hint.high,

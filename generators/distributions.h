@@ -22,7 +22,8 @@ struct ValueUse {
   bool exponentiates = false;
   /// Extreme values would leave so many elements unbounded that only smaller calls are full of
   /// them.
-  bool avoids_ties = false;  ///< The gradient of each tied element is free.
+  /// A large backward pass, which bounds nothing at ties, in flat rows or outside its domain.
+  bool stays_smooth = false;
   bool stays_tame = false;
   bool can_be_exact = false;  ///< The terms are inputs, or products of two, as they are.
   int64_t length = 0;         ///< Of the longest sum.

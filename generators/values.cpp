@@ -122,7 +122,10 @@ DrawnValues draw_input_values(Choices& choices, const Target& target, const Form
       sprinkle_roundings(choices, writer, formula, first, i == 0,
                          has_quantized_values(op, call, 0));
     const auto rows = std::ranges::find(formula.rows, input.shape, &Formula::Rows::shape);
-    if (rows != formula.rows.end() && choices.percent(use.multiplies ? 12 : 35)) {
+    if (rows == formula.rows.end()) continue;
+    const bool is_few_rows =
+        use.stays_smooth && 16 * input.shape.permuted(rows->axes).product() > input.size();
+    if (choices.percent(use.multiplies || is_few_rows ? 12 : 35)) {
       draw_row_patterns(choices, writer, input.shape, rows->axes);
       drawn.has_row_patterns = true;
     }

@@ -209,11 +209,9 @@ Value rearranged(Polynomial& polynomial, const Value& y, const Precision& precis
   if (!y.numerics().any_rounding) underflow = minimum(underflow, 2 * magnitude);
   Value error = (magnitude * precision.roundoff + underflow) * steps;
   if (size.merged > 0) {
-    // The magnitudes' own interval has no width just where the sum is exact in any order.
-    const double depth =
-        static_cast<double>(std::min(size.merged, y.numerics().sum_order.depth(size.merged)));
-    const Value width = abs(kept_exact(magnitude - magnitude));
-    error = error + minimum(width * depth, magnitude * (depth * precision.sum_roundoff));
+    // Even if each of the sums is exact, a running total of all their terms need not be.
+    const auto depth = static_cast<double>(y.numerics().sum_order.depth(size.merged));
+    error = error + magnitude * (depth * precision.sum_roundoff);
   }
   if (size.scales_exact_sum) {
     // An interval less itself reaches as far as the interval is wide, which is twice its error.

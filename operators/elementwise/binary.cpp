@@ -1,4 +1,4 @@
-#include <opfuzz/operators/building_blocks.h>
+
 #include <opfuzz/operators/define.h>
 
 namespace opfuzz {
@@ -68,10 +68,9 @@ OPFUZZ_OPERATOR(div, "a[~dims...], b[~dims...] -> y") {
   op.formula([](const Value& a, const Value& b) {
     require_divisible(a, b);
     return with_gradient(lone_quotient(a, b), {a, b}, [=](const Value& g, const Value& y) {
+      // Dividing by b * b does not pass, since that overflows where the gradient is ordinary.
       const Value inverse = 1 / b;
-      return std::vector{
-          g * inverse,
-          -g * any_of(a * any_of(inverse * inverse, 1 / intermediate(square(b))), y * inverse)};
+      return std::vector{g * inverse, -g * any_of(a * inverse * inverse, y * inverse)};
     });
   });
   op.adjust_values = make_divisible;
