@@ -116,7 +116,8 @@ def instance_norm(x: Tensor, scale: Tensor, bias: Tensor, epsilon: float) -> Ten
     return F.instance_norm(x, weight=scale, bias=bias, eps=epsilon)
 
 
-@kernel("batch_norm", dtypes=FLOATS, dims=SOME_CHANNELS)
+# Autograd takes the running statistics as constants.
+@kernel("batch_norm", dtypes=FLOATS, dims=SOME_CHANNELS, grad=["x", "scale", "bias"])
 def batch_norm(
     x: Tensor, scale: Tensor, bias: Tensor, mean: Tensor, variance: Tensor, epsilon: float
 ) -> Tensor:

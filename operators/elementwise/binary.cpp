@@ -82,7 +82,15 @@ OPFUZZ_OPERATOR(mod, "a[~dims...], b[~dims...] -> y", (Flag, fmod, flag())) {
   op.formula([](const Value& a, const Value& b, const auto& attrs) {
     require_divisible(a, b);
     const Value rest = fmod(a, b);
-    return attrs.fmod ? rest : select(select(b < 0, rest > 0, rest < 0), rest + b, rest);
+    if (attrs.fmod) return rest;
+    const Value is_across = select(b < 0, rest > 0, rest < 0);
+    return with_gradient(
+        select(is_across, rest + b, rest), {a, b}, [=](const Value& g, const Value&) {
+          // The two forms differ where the quotient has been rounded to zero.
+          const Value ratio = intermediate(a / b);
+          return std::vector{
+              g, -g * any_of(floor(trunc(ratio) - select(is_across, 1.0, 0.0)), floor(ratio))};
+        });
   });
   op.adjust_values = make_divisible;
 }

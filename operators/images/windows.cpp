@@ -1,6 +1,7 @@
 #include <opfuzz/operators/windows.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace opfuzz {
 namespace {
@@ -54,6 +55,26 @@ void read_whole_planes(const Value& all, const Value& x, const Value& weight) {
   with_magnitude(weight, transformed(abs(weight)));
 }
 
+/// x, whose gradient is free where `partner` is not finite. A backward kernel may pad or spread the
+/// incoming gradient with zeros, and multiply those too.
+Value beside_zeros(const Value& x, const Value& partner, const Shape& shape) {
+  return with_gradient(any_of(x, x), {x}, [=](const Value& g, const Value&) {
+    const Value witness = any_of(0.0, select(partner < HUGE_VAL, 0.0, HUGE_VAL));
+    return std::vector{unless_overflow(g, reshape(broadcast_to(witness, shape), x.shape()))};
+  });
+}
+
+std::pair<Value, Value> with_zeros_in_gradients(const Value& x, const Value& weight, int64_t groups) {
+  if (!x.formula().keeps_gradients || x.size() == 0 || weight.size() == 0) return {x, weight};
+  const int64_t channels = weight.shape(1);
+  const Shape planes{x.shape(0), groups, channels, x.shape().range(2, x.rank()).product()};
+  const Shape filters{groups, weight.shape(0) / groups, channels, weight.shape().range(2, x.rank()).product()};
+  const Value of_planes = max(abs(reshape(x, planes)), {0, 3});
+  const Value of_filters = max(abs(reshape(weight, filters)), {1, 3});
+  return {beside_zeros(x, reshape(of_filters, of_planes.shape()), planes),
+          beside_zeros(weight, reshape(of_planes, of_filters.shape()), filters)};
+}
+
 }  // namespace
 
 int64_t Slide::steps() const {
@@ -99,9 +120,10 @@ Value window_counts(Formula& formula, const Slides& slides, bool counts_padding)
   });
 }
 
-Value convolved(const Value& x, const Value& weight, const Value& bias, const Slides& slides,
+Value convolved(const Value& image, const Value& filter, const Value& bias, const Slides& slides,
                 int64_t groups) {
-  const Value all = windows(x, slides, groups, 0);
+  const auto [x, weight] = with_zeros_in_gradients(image, filter, groups);
+const Value all = windows(x, slides, groups, 0);
   const bool is_real = is_float(x.result_dtype());
   if (x.numerics().cancellation > 0 && x.type() == NumberType::real)
     read_whole_planes(all, x, weight);

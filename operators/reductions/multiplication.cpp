@@ -56,7 +56,7 @@ Value reversed(const Value& x) { return slice(x, -1, {x.shape(-1) - 1, x.shape(-
 
 Value running_products(const Value& x) {
   const Value y = in_any_order(by_doubling, x);
-  if (x.shape(-1) <= 2) return y;
+  if (x.shape(-1) == 0) return y;
   return with_gradient(y, {x}, [=](const Value& g, const Value& stored) {
     // The first zero of a row gets the gradient that a 1 in its place would.
     const Value is_first_zero =
@@ -98,7 +98,7 @@ void draw_factors(Choices& choices, Call& call) {
 
 Value row_products(const Value& x) {
   const Value y = in_any_order(by_halves, x);
-  if (x.shape(-1) <= 2) return y;
+  if (x.shape(-1) == 0) return y;
   return with_gradient(y, {x}, [=](const Value& g, const Value& stored) {
     const Value is_zero = select(x, 0.0, 1.0);
     const Value zeros = sum(is_zero, {-1});

@@ -111,7 +111,12 @@ OPFUZZ_OPERATOR(batch_norm, "x[n, c, space...], scale[c], bias[c], mean[c], vari
         // Most kernels fold each channel into x * a + b.
         const Value shift = product(mean, inverse, scale);
         const Value folded = x * (inverse * scale) + (bias - shift);
-        return with_scale(any_of(plain, folded), maximum(abs(shift), abs(bias)));
+        const Value y = with_scale(any_of(plain, folded), maximum(abs(shift), abs(bias)));
+        if (x.size() > 0) return y;
+        // With no terms, a kernel may or may not multiply its sums by the channel's factors.
+        return with_gradient(y, {scale, mean, variance}, [=](const Value&, const Value&) {
+          return std::vector(3, any_of(0.0, 0.0 * shift * inverse * inverse));
+        });
       });
 }
 
@@ -122,6 +127,11 @@ OPFUZZ_OPERATOR(l2_normalize, "x[dims...] -> y", (Int, axis, axis()),
     const Value squares = sum(square(x), {attrs.axis});
     const Value clipped = maximum(squares, attrs.epsilon * attrs.epsilon);
     const Value length = any_of(sqrt(clipped), maximum(intermediate(sqrt(squares)), attrs.epsilon));
-    return x * any_of(1 / intermediate(length), rsqrt(clipped));
+    const Value inverse = any_of(1 / intermediate(length), rsqrt(clipped));
+    return with_gradient(x * inverse, {x}, [=](const Value& g, const Value& y) {
+      const Value along = y * sum(g * y, {attrs.axis});
+      const Value excess = intermediate(sqrt(squares)) - attrs.epsilon;
+      return std::vector{inverse * (g - along * slope_by_sign(excess, 0.0, 1.0))};
+    });
   });
 }

@@ -19,6 +19,11 @@ Value variance(const Value& x, const Dims& axes, int64_t correction) {
   const Value centre = count == 1 ? x : mean(x, axes);
   const Value biased = mean(square(x - centre), axes);
   const Value y = correction == 0 ? biased : biased * (count / (count - correction));
+  with_gradient(y, {x}, [=](const Value& g, const Value&) {
+    const Value parts = intermediate(g * (2 / (count - correction))) * (x - intermediate(centre));
+    // Autodiff also goes through the mean, whose share is zero but for rounding.
+    return std::vector{any_of(parts, parts - mean(parts, axes))};
+  });
   // Merging two partial variances multiplies a squared difference by both counts.
   const bool is_wide = x.numerics().compute_dtype(false) != DType::f16;
   return with_scale(unless_overflow(y, is_wide ? biased * (count * count) : biased),
