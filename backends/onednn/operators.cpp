@@ -1,3 +1,4 @@
+#include "backward.h"
 #include "numerics.h"
 #include "product.h"
 #include "quantized.h"
@@ -165,10 +166,7 @@ void convolution(const Call& call) {
 
 void deconvolution(const Call& call) {
   Unary io(call);
-  const memory filters = grouped_filters(call, call.inputs[1]);
-  // Its filters have the output's channels before the input's.
-  io.add(DNNL_ARG_WEIGHTS,
-         {filters.get_desc().permute_axes({0, 2, 1, 3, 4}), cpu(), filters.get_data_handle()});
+  io.add(DNNL_ARG_WEIGHTS, turned_filters(call, call.inputs[1]));
   if (call.inputs[2].present) io.add(DNNL_ARG_BIAS, memory_of(call.inputs[2]));
   Product(io.arguments, {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST}).deconvolve(call);
 }
@@ -208,11 +206,6 @@ Kernel channel_norm(const char* op, bool has_groups, const char* shapes = "max_r
 }  // namespace
 
 Plugin describe_plugin() {
-  constexpr const char* kResampling = R"(empty = false
-attributes.mode = ["nearest", "linear"]
-attributes.coordinate_transformation_mode = ["half_pixel"]
-attributes.nearest_mode = ["round_prefer_ceil"])";
-  constexpr const char* kPool = "empty = false\nattributes.ceil_mode = [false]";
   Plugin plugin{
       "onednn",
       kNumerics,
@@ -279,6 +272,7 @@ attributes.nearest_mode = ["round_prefer_ceil"])";
           kernel("avg_pool2d", kFloats, kPool, avg_pool),
       }};
   add_quantized_kernels(plugin.kernels);
+  add_backward_kernels(plugin.kernels);
   return plugin;
 }
 

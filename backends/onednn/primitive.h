@@ -14,6 +14,14 @@ using dnnl::memory;
 using Arguments = std::unordered_map<int, memory>;
 
 inline constexpr auto kInference = dnnl::prop_kind::forward_inference;
+inline constexpr auto kTraining = dnnl::prop_kind::forward_training;
+
+/// Lines of a declaration, for the forward and the backward pass alike.
+inline constexpr const char* kResampling = R"(empty = false
+attributes.mode = ["nearest", "linear"]
+attributes.coordinate_transformation_mode = ["half_pixel"]
+attributes.nearest_mode = ["round_prefer_ceil"])";
+inline constexpr const char* kPool = "empty = false\nattributes.ceil_mode = [false]";
 
 const dnnl::engine& cpu();
 /// Whether oneDNN may use this instruction set here.

@@ -36,6 +36,41 @@ void Product::deconvolve(const Call& call) const {
       {pads[2] - longer[0], pads[3] - longer[1]}, attributes));
 }
 
+template <class Forward, class ByData, class ByWeights>
+void Product::run_backward(dnnl::algorithm kind, const Call& call, const Dims& pads) const {
+  const memory::dims strides = dims_of(call.ints("strides"));
+  const memory::dims dilations = gaps(call.ints("dilations"));
+  const memory::dims before = dims_of(pads.range(0, pads.rank() / 2));
+  const memory::dims after = dims_of(pads.range(pads.rank() / 2, pads.rank()));
+  const memory::desc g = described(DNNL_ARG_DIFF_DST);
+  const typename Forward::primitive_desc hint(
+      cpu(), kTraining, kind, described(DNNL_ARG_SRC), described(DNNL_ARG_WEIGHTS),
+      described(DNNL_ARG_DIFF_BIAS), g, strides, dilations, before, after);
+  run_with(typename ByData::primitive_desc(cpu(), kind, described(DNNL_ARG_DIFF_SRC),
+                                           described(DNNL_ARG_WEIGHTS), g, strides, dilations,
+                                           before, after, hint, attributes),
+           DNNL_ARG_DIFF_SRC);
+  run_with(typename ByWeights::primitive_desc(cpu(), kind, described(DNNL_ARG_SRC),
+                                              described(DNNL_ARG_DIFF_WEIGHTS),
+                                              described(DNNL_ARG_DIFF_BIAS), g, strides, dilations,
+                                              before, after, hint, attributes),
+           DNNL_ARG_DIFF_WEIGHTS);
+}
+
+void Product::convolve_backward(const Call& call) const {
+  using namespace dnnl;
+  run_backward<convolution_forward, convolution_backward_data, convolution_backward_weights>(
+      algorithm::convolution_direct, call, call.ints("pads"));
+}
+
+void Product::deconvolve_backward(const Call& call) const {
+  using namespace dnnl;
+  Dims pads = call.ints("pads");
+  for (const int axis : {0, 1}) pads[2 + axis] -= call.ints("output_padding")[axis];
+  run_backward<deconvolution_forward, deconvolution_backward_data, deconvolution_backward_weights>(
+      algorithm::deconvolution_direct, call, pads);
+}
+
 memory::desc Product::described(int argument) const {
   if (!arguments.contains(argument)) return {};
   memory::desc own = arguments.at(argument).get_desc();
@@ -43,7 +78,7 @@ memory::desc Product::described(int argument) const {
   return {own.get_dims(), own.get_data_type(), memory::format_tag::any};
 }
 
-void Product::run_with(const dnnl::primitive_desc& chosen) const {
+void Product::run_with(const dnnl::primitive_desc& chosen, int result) const {
   Arguments passed = arguments;
   Intermediates intermediates;
   const auto allocate = [&](int argument) {
@@ -52,13 +87,14 @@ void Product::run_with(const dnnl::primitive_desc& chosen) const {
   };
   allocate(DNNL_ARG_SCRATCHPAD);
   for (const int argument : rearranged_) {
+    if (chosen.query_md(dnnl::query::exec_arg_md, argument).is_zero()) continue;
     allocate(argument);
     // The output goes in too, so that elements that are never written keep their poison.
     reorder(arguments.at(argument), passed[argument]);
   }
   execute(dnnl::primitive(chosen), passed);
   intermediates.check_margins();
-  if (rearranged_.contains(DNNL_ARG_DST)) reorder(passed[DNNL_ARG_DST], arguments.at(DNNL_ARG_DST));
+  if (rearranged_.contains(result)) reorder(passed[result], arguments.at(result));
 }
 
 memory grouped_filters(const Call& call, Operand filters) {
@@ -67,6 +103,11 @@ memory grouped_filters(const Call& call, Operand filters) {
   filters.shape = Dims{groups} + filters.shape.with(0, per_group);
   filters.strides = Dims{per_group * filters.strides[0]} + filters.strides;
   return memory_of(filters);
+}
+
+memory turned_filters(const Call& call, const Operand& filters) {
+  const memory grouped = grouped_filters(call, filters);
+  return {grouped.get_desc().permute_axes({0, 2, 1, 3, 4}), cpu(), grouped.get_data_handle()};
 }
 
 }  // namespace backend

@@ -1,4 +1,4 @@
-
+#include <opfuzz/operators/building_blocks.h>
 #include <opfuzz/operators/define.h>
 
 namespace opfuzz {
@@ -87,7 +87,7 @@ OPFUZZ_OPERATOR(mod, "a[~dims...], b[~dims...] -> y", (Flag, fmod, flag())) {
     return with_gradient(
         select(is_across, rest + b, rest), {a, b}, [=](const Value& g, const Value&) {
           // The two forms differ where the quotient has been rounded to zero.
-          const Value ratio = intermediate(a / b);
+          const Value ratio = intermediate(lone_quotient(a, b));
           return std::vector{
               g, -g * any_of(floor(trunc(ratio) - select(is_across, 1.0, 0.0)), floor(ratio))};
         });
