@@ -88,8 +88,9 @@ OPFUZZ_OPERATOR(mod, "a[~dims...], b[~dims...] -> y", (Flag, fmod, flag())) {
         select(is_across, rest + b, rest), {a, b}, [=](const Value& g, const Value&) {
           // The two forms differ where the quotient has been rounded to zero.
           const Value ratio = intermediate(lone_quotient(a, b));
-          return std::vector{
-              g, -g * any_of(floor(trunc(ratio) - select(is_across, 1.0, 0.0)), floor(ratio))};
+          const Value whole =
+              any_of(floor(trunc(ratio) - select(is_across, 1.0, 0.0)), floor(ratio));
+          return std::vector{g, -g * select(is_nan(rest), unspecified(rest), whole)};
         });
   });
   op.adjust_values = make_divisible;

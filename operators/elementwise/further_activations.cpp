@@ -17,7 +17,12 @@ OPFUZZ_OPERATOR(prelu, "x[dims...], slope[~dims...] -> y") {
   op.summary = "slope * x below zero";
   op.formula([](const Value& x, const Value& slope) {
     // The second form is PyTorch's definition. It differs only where the slope is not finite.
-    return any_of(select(x < 0, slope * x, x), select(x < 0, slope * x, x + slope * 0));
+    const Value y = any_of(select(x < 0, slope * x, x), select(x < 0, slope * x, x + slope * 0));
+    return with_gradient(y, {x, slope}, [=](const Value& g, const Value&) {
+      // Likewise, oneDNN multiplies by masks in place of branches.
+      return std::vector{g * slope_by_sign(x, slope, any_of(1.0, 1 + slope * 0)),
+                         select(x < 0, intermediate(g * x), any_of(0.0, 0.0 * (g * x)))};
+    });
   });
 }
 

@@ -58,14 +58,17 @@ Value running_products(const Value& x) {
   const Value y = in_any_order(by_doubling, x);
   if (x.shape(-1) == 0) return y;
   return with_gradient(y, {x}, [=](const Value& g, const Value& stored) {
-    // The first zero of a row gets the gradient that a 1 in its place would.
-    const Value is_first_zero =
-        select(x, 0.0, select(cumsum(select(x, 0.0, 1.0), -1) < 1.5, 1.0, 0.0));
-    const auto from_end = [&](const Value& products) {
-      return reversed(cumsum(reversed(g * products), -1));
+    const Value zeros = cumsum(select(x, 0.0, 1.0), -1);
+    // PyTorch leaves out the terms that hold a zero, even beside a NaN.
+    const auto from_end = [&](const Value& products, int replaced) {
+      const Value terms = g * products;
+      return reversed(
+          cumsum(reversed(select(zeros > replaced + 0.5, any_of(terms, 0.0), terms)), -1));
     };
-    const Value all = select(is_first_zero, from_end(by_doubling(select(is_first_zero, 1.0, x))),
-                             from_end(stored));
+    // The first zero of a row gets the gradient that a 1 in its place would.
+    const Value is_first_zero = select(x, 0, zeros < 1.5);
+    const Value all = select(is_first_zero, from_end(by_doubling(select(is_first_zero, 1.0, x)), 1),
+                             from_end(stored, 0));
     return std::vector{without_own(all, select(x, x, 1.0))};
   });
 }

@@ -85,7 +85,17 @@ OPFUZZ_OPERATOR(instance_norm, "x[n, c, space...], scale[c], bias[c] -> y",
   op.summary = "Over each channel of each item";
   op.dimension("space").min_rank = 1;
   op.formula([](const Value& x, const Value& scale, const Value& bias, const auto& attrs) {
-    return normalized_planes(x, scale, bias, {x.shape(1), 1}, {2}, attrs.epsilon);
+    if (!x.formula().keeps_gradients || !x.numerics().stored_intermediates)
+      return normalized_planes(x, scale, bias, {x.shape(1), 1}, {2}, attrs.epsilon);
+    // PyTorch repeats the scale and the bias for each item, and so stores each item's gradient.
+    const Shape items = x.shape().range(0, 2);
+    const auto repeated = [&](const Value& each) {
+      return intermediate(broadcast_to(each, items));
+    };
+    const Value planes = reshape(x, Shape{1, items.product()} + x.shape().range(2, x.rank()));
+    return reshape(normalized_planes(planes, repeated(scale), repeated(bias), {items.product(), 1},
+                                     {2}, attrs.epsilon),
+                   x.shape());
   });
 }
 
