@@ -7,6 +7,8 @@ import jax.numpy as jnp
 from jax import Array
 from jax_common import FLOATS, NUMBERS, Ints, kernel
 
+DILATED_GRADIENT = (NotImplementedError, "VJP not implemented .* with window dilation")
+
 
 @kernel("matmul", dtypes=NUMBERS)
 def matmul(a: Array, b: Array) -> Array:
@@ -23,7 +25,12 @@ def conv2d(
     )
 
 
-@kernel("max_pool2d", dtypes=FLOATS, attributes={"ceil_mode": [False]})
+@kernel(
+    "max_pool2d",
+    dtypes=FLOATS,
+    attributes={"ceil_mode": [False]},
+    grad={"refusals": [DILATED_GRADIENT]},
+)
 def max_pool2d(x: Array, kernel_shape: Ints, strides: Ints, dilations: Ints, pads: Ints) -> Any:
     padding = [(0, 0), (0, 0), (pads[0], pads[2]), (pads[1], pads[3])]
     window, steps, gaps = ((1, 1, *each) for each in (kernel_shape, strides, dilations))

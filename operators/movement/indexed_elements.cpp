@@ -81,7 +81,14 @@ Value combined(const Value& x, const Value& updates, const std::vector<int64_t>&
   };
   if (reduction == "add") return sum(lists(0), {1});
   if (reduction == "mul") return row_products(lists(1));
-  return reduction == "max" ? max(lists(-HUGE_VAL), {1}) : min(lists(HUGE_VAL), {1});
+  const Value all = lists(reduction == "max" ? -HUGE_VAL : HUGE_VAL);
+  const Value y = reduction == "max" ? max(all, {1}) : min(all, {1});
+  if (!x.formula().keeps_gradients) return y;
+  return with_gradient(any_of(y, y), {y, x}, [=](const Value& g, const Value&) {
+    // JAX gives x the whole gradient, and takes a share off again for each update.
+    const Value whole = allow(reshape(g, x.shape()), {.roundings = 1}, all.shape(1));
+    return std::vector{g, any_of(0.0, whole - whole)};
+  });
 }
 
 }  // namespace
