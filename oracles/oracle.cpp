@@ -98,8 +98,7 @@ Elements Oracle::expected(size_t output) {
   Elements values(operand.dtype, judges_->flat.outputs[output].size);
   const oracle::OutputJob job(*judges_->op, judges_->flat, output, *judges_->numerics);
   const bool has_vector_rules =
-      job.is_exact || (!job.arithmetic(oracle::Purpose::reference).needs_wide &&
-                       judges_->formula->find({Step::cumsum, Step::argmax}) == nullptr);
+      job.is_exact || !job.arithmetic(oracle::Purpose::reference).needs_wide;
   if (values.size() > 0 && kFloats.contains(operand.dtype) && has_vector_rules) {
     using oracle::opfuzz_references;
     OPFUZZ_ISA_FUNCTION(opfuzz_references)(job, values);

@@ -32,6 +32,14 @@ void screen_exact(const OutputJob& job, const Arithmetic& arithmetic, const Elem
   });
 }
 
+/// Rounding this to a narrower type gives what rounding the number itself would.
+double rounded_to_odd_f32(double number) {
+  const auto nearest = static_cast<float>(number);
+  const uint32_t is_inexact = std::islessgreater(static_cast<double>(nearest), number) ? 1 : 0;
+  const uint32_t is_above = std::fabs(nearest) > std::fabs(number) ? 1 : 0;
+  return std::bit_cast<float>((std::bit_cast<uint32_t>(nearest) - is_above) | is_inexact);
+}
+
 void add_errors(const Elements& actual, int64_t start, int64_t count, const double* references,
                 ErrorStatistics& errors) {
   using V = Doubles;
@@ -93,13 +101,13 @@ void opfuzz_evaluate_exactly(const FlatFormula& formula, const FlatFormula::Outp
 
 void opfuzz_references(const OutputJob& job, Elements& values) {
   if (!job.is_exact) {
-    return for_each_reference<Doubles>(
-        job, [&](int64_t start, int64_t count, const double* references) {
-          for (int64_t i = 0; i < count && job.dtype != DType::f32; ++i)
-            values.set(start + i, references[i]);
-          // For narrower types, this would round twice.
-          if (job.dtype == DType::f32) encode_all(job.dtype, references, count, values.at(start));
-        });
+    return for_each_reference(job, [&](int64_t start, int64_t count, const double* references) {
+      std::array<double, EstimateDomain<Doubles>::kBlock + kPadding> odd;
+      const bool rounds_twice = job.dtype != DType::f32;
+      if (rounds_twice)
+        std::transform(references, references + count, odd.begin(), rounded_to_odd_f32);
+      encode_all(job.dtype, rounds_twice ? odd.data() : references, count, values.at(start));
+    });
   }
   Elements bits(DType::i64, values.size());
   IntegerRange range{};
@@ -146,7 +154,7 @@ int64_t opfuzz_measure(const OutputJob& job, const Elements& actual, ErrorStatis
     EstimateScreen<Doubles> screen(job, arithmetic, workspace);
     if (screen.gives_references()) return screen.run_all(actual, suspect, add);
   }
-  if (!job.is_exact) for_each_reference<Doubles>(job, add);
+  if (!job.is_exact) for_each_reference(job, add);
   return job.is_exact || !arithmetic.needs_wide ? opfuzz_screen(job, arithmetic, actual, suspect)
                                                 : 0;
 }

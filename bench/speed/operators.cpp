@@ -22,8 +22,11 @@ opfuzz_status run_timed(const Invocation* call) {
   const auto size_of_tensor = [](const DLTensor& tensor) {
     return Shape(std::span(tensor.shape, static_cast<size_t>(tensor.ndim))).product();
   };
-  elements_seen += static_cast<double>(
-      std::max(size_of_tensor(call->inputs[0]), size_of_tensor(call->outputs[0])));
+  // A backward pass's last input has the shape of the forward pass's output.
+  const DLTensor& result =
+      call->target.op->forward != nullptr ? call->inputs[call->num_inputs - 1] : call->outputs[0];
+  elements_seen +=
+      static_cast<double>(std::max(size_of_tensor(call->inputs[0]), size_of_tensor(result)));
   const Stopwatch stopwatch;
   const opfuzz_status status = run_untimed(call);
   seconds_in_kernel += stopwatch.seconds();

@@ -78,6 +78,35 @@ Value added_up(const Value& lists, int axis, const Shape& shape) {
   return reshape(lists.shape(axis) == 1 ? lists : sum(lists, {axis}), shape);
 }
 
+/// Adds each coordinate of an axis into its place in `shape`, or drops it if that is negative.
+/// Lists of terms are padded to one length, so places with about as many terms are summed together.
+Value summed_by_place(const Value& x, int axis, std::span<const int64_t> places,
+                      const Shape& shape) {
+  constexpr int64_t kMostPadding = 4;
+  const int64_t extent = shape[axis];
+  std::vector<int64_t> counts(extent);
+  for (const int64_t place : places) {
+    if (place >= 0) ++counts[place];
+  }
+  const int64_t fullest = std::ranges::max(counts);
+  if (fullest == 1 || fullest * extent <= kMostPadding * std::ssize(places))
+    return added_up(
+        collect(x, axis, extent, [&](int64_t i) { return places[i]; }, 0.0), axis + 1, shape);
+  Value total = zeros(x.formula(), shape);
+  std::vector<int64_t> rows(extent);
+  for (int64_t most = fullest; most > 0; most /= kMostPadding) {
+    int64_t members = 0;
+    for (int64_t place = 0; place < extent; ++place)
+      rows[place] = counts[place] <= most && counts[place] > most / kMostPadding ? members++ : -1;
+    if (members == 0) continue;
+    const Value lists = collect(
+        x, axis, members, [&](int64_t i) { return places[i] < 0 ? -1 : rows[places[i]]; }, 0.0);
+    const Value sums = added_up(lists, axis + 1, shape.with(axis, members));
+    total = take(sums, axis, extent, [&](int64_t place) { return rows[place]; }, total);
+  }
+  return total;
+}
+
 Value scattered_affine(const Value& x, const IndexMap& map, const Shape& shape) {
   std::vector<AxisGroup> groups = axis_groups(map, shape.empty() ? Shape{1} : shape);
   // A view may run on from one row of its source into the next.
@@ -121,10 +150,10 @@ Value scattered(const Value& x, const IndexMap& map, const Shape& shape) {
   if (map.pieced_axis < 0) return scattered_affine(x, map, shape);
   const int axis = map.pieced_axis;
   const std::vector<int64_t> offsets = piece_offsets(x.formula(), map);
-  const auto coordinate = [&](int64_t i) {
-    return offsets[i] < 0 ? -1 : offsets[i] / map.strides[axis];
-  };
-  return added_up(collect(x, axis, shape[axis], coordinate, 0.0), axis + 1, shape);
+  std::vector<int64_t> places;
+  for (const int64_t offset : offsets)
+    places.push_back(offset < 0 ? -1 : offset / map.strides[axis]);
+  return summed_by_place(x, axis, places, shape);
 }
 
 Value in_holes(const Value& x, const IndexMap& map) {

@@ -77,7 +77,9 @@ OPFUZZ_OPERATOR(hardswish, "x[dims...] -> y") {
     const Value sixth_first = limit(x) * clamp(x / 6 + 0.5, 0, 1);
     const Value y = any_of(sixth_first, product(limit(x), clamp(x + 3, 0, 6), 1.0L / 6));
     return with_derivative(with_scale(y, x / 2), x, [=] {
-      return slope_by_sign(x + 3, 0.0, slope_by_sign(x - 3, x / 3 + 0.5, 1.0));
+      // A kernel may go by the clipped value, which can round onto a kink.
+      const Value gate = any_of(x / 6 + 0.5, (x + 3) / 6);
+      return slope_by_sign(gate, 0.0, slope_by_sign(gate - 1, x / 3 + 0.5, 1.0));
     });
   });
 }

@@ -48,6 +48,34 @@ std::optional<long double> slope(const Operator& op, Call call, size_t input, in
   return (up + down) / 2;
 }
 
+TEST(SavedOutputs, AreTheReferencesRoundedOnce) {
+  for (const char* name :
+       {"exp_backward", "cumsum_backward", "softmax_backward", "slice_backward"}) {
+    for (const DType dtype : kFloats) {
+      CaseGenerator generator(Target(name, dtype), {.max = 600});
+      int64_t elements = 0;
+      int64_t others = 0;
+      for (int64_t index = 0; index < 60; ++index) {
+        const Call call = generator.generate(0, index).calls[0];
+        const Elements& saved = call.inputs[1].values;
+        const Call forward{
+            call.attributes, {call.inputs[0]}, {dense_operand(dtype, call.inputs[1].shape)}};
+        Oracle oracle(*find_operator(name).forward, forward, Numerics::ieee());
+        for (int64_t i = 0; i < saved.size(); ++i, ++elements) {
+          const long double rounded = rounded_to(dtype, oracle.reference(0, i));
+          others += saved.value(i) == rounded || (std::isnan(rounded) && std::isnan(saved.value(i)))
+                        ? 0
+                        : 1;
+        }
+      }
+      EXPECT_GT(elements, 500);
+      // A sum of doubles loses terms that one of long doubles keeps.
+      EXPECT_LE(others, std::string(name) == "cumsum_backward" ? elements / 100 : 0)
+          << name << " " << name_of(dtype);
+    }
+  }
+}
+
 class Gradient : public testing::TestWithParam<std::string> {};
 
 TEST_P(Gradient, IsTheSlopeOfItsOperator) {
