@@ -1,5 +1,5 @@
-file(GLOB fault_sources CONFIGURE_DEPENDS faults/*.cpp long_rows/*.cpp)
-add_library(zoo_faults OBJECT fault.cpp ${fault_sources})
+file(GLOB fault_sources CONFIGURE_DEPENDS faults/*.cpp backward/*.cpp further/*.cpp long_rows/*.cpp)
+add_library(zoo_faults OBJECT fault.cpp floats.cpp ${fault_sources})
 target_link_libraries(zoo_faults PUBLIC opfuzz)
 target_include_directories(zoo_faults PUBLIC "${PROJECT_SOURCE_DIR}/bench")
 

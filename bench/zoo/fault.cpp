@@ -14,6 +14,12 @@ std::vector<Entry>& registry() {
   return entries;
 }
 
+Group group_of(std::string_view kernel, Kind kind) {
+  if (kernel.find(kBackwardSuffix) != std::string_view::npos) return Group::backward;
+  if (kind == Kind::long_logic || kind == Kind::long_narrow) return Group::model;
+  return kind >= Kind::requantization ? Group::quantized : Group::small;
+}
+
 }  // namespace
 
 Fault::Fault(const char* of_kernel, const char* what, Kind of_kind, Minimum minimum,
@@ -21,10 +27,17 @@ Fault::Fault(const char* of_kernel, const char* what, Kind of_kind, Minimum mini
     : kernel(of_kernel),
       name(kernel + "_" + what),
       kind(of_kind),
+      group(group_of(kernel, kind)),
       source(report),
       minimum_(std::move(minimum)) {
   std::vector<Fault*>& all = registry<Fault*>();
   all.insert(std::ranges::upper_bound(all, name, {}, &Fault::name), this);
+}
+
+FurtherFault::FurtherFault(const char* of_kernel, const char* what, Kind of_kind, Minimum minimum,
+                           const char* report)
+    : Fault(of_kernel, what, of_kind, std::move(minimum), report) {
+  group = Group::further;
 }
 
 void Fault::draw(uint64_t seed) {

@@ -70,6 +70,11 @@ inline constexpr std::array<std::string_view, 25> kKindNames{
     "quantizers, and activations quantized on the fly",
     "quantized softmax and tables"};
 
+/// The sets of faults that the benchmark reports apart.
+enum class Group : uint8_t { small, model, quantized, backward, further };
+inline constexpr std::array<std::string_view, 5> kGroupNames{"small", "model", "quantized",
+                                                             "backward", "further"};
+
 /// Each fault draws its own from the seed, and uses those that it needs.
 struct Parameters {
   int64_t width = 0;      ///< Of a vector: 4, 8, 16 or 32.
@@ -110,18 +115,26 @@ class Fault : public Parameters {
   explicit operator bool() const { return is_on; }
   int64_t minimum() const { return minimum_.of(*this); }
   /// Such a fault's cases are large, so it has no exact minimum and no case in the corpus.
-  bool is_model_sized() const { return kind == Kind::long_logic || kind == Kind::long_narrow; }
-  bool is_quantized() const { return kind >= Kind::requantization; }
+  bool is_model_sized() const { return group == Group::model; }
+  /// The baselines draw no scales, blocks, saved outputs or tables that suit the other inputs.
+  bool has_baselines() const { return group == Group::small || group == Group::model; }
   void draw(uint64_t seed);
 
   std::string kernel;
   std::string name;
   Kind kind;
+  Group group;
   std::string source;
   bool is_on = false;
 
  private:
   Minimum minimum_;
+};
+
+/// A fault in a forward pass of one of the further operators.
+struct FurtherFault : Fault {
+  FurtherFault(const char* of_kernel, const char* what, Kind of_kind, Minimum minimum,
+               const char* report = "");
 };
 
 /// What a kernel instance keeps from one call to the next.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <map>
 
 #include "core/files.h"
@@ -19,7 +20,8 @@ constexpr const char* kUsage = R"(usage: zoo_bench [OPTION VALUE]...
   --first-seed N      (default 0)
   --faults TEXT       Only the faults whose names contain this
   --sizes WHICH       model for the faults at a model's sizes, quantized for those of quantized
-                      kernels, small for the others, or all (default all)
+                      kernels, backward for those of backward passes, further for those of the
+                      further operators, small for the others, or all (default all)
   --baseline-cases N  Cases for each baseline on small shapes (default 100; 0 leaves them out)
   --stop first|never  Whether opfuzz stops at its first finding (default first)
   --output FILE       Keep the tables here, and renew them after each seed
@@ -36,14 +38,13 @@ Options parse(std::span<char*> arguments) {
     options[arguments[i]] = arguments[i + 1];
   }
   const std::string& sizes = options.at("--sizes");
-  if (sizes != "all" && sizes != "model" && sizes != "small" && sizes != "quantized")
-    throw Error(kUsage);
+  if (sizes != "all" && std::ranges::count(kGroupNames, sizes) == 0) throw Error(kUsage);
   return options;
 }
 
 bool is_selected(const Fault& fault, const Options& options) {
   const std::string& sizes = options.at("--sizes");
-  const char* own = fault.is_model_sized() ? "model" : fault.is_quantized() ? "quantized" : "small";
+  const std::string_view own = kGroupNames[static_cast<size_t>(fault.group)];
   return fault.name.find(options.at("--faults")) != std::string::npos &&
          (sizes == "all" || sizes == own);
 }
@@ -81,8 +82,7 @@ void run(const Options& options) {
       const Subject subject(*fault, seed);
       std::vector<Attempt> attempts{
           check_with_opfuzz(subject, scratch, options.at("--stop") == "never")};
-      // The baselines draw no scales or blocks that suit each other.
-      if (cases > 0 && !fault->is_quantized())
+      if (cases > 0 && fault->has_baselines())
         attempts.insert(attempts.end(),
                         {run_usual_test(subject, cases), run_plain_rapidcheck(subject, cases)});
       trials.push_back(
