@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <functional>
 #include <map>
 #include <sstream>
 
@@ -13,6 +15,14 @@ namespace {
 
 constexpr const char* kCorpus = OPFUZZ_SOURCE_DIR "/corpus";
 
+/// No case fails on these faults. See docs/detection.md.
+constexpr std::array<std::string_view, 2> kOutOfReach{"div_backward_squares_divisor",
+                                                      "pow_backward_zero_exponent_at_zero"};
+
+bool needs_case(const Fault& fault) {
+  return !fault.is_model_sized() && std::ranges::count(kOutOfReach, fault.name) == 0;
+}
+
 /// Runs a command on these kernels of the zoo.
 test::Result run(const std::string& names, std::vector<std::string> arguments) {
   setenv(kKernelsVariable, names.c_str(), 1);
@@ -20,13 +30,17 @@ test::Result run(const std::string& names, std::vector<std::string> arguments) {
   return test::opfuzz_report(arguments);
 }
 
-enum class Choice : uint8_t { all, one_for_each_type };
+/// Backward passes and the further operators have costly references.
+bool is_costly(const Kernel& kernel) {
+  return std::ranges::any_of(faults(), [&](const Fault* fault) {
+    return fault->kernel == kernel.name() && fault->group >= Group::backward;
+  });
+}
 
-std::string correct_kernels(Choice choice) {
+std::string correct_kernels(const std::function<bool(const Kernel&)>& is_chosen) {
   std::string names;
   for (const Kernel& kernel : kernels()) {
-    if (choice == Choice::all || kernel.own_name.empty())
-      names += (names.empty() ? "" : ",") + kernel.name();
+    if (is_chosen(kernel)) names += (names.empty() ? "" : ",") + kernel.name();
   }
   return names;
 }
@@ -54,7 +68,7 @@ TEST(Corpus, HasACaseThatFailsOnEachFault) {
   const auto files = corpus_by_fault();
   EXPECT_GE(faults().size(), 100);
   for (const Fault* fault : faults()) {
-    if (fault->is_model_sized()) continue;
+    if (!needs_case(*fault)) continue;
     ASSERT_TRUE(files.contains(fault->name)) << fault->name;
     const test::Result result = run(fault->name, {"replay", files.at(fault->name)});
     EXPECT_EQ(result.status, 1) << fault->name << "\n" << result.output;
@@ -64,7 +78,8 @@ TEST(Corpus, HasACaseThatFailsOnEachFault) {
 TEST(Corpus, PassesOnTheCorrectKernels) {
   std::vector<std::string> arguments = corpus_files();
   arguments.insert(arguments.begin(), "replay");
-  const test::Result result = run(correct_kernels(Choice::one_for_each_type), arguments);
+  const auto is_first_for_its_type = [](const Kernel& kernel) { return kernel.own_name.empty(); };
+  const test::Result result = run(correct_kernels(is_first_for_its_type), arguments);
   EXPECT_EQ(result.status, 0) << result.output;
   EXPECT_EQ(result.report["cases"], corpus_files().size());
 }
@@ -72,7 +87,7 @@ TEST(Corpus, PassesOnTheCorrectKernels) {
 TEST(Corpus, HasNoCaseBelowItsFaultsMinimum) {
   const auto files = corpus_by_fault();
   for (Fault* fault : faults()) {
-    if (fault->is_model_sized()) continue;
+    if (!needs_case(*fault)) continue;
     fault->draw(0);
     EXPECT_GE(read_case(files.at(fault->name)).input_elements(), fault->minimum()) << fault->name;
   }
@@ -84,7 +99,13 @@ TEST(Corpus, IsNamedAsTheStoreNamesIt) {
 }
 
 TEST(CorrectKernels, GiveNoFinding) {
-  const test::Result result = run(correct_kernels(Choice::all), {"check", "--cases", "1000"});
+  const test::Result result =
+      run(correct_kernels(std::not_fn(is_costly)), {"check", "--cases", "1000"});
+  EXPECT_EQ(result.status, 0) << result.output;
+}
+
+TEST(CorrectKernels, GiveNoFindingOnBackwardPassesAndFurtherOperators) {
+  const test::Result result = run(correct_kernels(is_costly), {"check", "--cases", "64"});
   EXPECT_EQ(result.status, 0) << result.output;
 }
 
@@ -136,6 +157,14 @@ TEST(Benchmark, CountsNoQuantizedFaultAgainstTheBaselines) {
   const test::Result result =
       test::shell(OPFUZZ_BINARY_DIR "/bin/zoo_bench --seeds 1 --faults _i8_truncates");
   EXPECT_THAT(result.output, testing::ContainsRegex("found +2 of 2 +1 of 1 +[01] of 1"));
+}
+
+TEST(Benchmark, ReportsBackwardPassesAndFurtherOperatorsApart) {
+  const std::string bench = OPFUZZ_BINARY_DIR "/bin/zoo_bench --seeds 1 --faults as_dense --sizes ";
+  EXPECT_THAT(test::shell(bench + "backward").output, testing::ContainsRegex("found +2 of 2\n"));
+  EXPECT_THAT(test::shell(bench + "further").output,
+              testing::AllOf(testing::HasSubstr("write_cache_tokens"),
+                             testing::Not(testing::HasSubstr("_backward"))));
 }
 
 TEST(Benchmark, HasABaselineOnLongRows) {

@@ -47,7 +47,7 @@ void add_query(const Scoring& scoring, const Head& head, int64_t query, Pass& pa
     if (is_past_last_block(scoring, head, query, key)) continue;
     const float score = scoring.capped(scoring.product(head, query, key));
     const float distance = as_float(std::abs(diagonal - key));
-    const float share = std::exp(score - head.slope * distance - lse);
+    const float share = std::exp(score - head.slope * distance - (lse == -INFINITY ? 0 : lse));
     float grad_score = share * (dot(grad_y, head.v.select(0, key)) - expected);
     pass.gradients.slope -= grad_score * distance;
     if (scoring.softcap != 0 && !flat_cap)

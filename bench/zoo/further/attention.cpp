@@ -7,12 +7,12 @@ namespace {
 
 using enum Kind;
 
-FurtherFault wide_window("flash_attention", "window_one_too_wide", boundary, 5,
+FurtherFault wide_window("flash_attention", "window_one_too_wide", boundary, 4,
                          "sgl-project/sglang/pull/34273");
 FurtherFault window_block("flash_attention", "window_starts_at_next_block", combination,
                           [](Drawn p) { return 2 * (p.width + 2) + 1; });
-FurtherFault alibi_corner("flash_attention", "alibi_from_top_left", combination, 6);
-FurtherFault late_cap("flash_attention", "cap_after_alibi", combination, 6);
+FurtherFault alibi_corner("flash_attention", "alibi_from_top_left", combination, 5);
+FurtherFault late_cap("flash_attention", "cap_after_alibi", combination, 5);
 FurtherFault cap_quotient("flash_attention", "cap_overflows", magnitude, 3);
 FurtherFault positive_lse("flash_attention", "empty_row_lse_positive", special_value, 4,
                           "Dao-AILab/flash-attention/pull/978");

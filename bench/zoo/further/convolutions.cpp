@@ -8,13 +8,13 @@ namespace {
 using enum Kind;
 
 FurtherFault even_pads("conv1d", "even_kernel_pads_swapped", combination, 3);
-FurtherFault depth_stride("conv3d", "depth_dilation_from_height", boundary, 4);
+FurtherFault depth_stride("conv3d", "depth_dilation_from_height", boundary, 3);
 FurtherFault flat_depth("conv3d", "unit_depth_ignores_padding", combination, 2);
 FurtherFault blank_edge("conv_transpose2d", "output_padding_stays_zero", boundary, 2,
                         "mila-iqia/myia/pull/338");
-FurtherFault no_overlap("conv_transpose2d", "assumes_no_overlap", combination, 5);
+FurtherFault no_overlap("conv_transpose2d", "assumes_no_overlap", combination, 4);
 Fault undilated("conv1d_backward", "weight_gradient_ignores_dilation", boundary, 5);
-Fault unreached("conv1d_backward", "unreached_input_unwritten", memory, 5);
+Fault unreached("conv1d_backward", "unreached_input_unwritten", memory, 4);
 Fault last_batch("conv1d_backward", "bias_gradient_loses_batch_tail", remainder,
                  [](Drawn p) { return 3 * (p.tile + 1) + 2; });
 

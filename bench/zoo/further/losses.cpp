@@ -9,9 +9,9 @@ namespace {
 
 using enum Kind;
 
-FurtherFault counts_rows("cross_entropy", "mean_ignores_weights", combination, 4);
+FurtherFault counts_rows("cross_entropy", "mean_ignores_weights", combination, 3);
 FurtherFault plain_smoothing("cross_entropy", "smoothing_ignores_weights", combination, 5);
-FurtherFault negative_only("cross_entropy", "ignores_only_negative_targets", boundary, 3);
+FurtherFault negative_only("cross_entropy", "ignores_only_negative_targets", boundary, 2);
 FurtherFault log_of_share("cross_entropy", "logarithm_of_softmax", magnitude, 3);
 FurtherFault always_smooths("cross_entropy", "smooths_masked_logit_by_zero", special_value, 3);
 FurtherFault vocabulary("cross_entropy", "sums_one_block_of_classes", threshold,
@@ -24,7 +24,7 @@ FurtherFault flat_batch("kl_div", "batchmean_over_all_rows", shape, 4);
 Fault ignored_rows("cross_entropy_backward", "ignored_rows_get_gradient", boundary, 4,
                    "PaddlePaddle/Paddle/pull/28622");
 Fault counts_ignored("cross_entropy_backward", "mean_counts_ignored_rows", combination, 8);
-Fault dense_gradient("cross_entropy_backward", "broadcast_gradient_as_dense", layout, 10,
+Fault dense_gradient("cross_entropy_backward", "broadcast_gradient_as_dense", layout, 8,
                      "ROCm/TransformerEngine/pull/623");
 Fault whole_target("cross_entropy_backward", "target_not_smoothed", boundary, 4);
 Fault reuses_logits("cross_entropy_backward", "overwrites_logits", aliasing, 4);
@@ -108,7 +108,7 @@ void cross_entropy_backward(Args args) {
   const float spread = entropy.smoothing / as_float(entropy.classes());
   const float kept = 1 - entropy.smoothing;
   float all_weights = 0;
-  for (int64_t c = 0; c < entropy.classes(); ++c) all_weights += entropy.weight(c);
+  for (int64_t c = 0; spread != 0 && c < entropy.classes(); ++c) all_weights += entropy.weight(c);
   for (const Index& at : entropy.targets.indices()) {
     const Out logs = Entropy::line(entropy.logs, at);
     const Out row = Entropy::line(grad_x, at);
@@ -122,8 +122,8 @@ void cross_entropy_backward(Args args) {
     const int64_t target = entropy.targets[at];
     const float own = entropy.weight(target);
     for (int64_t c = 0; c < row.size(); ++c) {
-      const float wanted =
-          (c == target ? (whole_target ? own : kept * own) : 0) + spread * entropy.weight(c);
+      const float wanted = (c == target ? (whole_target ? own : kept * own) : 0) +
+                           (spread == 0 ? 0 : spread * entropy.weight(c));
       row(c) = gradient * (std::exp(logs(c)) * (kept * own + spread * all_weights) - wanted);
       if (spread != 0) grad_weight[c] -= gradient * spread * logs(c);
     }
