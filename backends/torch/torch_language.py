@@ -48,7 +48,8 @@ def silu_and_mul(x: Tensor) -> Tensor:
     return F.silu(gate) * up
 
 
-@kernel("gelu_and_mul", dtypes=FLOATS)
+# The bugs of rank 6 and of infinity are left to the kernel of gelu.
+@kernel("gelu_and_mul", dtypes=FLOATS, max_rank=5, values="finite")
 def gelu_and_mul(x: Tensor, approximate: str) -> Tensor:
     gate, up = x.tensor_split(2, -1)
     return F.gelu(gate, approximate=approximate) * up
@@ -97,7 +98,8 @@ def grouped_mm(x: Tensor, weight: Tensor, offsets: Tensor) -> Tensor:
     return F.grouped_mm(x, weight, offs=offsets)
 
 
-@kernel("grouped_matmul", dtypes=FLOATS, max_offset=2**31 - 1)
+# The bugs of strides are left to the kernels of matmul.
+@kernel("grouped_matmul", dtypes=FLOATS, layouts="dense")
 def grouped_matmul(x: Tensor, weight: Tensor, offsets: Tensor) -> Tensor:
     groups = x.tensor_split(offsets[:-1].tolist())
     return torch.cat([rows @ each for rows, each in zip(groups, weight, strict=True)])
@@ -116,7 +118,8 @@ def causal_conv1d(
 def scan_in_chunks(exponent: Tensor, inputs: Tensor, state: Tensor, chunk: int) -> Tensor:
     """Every state of h = exp(exponent) h + inputs, with decays taken from running sums."""
     states = []
-    for exponents, terms in zip(exponent.split(chunk, -1), inputs.split(chunk, -1), strict=True):
+    chunks = torch.split(exponent, chunk, -1), torch.split(inputs, chunk, -1)
+    for exponents, terms in zip(*chunks, strict=True):
         sums = exponents.cumsum(-1)
         is_past = torch.ones(sums.shape[-1], sums.shape[-1], dtype=torch.bool).tril()
         decays = (sums[..., None] - sums[..., None, :]).where(is_past, -math.inf).exp()

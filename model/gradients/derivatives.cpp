@@ -3,6 +3,7 @@
 #include <opfuzz/core/value_movement.h>
 #include <opfuzz/core/value_reductions.h>
 
+#include <cmath>
 #include <numbers>
 
 #include "model/gradients/transposes.h"
@@ -82,7 +83,7 @@ Value derivative(const Node& node, const Value& x, const Value& y, const Storage
 Value derivative_by_base(const Value& base, const Value& exponent, const Storage& storage) {
   const Value factor = exponent * kept(pow(base, kept(exponent - 1, storage)), storage);
   // x^0 is constant, but some kernels still multiply 0 by 1 / x.
-  return after_passes(select(exponent, factor, any_of(0.0, factor)), storage);
+  return select(exponent, after_passes(factor, storage), any_of(0.0, factor));
 }
 
 Value derivative_by_exponent(const Value& base, const Value& exponent, const Value& y,
@@ -90,7 +91,7 @@ Value derivative_by_exponent(const Value& base, const Value& exponent, const Val
   const Value factor = y * kept(log(base), storage);
   // 0^x is constant for a positive x. Beside any other base up to 0, there is no real function.
   const Value at_zero = select(select(base, 0, exponent > 0), 0.0, unspecified(y));
-  return after_passes(select(base > 0, factor, at_zero), storage);
+  return select(base > 0, after_passes(factor, storage), at_zero);
 }
 
 std::pair<Value, Value> derivatives_of_angle(const Value& y, const Value& x,
@@ -107,9 +108,11 @@ Value either(const Value& like, const Value& first, const Value& second) {
 
 Value are_tied(const Value& a, const Value& b) { return select(a < b, 0, select(b < a, 0, 1)); }
 
-Value unless_nan(const Value& gradient, const Value& x) {
-  return any_of(gradient, select(is_nan(x), unspecified(gradient), gradient));
+Value free_where(const Value& condition, const Value& gradient) {
+  return unless_overflow(gradient, any_of(0.0, select(condition, HUGE_VAL, 0.0)));
 }
+
+Value unless_nan(const Value& gradient, const Value& x) { return free_where(is_nan(x), gradient); }
 
 Value holds_extreme(const Node& reduction, const Value& x, const Value& extreme) {
   Formula& formula = x.formula();

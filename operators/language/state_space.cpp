@@ -8,7 +8,7 @@ namespace opfuzz {
 namespace {
 
 Value activated(std::string_view activation, const Value& x) {
-  return find_operator(activation).apply(std::array{x}, {}, x.result_dtype())[0];
+  return built_in_operator(activation).apply(std::array{x}, {}, x.result_dtype())[0];
 }
 
 /// h[t] = decay[t] * h[t - 1] + input[t] along the last axis, from 0. Joining each pair of steps
@@ -56,7 +56,10 @@ Scanned scan(const Value& exponent, const Value& input, int64_t later_terms) {
   const Value sizes = allow(recurrence(decay, abs(input) + format_of(compute).min_normal),
                             {.roundings = 1}, additions);
   // What cancels early in one order does not in another, so the magnitudes' error is the bound.
-  return {any_of(states, states + (sizes - sizes)), sizes};
+  const Value bounded = any_of(states, states + (sizes - sizes));
+  // A sequential scan never recovers from an overflow, which other orders may step over.
+  const Value largest = max(select(sizes < HUGE_VAL, sizes, 0), {-1});
+  return {unless_overflow(bounded, largest), sizes};
 }
 
 /// The formula holds every state of every step, which can be far more than any operand does.
@@ -162,7 +165,8 @@ OPFUZZ_OPERATOR(
       scale = maximum(scale, abs(skip));
     }
     if (z.present()) {
-      y = find_operator("swiglu").apply(std::array{z, intermediate(y)}, {}, x.result_dtype())[0];
+      y = built_in_operator("swiglu").apply(std::array{z, intermediate(y)}, {},
+                                            x.result_dtype())[0];
       scale = scale * z;
     }
     // A state that grows brings back what underflowed, which differs from order to order.

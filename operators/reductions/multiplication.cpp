@@ -26,7 +26,8 @@ Value by_doubling(Value x) {
 }
 
 Value in_any_order(Value (*multiply)(Value), const Value& x) {
-  const Value y = multiply(x);
+  // A lone factor goes through arithmetic too, and so is no exact copy.
+  const Value y = x.shape(-1) == 1 ? x * 1 : multiply(x);
   if (x.type() == NumberType::integer || x.shape(-1) <= 2) return y;
   const Value size = abs(x);
   // Of all partial products, that of the large factors is the largest, and so on.
@@ -38,9 +39,11 @@ Value in_any_order(Value (*multiply)(Value), const Value& x) {
   // What an underflow loses is scaled by the later factors. An infinite one may meet a zero.
   const Value underflown =
       select(abs(y) < HUGE_VAL, within(y, largest * (lost * static_cast<long double>(x.shape(-1)))),
-             any_of(y, NAN));
-  const Value in_range = any_of(y, select(smallest < format.min_normal, underflown, y));
-  return unless_overflow(in_range, select(multiply(select(is_nan(x), 0, 1)), largest, 0));
+             unspecified(y));
+  // Comparisons, since a long product can leave the oracle's own range too.
+  const Value other = select(largest < format.max,
+                             select(smallest < format.min_normal, underflown, y), unspecified(y));
+  return any_of(y, select(multiply(select(is_nan(x), 0, 1)), other, y));
 }
 
 /// A long row of random factors gives only zero or infinity, and one of integers only zero. So most
