@@ -12,7 +12,7 @@ using enum Kind;
 FurtherFault one_corner("resize", "align_corners_to_one", shape, 1,
                         "robertknight/rten/issues/1447");
 FurtherFault even_ties("resize", "nearest_ties_to_even", rounding, 2);
-FurtherFault truncates("resize", "truncates_negative_coordinate", boundary, 2);
+FurtherFault truncates("resize", "truncates_negative_coordinate", boundary, 1);
 FurtherFault fixed_cubic("resize", "fixed_cubic_coefficient", boundary, 2);
 FurtherFault floor_end("adaptive_avg_pool2d", "window_end_rounded_down", boundary, 2,
                        "flagos-ai/FlagGems/issues/4915");
