@@ -43,8 +43,9 @@ std::vector<int64_t> order_of(const std::vector<double>& keys, bool is_descendin
   };
   std::vector<int64_t> order(keys.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, [&](int64_t i, int64_t j) {
-    return is_descending && !reverses ? is_less(keys[j], keys[i]) : is_less(keys[i], keys[j]);
+  std::ranges::sort(order, [&](int64_t i, int64_t j) {
+    if (is_less(keys[i], keys[j])) return !is_descending || reverses;
+    return is_less(keys[j], keys[i]) ? is_descending && !reverses : i < j;
   });
   if (is_descending && reverses) std::ranges::reverse(order);
   return order;
