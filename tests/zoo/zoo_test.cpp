@@ -16,8 +16,7 @@ namespace {
 constexpr const char* kCorpus = OPFUZZ_SOURCE_DIR "/corpus";
 
 /// No case fails on these faults. See docs/detection.md.
-constexpr std::array<std::string_view, 2> kOutOfReach{"div_backward_squares_divisor",
-                                                      "pow_backward_zero_exponent_at_zero"};
+constexpr std::array<std::string_view, 1> kOutOfReach{"pow_backward_zero_exponent_at_zero"};
 
 bool needs_case(const Fault& fault) {
   return !fault.is_model_sized() && std::ranges::count(kOutOfReach, fault.name) == 0;
