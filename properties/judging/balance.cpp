@@ -14,6 +14,7 @@ struct Total {
   long double sum = 0;
   long double magnitudes = 0;
   long double terms = 0;  ///< Those that are not zero.
+  double smallest = HUGE_VAL;
   bool has_nan = false;
 
   void add(const Elements& values) {
@@ -30,6 +31,7 @@ struct Total {
         sum += value;
         magnitudes += std::fabs(value);
         ++terms;
+        smallest = std::min(smallest, std::fabs(value));
       }
     }
   }
@@ -50,17 +52,17 @@ bool has_every_path(const Operator& op, const Call& call) {
 
 }  // namespace
 
-std::optional<Failure> find_imbalance(const Operator& op, const Numerics& numerics,
-                                      const Call& call, std::span<const Elements> gradients) {
+Balance check_balance(const Operator& op, const Numerics& numerics, const Call& call,
+                      std::span<const Elements> gradients) {
   if (op.forward == nullptr || !op.forward->follows_shift || numerics.has_fixed_tolerance() ||
       !has_every_path(op, call))
-    return std::nullopt;
+    return {};
   const Operand& incoming = call.inputs.back();
   Total given;
   Total returned;
   given.add(incoming.values);
   for (const Elements& gradient : gradients) returned.add(gradient);
-  if (!given.is_finite() || !returned.is_finite()) return std::nullopt;
+  if (!given.is_finite() || !returned.is_finite()) return {};
 
   // A share is a count, a quotient and a store, in the coarsest type at worst. Overlapping windows
   // or a broadcast then add up to all of the incoming terms in one element.
@@ -78,12 +80,14 @@ std::optional<Failure> find_imbalance(const Operator& op, const Numerics& numeri
                                 (4 * roundoff + (given.terms + elements) * summing) *
                                 given.magnitudes +
                             2 * elements * least;
-  if (std::fabs(returned.sum - given.sum) <= limit) return std::nullopt;
-  return Failure{.kind = FailureKind::unbalanced,
-                 .message = fmt::format(
-                     "unbalanced: its gradients add up to {:.6g}, and the incoming ones to {:.6g}. "
-                     "Tied elements must share one gradient between them",
-                     static_cast<double>(returned.sum), static_cast<double>(given.sum))};
+  if (std::fabs(returned.sum - given.sum) <= limit)
+    return {.is_tight = 4 * limit <= given.smallest};
+  return {
+      Failure{.kind = FailureKind::unbalanced,
+              .message = fmt::format(
+                  "unbalanced: its gradients add up to {:.6g}, and the incoming ones to {:.6g}. "
+                  "Tied elements must share one gradient between them",
+                  static_cast<double>(returned.sum), static_cast<double>(given.sum))}};
 }
 
 }  // namespace opfuzz

@@ -81,13 +81,14 @@ Outcome Checker::judge(const Operator& op, const Numerics& numerics, const Case&
       is_flaw_of_element_ = flaw->is_of_element;
       return outcome;
     }
-    outcome.failure = find_imbalance(op, numerics, c.calls[call], execution.outputs[call]);
+    const Balance balance = check_balance(op, numerics, c.calls[call], execution.outputs[call]);
+    outcome.failure = balance.failure;
     if (outcome.failure) {
       outcome.failure->call = call;
       return outcome;
     }
     outcome.elements += c.calls[call].output_elements();
-    outcome.bounded += judgement.bounded;
+    outcome.bounded += balance.is_tight ? c.calls[call].output_elements() : judgement.bounded;
     if (c.judges_accuracy) outcome.error += oracle_.measure(execution.outputs[call]);
   }
   outcome.failure = execution.failure;

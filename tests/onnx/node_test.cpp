@@ -80,7 +80,7 @@ TEST(OnnxNodeTests, PassOrAreListedWithTheirReason) {
     }
   }
   EXPECT_THAT(unused, testing::IsEmpty()) << "these are no tests of a shared operator";
-  EXPECT_GE(operators.size(), 107);
+  EXPECT_GE(operators.size(), 114);
   std::cout << passed << " tests of " << operators.size() << " operators ran\n";
 }
 
