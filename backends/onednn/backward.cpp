@@ -215,7 +215,9 @@ void add_backward_kernels(std::vector<Kernel>& kernels) {
           kernel("batch_norm_training_backward", "f32", "empty = false\nmax_rank = 5", batch_norm),
           kernel("max_pool2d_backward", kFloats, kPool, max_pool),
           kernel("avg_pool2d_backward", kFloats, kPool, avg_pool),
-          kernel("resize_backward", kFloats, kResampling, resample),
+          // On longer axes, rounding gives some terms to the wrong pixel.
+          kernel("resize_backward", kFloats,
+                 std::string("dims = { h.max = 512, w.max = 512 }\n") + kResampling, resample),
           convolution("conv1d_backward"),
           convolution("conv2d_backward"),
           convolution("conv3d_backward"),
