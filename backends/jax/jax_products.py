@@ -29,7 +29,7 @@ def conv2d(
     "max_pool2d",
     dtypes=FLOATS,
     attributes={"ceil_mode": [False]},
-    grad={"refusals": [DILATED_GRADIENT]},
+    refusals=[DILATED_GRADIENT],
 )
 def max_pool2d(x: Array, kernel_shape: Ints, strides: Ints, dilations: Ints, pads: Ints) -> Any:
     padding = [(0, 0), (0, 0), (pads[0], pads[2]), (pads[1], pads[3])]

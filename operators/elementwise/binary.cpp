@@ -1,5 +1,6 @@
 #include <opfuzz/operators/building_blocks.h>
 #include <opfuzz/operators/define.h>
+#include <cmath>
 
 namespace opfuzz {
 namespace {
@@ -90,7 +91,8 @@ OPFUZZ_OPERATOR(mod, "a[~dims...], b[~dims...] -> y", (Flag, fmod, flag())) {
           const Value ratio = intermediate(lone_quotient(a, b));
           const Value whole =
               any_of(floor(trunc(ratio) - select(is_across, 1.0, 0.0)), floor(ratio));
-          return std::vector{g, -g * select(is_nan(rest), unspecified(rest), whole)};
+          // An infinity has no whole quotient.
+ return std::vector{g, -g * select(abs(a) < HUGE_VAL, select(rest, whole, round(ratio)), unspecified(rest))};
         });
   });
   op.adjust_values = make_divisible;

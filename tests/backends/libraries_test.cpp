@@ -28,7 +28,11 @@ const std::vector<std::string> kPlugins{OPFUZZ_BUILT_PLUGINS};
 const std::map<std::string, std::string> kIsaOfCase{
     {"onednn/add/unit-axis-stride-misreads.json", "avx2"},
     {"onednn/add/unit-axis-stride-misreads-bf16.json", "avx512"},
-    {"onednn/conv2d/neighbour-leaks-in.json", "avx512"},
+    {"onednn/conv1d_backward/padding-tap-unwritten-bf16.json", "avx512"},
+{"onednn/conv2d_backward/padding-tap-unwritten-bf16.json", "avx512"},
+{"onednn/mish_backward/huge-input-gives-nan-bf16.json", "avx512"},
+{"onednn/prelu_backward/writes-nothing-bf16.json", "avx512"},
+{"onednn/conv2d/neighbour-leaks-in.json", "avx512"},
     {"onednn/conv2d/reads-past-weights.json", "avx512"},
     {"onednn/conv2d/writes-past-output.json", "avx512"},
     {"onednn/div/unit-axis-stride-writes-nothing-bf16.json", "avx512"},
