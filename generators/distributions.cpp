@@ -161,8 +161,8 @@ ValueUse::ValueUse(const Target& target, const Formula& formula) : ValueUse(targ
   const bool has_quantized_weights =
       target.op->quantizes_activations && !is_float(target.weight_dtype);
   // Nor does a backward pass, whose products of many factors overflow.
-  const bool is_backward =
-      target.op->forward != nullptr && formula.find({Step::unless_overflow}) != nullptr;
+  const bool is_backward = target.op->forward != nullptr &&
+                           formula.find({Step::unless_overflow, Step::unspecified}) != nullptr;
   const int64_t many_elements = has_quantized_weights ? 32 : (is_backward ? 128 : 2048);
   const bool has_f64 = target.has(DType::f64);
   compute = format_of(target.numerics.compute_dtype(has_f64));
@@ -246,8 +246,8 @@ Distribution draw_distribution(Choices& choices, ValueClass value_class, const V
   if (is_whole && size_of(writer.dtype()) == 1 && use.length > 128 && choices.percent(40)) {
     const double reach = choices.pick({0, 0, 31});
     if (range.low < 0 && choices.percent(50))
-      return {.low = range.low, .high = range.low + reach + 1, .whole = true};
-    return {.low = range.high - reach, .high = range.high + 1, .whole = true};
+      return whole_between(range.low, range.low + reach);
+    return whole_between(range.high - reach, range.high);
   }
   if (is_tight && choices.percent(50))
     return {.low = range.low, .high = range.high, .whole = is_whole};

@@ -39,6 +39,11 @@ struct ValueUse {
   bool has_scores() const { return multiplies && exponentiates; }
 };
 
+/// Both ends are included.
+inline Distribution whole_between(double low, double high) {
+  return {.low = low, .high = high + 1, .whole = true};
+}
+
 ValueClass draw_value_class(Choices& choices, const ValueUse& use, DType dtype);
 
 Distribution draw_distribution(Choices& choices, ValueClass value_class, const ValueUse& use,

@@ -7,15 +7,14 @@
 #include "generators/schedule.h"
 #include "generators/value_writer.h"
 #include "model/row_tracing.h"
+#include "generators/distributions.h"
 
 namespace opfuzz {
 namespace {
 
 Part part_of(const Operator& op, size_t input) { return op.hint_for(input).part; }
 
-Distribution between(double low, double high) {
-  return {.low = low, .high = high + 1, .whole = true};
-}
+
 
 /// What the tensors of one call have in common.
 struct Style {
@@ -42,7 +41,7 @@ double draw_zero_point(Choices& choices, const ValueLimit& range, DType dtype) {
 double fill_zero_points(Choices& choices, ValueWriter& writer) {
   const double usual = draw_zero_point(choices, writer.range(), writer.dtype());
   const double spread = writer.size() == 1 ? 0 : choices.pick({0, 1, 3, 3, 20});
-  writer.fill(choices, between(usual - spread, usual + spread));
+  writer.fill(choices, whole_between(usual - spread, usual + spread));
   return usual;
 }
 
@@ -50,22 +49,22 @@ void fill_levels(Choices& choices, const Style& style, double zero_point, ValueW
   const auto [low, high] = writer.range();
   if (style.is_small) {
     const double reach = choices.pick({1, 2, 3, 8});
-    return writer.fill(choices, between(zero_point - reach, zero_point + reach));
+    return writer.fill(choices, whole_between(zero_point - reach, zero_point + reach));
   }
   const double any = low + std::floor((high - low + 1) * choices.fraction());
   switch (style.is_extreme ? choices.weighted({0, 40, 30, 30})
                            : choices.weighted({80, 4, 2, 2, 6, 6})) {
     case 0:
       return writer.fill(choices, writer.is_narrowed()
-                                      ? between(low, high)
+                                      ? whole_between(low, high)
                                       : Distribution{.kind = Distribution::Kind::bits});
     case 1:
       return writer.fill(choices,
                          {.low = 0, .high = 2, .whole = true, .scale = high - low, .offset = low});
-    case 2: return writer.fill(choices, between(high - choices.pick({0, 2}), high));
-    case 3: return writer.fill(choices, between(low, low + choices.pick({0, 2})));
-    case 4: return writer.fill(choices, between(any, any));
-    default: return writer.fill(choices, between(any - 6, any + 6));
+    case 2: return writer.fill(choices, whole_between(high - choices.pick({0, 2}), high));
+    case 3: return writer.fill(choices, whole_between(low, low + choices.pick({0, 2})));
+    case 4: return writer.fill(choices, whole_between(any, any));
+    default: return writer.fill(choices, whole_between(any - 6, any + 6));
   }
 }
 
@@ -96,7 +95,7 @@ void fill_plainly(Choices& choices, Part part, ValueWriter& writer) {
   const auto [low, high] = writer.range();
   const double middle = std::ceil((low + high) / 2);
   if (part == Part::scale) return writer.fill(choices, {.low = 0.25, .high = 1});
-  writer.fill(choices, part == Part::levels ? between(low, high) : between(middle - 1, middle + 1));
+  writer.fill(choices, part == Part::levels ? whole_between(low, high) : whole_between(middle - 1, middle + 1));
 }
 
 /// A tensor's zero point follows it, with only its scale between them.

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <list>
+#include <utility>
 
 #include "formula_casters.h"
 
@@ -172,6 +173,12 @@ void bring_indices_in_range(Tracer& tracer, Choices& choices, Call& call) {
 Operator traced_backward(const Operator& forward) {
   Operator op = backward_of(forward);
   const auto tracer = std::make_shared<Tracer>([record = op.record](Formula& formula) {
+    // Autograd stores the result of each of its steps, as the reference does.
+    Numerics eager = *formula.numerics;
+    eager.stored_intermediates |= size_of(formula.result_dtype) < 4;
+    const std::unique_ptr<const Numerics, std::function<void(const Numerics*)>> restore(
+        std::exchange(formula.numerics, &eager),
+        [&](const Numerics* declared) { formula.numerics = declared; });
     record(formula);
     return std::vector<IndexUse>();
   });

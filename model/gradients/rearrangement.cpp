@@ -218,8 +218,11 @@ Value rearranged(Polynomial& polynomial, const Value& y, const Precision& precis
     const Value inexact = polynomial.of(Polynomial::inexact, y.node());
     error = error + abs(kept_exact(inexact - inexact)) * 0.5;
   }
-  return free_where(select(reach < precision.largest, 0, 1),
-                    any_of(y, any_of(y - error, y + error)));
+  const Value around = any_of(y - error, y + error);
+  const Value fits = reach < precision.largest;
+  // In a narrow type, even ordinary values can leave little bounded.
+  if (precision.roundoff > 0x1p-20) return any_of(y, select(fits, around, unspecified(y)));
+  return free_where(select(fits, 0, 1), any_of(y, around));
 }
 
 }  // namespace

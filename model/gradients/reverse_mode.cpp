@@ -119,6 +119,13 @@ class ReversePass {
     return dtype && is_between_passes ? stored_as(*dtype, gradient) : gradient;
   }
 
+  /// Autograd multiplies the zero of a branch that is not taken by an infinite operand too.
+  Adjoint multiplied(int id, const Adjoint& g, const Value& factor) const {
+    const Value product = after_pass(id, g.value * factor);
+    if (!g.is_live.present()) return {product};
+    return {select(g.is_live, product, left_out(product)), g.is_live};
+  }
+
   void hand_storage_on(int id, const Node& node) {
     const bool stores = node.step == Step::stored_as || node.step == Step::to_float;
     const Storage storage = stores ? Storage{node.dtype, true} : facts_[id].storage;
@@ -218,12 +225,12 @@ class ReversePass {
         give(a, g);
         return give_if_wanted(b, [&] { return Adjoint{-g.value, g.is_live}; });
       case Step::multiply:
-        scale(a, [&] { return value(b); });
-        return scale(b, [&] { return value(a); });
+        give_if_wanted(a, [&] { return multiplied(id, g, value(b)); });
+        return give_if_wanted(b, [&] { return multiplied(id, g, value(a)); });
       case Step::product:
-        scale(a, [&] { return value(b) * value(c); });
-        scale(b, [&] { return value(a) * value(c); });
-        return scale(c, [&] { return value(a) * value(b); });
+        give_if_wanted(a, [&] { return multiplied(id, g, value(b) * value(c)); });
+        give_if_wanted(b, [&] { return multiplied(id, g, value(a) * value(c)); });
+        return give_if_wanted(c, [&] { return multiplied(id, g, value(a) * value(b)); });
       case Step::abs:
       case Step::square:
       case Step::reciprocal:

@@ -29,7 +29,6 @@ class EstimateDomain {
     if (formula.graph->later_inputs.empty()) return;
     // A backward pass multiplies up to eight factors, in arrangements that the estimates leave out.
     watched_.max = std::sqrt(std::sqrt(watched_.max));
-    is_faithful_ &= !arithmetic.numerics.stored_intermediates;
   }
 
   /// Whether each middle is the reference. The middle of an interval need not be.

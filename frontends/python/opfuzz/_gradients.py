@@ -42,12 +42,12 @@ def backward_keys(
     return merged({"inputs": {name: {"layouts": "any"} for name in incoming}}, keys)
 
 
-def frozen_inputs(signature: Signature, wanted: Sequence[str] | None) -> dict[str, Any]:
+def frozen_inputs(signature: Signature, wanted: Sequence[str] | None, constants: Sequence[str]) -> dict[str, Any]:
     """The keys that leave out the gradients of the inputs that are not `wanted`."""
     names = [each.name for each in signature.inputs if each.has_gradient]
     if wanted is None:
-        return {}
-    if not wanted or not set(wanted) <= set(names):
+        wanted = [name for name in names if name not in constants]
+    elif not wanted or not set(wanted) <= set(names):
         raise Error(f"grad lists {list(wanted)}, but the inputs with one are {', '.join(names)}")
     return {"inputs": {name: {"gradient": False} for name in names if name not in wanted}}
 

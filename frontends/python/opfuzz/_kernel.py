@@ -1,6 +1,7 @@
 """A declared kernel, made ready for a run."""
 
 import copy
+from collections.abc import Sequence
 from typing import Any
 
 from ._core import Error
@@ -19,11 +20,13 @@ class Kernel:
         self.function = declaration.function
         operator, labels = declaration.operator, declaration.labels
         implied: dict[str, Any] = {}
+        self._constants: Sequence[str] = ()
         if not isinstance(operator, str):
             from .tracing import resolve
 
             reference, self.function = resolve(operator, self.function, **declaration.tracing)
             implied |= reference.keys
+            self._constants = reference.constants
             self._registration = reference.register(labels or implied["dtypes"])
             operator = reference.name
         elif declaration.tracing["example_inputs"] is not None:
@@ -46,7 +49,7 @@ class Kernel:
         if self.parameters.takes_out:
             raise Error(f"{self.declaration.place}: autograd cannot follow a write to `out`")
         overwrites = keys.pop("overwrites", False)
-        keys = merged(frozen_inputs(self.signature, keys.pop("of", None)), keys)
+        keys = merged(frozen_inputs(self.signature, keys.pop("of", None), self._constants), keys)
         kernel = copy.copy(self)
         kernel.name = f"{self.name}_backward"
         kernel.signature = Signature.of(f"{self.signature.name}_backward")

@@ -39,6 +39,8 @@ class Reference:
         self.name = f"{name}_reference" if formulas.is_built_in(name) else name
         #: Input shapes that the function is known to take.
         self.sample_shapes = sample_shapes
+        #: The inputs that are a module's buffers or frozen parameters, and so have no gradient.
+        self.constants: Sequence[str] = ()
         self._given_keys = dict(keys or {})
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:

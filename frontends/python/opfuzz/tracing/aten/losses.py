@@ -85,6 +85,11 @@ def binary_cross_entropy_with_logits(
     if pos_weight is not None:
         logarithm = mul(logarithm, add(mul(sub(pos_weight, 1), target), 1))
     losses = sub(mul(sub(1, target), x), logarithm)
+    if current.recording.is_for_gradient:
+        # The same function, in the form whose derivative is PyTorch's: sigmoid(x) - target.
+        factor = 1 if pos_weight is None else add(mul(sub(pos_weight, 1), target), 1)
+        rising = mul(log_sigmoid(mul(x, -1)), factor)
+        losses = sub(mul(mul(target, x), -1 if pos_weight is None else mul(pos_weight, -1)), rising)
     return _reduce(losses if weight is None else mul(losses, weight), reduction)
 
 
