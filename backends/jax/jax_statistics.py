@@ -48,7 +48,7 @@ def gather_elements(x: Array, indices: Array, axis: int) -> Array:
     return jnp.take_along_axis(x, indices, axis)
 
 
-@kernel("scatter", dtypes=NUMBERS)
+@kernel("scatter", dtypes=NUMBERS, refusals=[(NotImplementedError, "scatter_mul gradients")])
 def scatter(x: Array, indices: Array, updates: Array, axis: int, reduction: str) -> Any:
     places = list(jnp.indices(indices.shape, sparse=True))
     places[axis] = indices

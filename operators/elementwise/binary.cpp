@@ -1,5 +1,6 @@
 #include <opfuzz/operators/building_blocks.h>
 #include <opfuzz/operators/define.h>
+
 #include <cmath>
 
 namespace opfuzz {
@@ -89,10 +90,12 @@ OPFUZZ_OPERATOR(mod, "a[~dims...], b[~dims...] -> y", (Flag, fmod, flag())) {
         select(is_across, rest + b, rest), {a, b}, [=](const Value& g, const Value&) {
           // The two forms differ where the quotient has been rounded to zero.
           const Value ratio = intermediate(lone_quotient(a, b));
-          const Value whole =
-              any_of(floor(trunc(ratio) - select(is_across, 1.0, 0.0)), floor(ratio));
+          const Value times_whole =
+              any_of(g * trunc(ratio) - select(is_across, g, 0.0), g * floor(ratio));
           // An infinity has no whole quotient.
- return std::vector{g, -g * select(abs(a) < HUGE_VAL, select(rest, whole, round(ratio)), unspecified(rest))};
+          return std::vector{g,
+                             -select(abs(a) < HUGE_VAL, select(rest, times_whole, g * round(ratio)),
+                                     unspecified(rest))};
         });
   });
   op.adjust_values = make_divisible;

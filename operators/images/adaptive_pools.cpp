@@ -58,11 +58,11 @@ OPFUZZ_OPERATOR(adaptive_avg_pool2d, "x[n, c, h, w] -> y",
   op.formula([](const Value& x, const auto& attrs) {
     const Value windows = binned(x, attrs.output_size, 0);
     const Value means = squeeze(mean(windows, {3, 5}), {3, 5});
-    const Bins rows{x.shape(2), attrs.output_size[0]};
-    const Bins columns{x.shape(3), attrs.output_size[1]};
-    const Value counts = tabulate(x.formula(), DType::i32, attrs.output_size, [&](int64_t i) {
-      return rows.length(i / columns.count) * columns.length(i % columns.count);
-    });
+    const auto lengths = [&](int axis, const Shape& shape) {
+      const Bins bins{x.shape(axis), shape[0]};
+      return tabulate(x.formula(), DType::i32, shape, [&](int64_t i) { return bins.length(i); });
+    };
+    const Value counts = lengths(2, {attrs.output_size[0], 1}) * lengths(3, {attrs.output_size[1]});
     const Value correction = (windows.shape(3) * windows.shape(5)) / counts;
     return with_scale(means * correction, scale_of(means) * correction);
   });

@@ -78,6 +78,9 @@ Value nearest_along(const Value& x, int axis, const Mapping& map, std::string_vi
   std::vector<int64_t> other(usual.size());
   for (int64_t i = 0; i < map.places; ++i) {
     usual[i] = other[i] = nearest_place(map.coordinate(i), mode, map.last);
+    // Boundaries lie at whole and half coordinates, and most places are far from any.
+    const auto twice = static_cast<double>(2 * map.coordinate(i));
+    if (std::fabs(twice - std::rint(twice)) > (std::fabs(twice) + 2) * 0x1p-20) continue;
     for (const auto& forms : {map.rounded<float>(i), map.rounded<double>(i)}) {
       for (const long double coordinate : forms) {
         const int64_t source = nearest_place(coordinate, mode, map.last);
