@@ -63,8 +63,18 @@ def adaptive_avg_pool2d(x: Tensor, output_size: tuple[int, int]) -> Tensor:
     return F.adaptive_avg_pool2d(x, output_size)
 
 
-@kernel("adaptive_max_pool2d", dtypes=FLOATS, dims=SOME_CHANNELS)
+@kernel("adaptive_max_pool2d", dtypes=FLOATS, dims=SOME_CHANNELS, grad={"dtypes": ["f64", "f32"]})
 def adaptive_max_pool2d(x: Tensor, output_size: tuple[int, int]) -> Any:
+    return F.adaptive_max_pool2d(x, output_size)
+
+
+# In 16 bits it rounds its indices. On a longer plane, the backward pass may write past its result.
+@kernel(
+    "adaptive_max_pool2d",
+    dtypes=["f16", "bf16"],
+    dims={**SOME_CHANNELS, "h": [1], "w": {"max": 258}},
+)
+def adaptive_max_of_row(x: Tensor, output_size: tuple[int, int]) -> Any:
     return F.adaptive_max_pool2d(x, output_size)
 
 
