@@ -88,7 +88,11 @@ def test_a_finding_has_a_script_that_fails_alone(check, run_script, fault):
 def test_ties_must_share_one_gradient(check):
     def to_all_ties(a, b):
         y = torch.maximum(a, b)
-        return y.detach() + torch.where(a >= b, a - a.detach(), 0) + torch.where(b >= a, b - b.detach(), 0)
+        return (
+            y.detach()
+            + torch.where(a >= b, a - a.detach(), 0)
+            + torch.where(b >= a, b - b.detach(), 0)
+        )
 
     report = check(to_all_ties, "maximum", grad=True, values="finite", shrink_time=1)
     assert kinds(report) == {("to_all_ties_backward", "unbalanced")}

@@ -42,7 +42,9 @@ def backward_keys(
     return merged({"inputs": {name: {"layouts": "any"} for name in incoming}}, keys)
 
 
-def frozen_inputs(signature: Signature, wanted: Sequence[str] | None, constants: Sequence[str]) -> dict[str, Any]:
+def frozen_inputs(
+    signature: Signature, wanted: Sequence[str] | None, constants: Sequence[str]
+) -> dict[str, Any]:
     """The keys that leave out the gradients of the inputs that are not `wanted`."""
     names = [each.name for each in signature.inputs if each.has_gradient]
     if wanted is None:

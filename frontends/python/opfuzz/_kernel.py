@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ._core import Error
@@ -9,6 +10,7 @@ from ._declaration import Declaration
 from ._gradients import GradientParameters, backward_keys, differentiator, frozen_inputs
 from ._manifest import merged
 from ._parameters import Parameters, Signature, parameters_of
+from ._refusals import Refusals
 
 
 class Kernel:
@@ -51,6 +53,8 @@ class Kernel:
         overwrites = keys.pop("overwrites", False)
         keys = merged(frozen_inputs(self.signature, keys.pop("of", None), self._constants), keys)
         kernel = copy.copy(self)
+        if "refusals" in keys:
+            kernel.declaration = replace(self.declaration, refusals=Refusals(keys.pop("refusals")))
         kernel.name = f"{self.name}_backward"
         kernel.signature = Signature.of(f"{self.signature.name}_backward")
         kernel.function = differentiator(self.declaration.framework)

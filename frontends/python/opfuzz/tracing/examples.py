@@ -127,6 +127,8 @@ def from_examples(
     name = f"{name_of(reference)}_{hashlib.sha256(signature.encode()).hexdigest()[:6]}"
     traced = Reference(function, signature, name, keys, shapes)
     traced.constants = [
-        name for name, x in zip(names[len(examples) :], drawn.values(), strict=True) if not x.requires_grad
+        name
+        for name, x in zip(names[len(examples) :], drawn.values(), strict=True)
+        if not x.requires_grad
     ]
     return traced, modules.kernel_function(kernel, reference, arguments)

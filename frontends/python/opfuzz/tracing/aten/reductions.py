@@ -119,7 +119,11 @@ def _moments(
     count = math.prod(x.shape[axis] for axis in axes)
     freedom = max(count - (int(unbiased) if correction is None else correction), 0)
     centre = f.mean(x.value, axes)
-    squares = f.sum(f.square(x.value - centre), axes)
+    offset = centre
+    if current.recording.is_for_gradient:
+        # The backward pass takes off a stored mean. The variance's slope along the mean is zero.
+        offset = f.detached(Symbol(centre, x.dtype).value)
+    squares = f.sum(f.square(x.value - offset), axes)
     # Merging two partial variances multiplies a squared difference by both counts.
     spread = f.unless_overflow(squares / float(freedom), squares * float(count))
     return (
