@@ -29,7 +29,7 @@ NAIVE_SLOPE(exp2, std::numbers::ln2_v<R>* y);
 NAIVE_SLOPE(erfc, -2 * std::numbers::inv_sqrtpi_v<R> * std::exp(-x * x));
 NAIVE_SLOPE(selu,
             static_cast<R>(attrs.gamma) * (x > 0 ? 1 : static_cast<R>(attrs.alpha) * std::exp(x)));
-NAIVE_SLOPE(hardsigmoid, y > 0 && y < 1 ? attrs.alpha : 0);
+NAIVE_SLOPE(hardsigmoid, y > 0.0F && y < 1.0F ? attrs.alpha : 0);
 NAIVE_SLOPE(softsign, 1 / ((1 + std::fabs(x)) * (1 + std::fabs(x))));
 NAIVE_SLOPE(log_sigmoid, 1 / (1 + std::exp(x)));
 NAIVE_SLOPE(mish, mish_slope(x));
