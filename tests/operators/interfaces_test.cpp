@@ -25,7 +25,7 @@ TEST(Interfaces, NameEveryBuiltInOperator) {
   const std::string header =
       read_text(OPFUZZ_BINARY_DIR "/generated/opfuzz/operators/interfaces.h");
   for (const std::string& name : operator_names())
-    EXPECT_THAT(header, testing::ContainsRegex("OPFUZZ_INTERFACE\\(\\s*" + name + ","));
+    EXPECT_THAT(header, testing::ContainsRegex("OPFUZZ_INTERFACE_AS\\(BuiltInAttrs,\\s*" + name + ","));
 }
 
 TEST(Interfaces, AreFoundInBlocksOfAnyLayout) {
@@ -37,8 +37,8 @@ TEST(Interfaces, AreFoundInBlocksOfAnyLayout) {
     })x");
   EXPECT_THAT(result.output, testing::EndsWith(R"x(interface.h>
 
-OPFUZZ_INTERFACE(first, "x[n'] -> y");
-OPFUZZ_INTERFACE(second, "x -> y", /* ) */ (Text, mode, text({":-)", "a;b"})));
+OPFUZZ_INTERFACE_AS(BuiltInAttrs, first, "x[n'] -> y");
+OPFUZZ_INTERFACE_AS(BuiltInAttrs, second, "x -> y", /* ) */ (Text, mode, text({":-)", "a;b"})));
 )x"));
 }
 

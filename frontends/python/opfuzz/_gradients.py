@@ -79,7 +79,7 @@ class GradientParameters(Parameters):
         followed = [i for i, each in enumerate(results) if each.has_gradient]
         own = len(inputs) - len(results) - len(followed)
         own_specs += own_specs[-1:] * (own - len(own_specs))
-        # The framework makes its own tensors of the inputs, so the call is planned by their numbers.
+        # The framework makes its own tensors of the inputs, so the plan holds their numbers.
         numbers = [None if each is None else _Number(i) for i, each in enumerate(inputs[:own])]
         args, named = super().arrange(numbers, attributes, [])
         returned = [i for i, each in enumerate(own_specs) if each.has_gradient]

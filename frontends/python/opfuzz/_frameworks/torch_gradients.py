@@ -15,7 +15,7 @@ def bytes_of(tensor: torch.Tensor) -> torch.Tensor:
 
 def run_autograd(pairs: list[tuple[Any, Any]], leaves: list[torch.Tensor]) -> tuple[Any, ...]:
     """`torch.autograd.grad` would switch off the mode that guards what a kernel allocates."""
-    ends, seeds = zip(*pairs)
+    ends, seeds = zip(*pairs, strict=True)
     engine: Any = torch.autograd.graph._engine_run_backward
     return tuple(engine(ends, seeds, False, False, tuple(leaves), True, accumulate_grad=False))
 
@@ -35,7 +35,9 @@ def gradients(
     with torch.enable_grad():
         outputs = call_as_planned(kernel, tensors, plan)
     pairs = [
-        (outputs[i], g) for i, g in zip(plan["followed"], incoming) if outputs[i].requires_grad
+        (outputs[i], g)
+        for i, g in zip(plan["followed"], incoming, strict=True)
+        if outputs[i].requires_grad
     ]
     if leaves and not pairs:
         raise Fault("wrong_type", "returned no result that autograd can follow")
@@ -44,13 +46,14 @@ def gradients(
     watched = [] if plan["overwrites"] else outputs + saved_by_functions(outputs)
     before = [bytes_of(each) for each in watched]
     found = run_autograd(pairs, list(leaves.values())) if leaves else ()
-    for tensor, bits in zip(watched, before):
+    for tensor, bits in zip(watched, before, strict=True):
         if not torch.equal(bytes_of(tensor), bits):
             shape = list(tensor.shape)
             raise Fault("input_modified", f"changed a saved tensor, of shape {shape}")
 
     by_input = {
-        i: torch.zeros_like(x) if g is None else g for (i, x), g in zip(leaves.items(), found)
+        i: torch.zeros_like(x) if g is None else g
+        for (i, x), g in zip(leaves.items(), found, strict=True)
     }
     # A gradient may be a view of the incoming one, which autograd copies before it adds to it.
     return [by_input[i].clone() if i in by_input else None for i in plan["returned"]]
