@@ -24,6 +24,17 @@ Value weighted_values(const SoftmaxParts& parts, const Value& values) {
   return with_scale(y, scale_of(normalised_first));
 }
 
+/// The scores' gradient times one of their operands, which a kernel skips where it is masked.
+Value scaled_product(const Value& g, const Value& operand, double scale) {
+  const Value columns = move_axis(may_be_skipped(operand), 2, 3);
+  const Value scaled_last = scale * intermediate(contract(g, columns));
+  const Numerics& numerics = g.numerics();
+  if (!numerics.stored_intermediates && numerics.matmul_inputs == MatmulInputs::exact) return scaled_last;
+  // What is rounded to a narrow type depends on which factor takes the scale.
+  return any_of(scaled_last, any_of(contract(intermediate(scale * g), columns),
+                                    contract(g, intermediate(scale * columns))));
+}
+
 }  // namespace
 
 Value attention_scores(const Value& q, const Value& k, double scale) {
@@ -31,6 +42,9 @@ Value attention_scores(const Value& q, const Value& k, double scale) {
   // The allowance is for scaling both operands by the root, and for folding in log2(e).
   const Value scores = any_of(scale * intermediate(contract(rows, k)),
                               contract(intermediate(allow(scale * rows, {.roundings = 4})), k));
+  with_gradient(scores, {rows, k}, [=](const Value& g, const Value&) {
+    return std::vector{scaled_product(g, k, scale), scaled_product(move_axis(g, 2, 3), rows, scale)};
+  });
   return reshape(intermediate(scores), q.shape().with(3, k.shape(2)));
 }
 
@@ -50,15 +64,18 @@ Attended attend(const Value& scores, const Value& v, MaskedRows masked_rows) {
   const Value has_no_key = select(parts.peak > -HUGE_VAL, 0, parts.peak < 0);
   const Value y = select(has_no_key, of_no_key, unless_overflow(weighted, unweighted));
   const auto probabilities = [=] {
-    return select(has_no_key, masked_rows == MaskedRows::zero ? 0.0 : unspecified(stack),
-                  parts.recomputed(stack));
+    const Value p = parts.recomputed(stack);
+    // A kernel that skips a masked key gives it no share of a row that is NaN.
+    const Value is_masked = select(stack > -HUGE_VAL, 0, stack < 0);
+    const Value kept = select(is_masked, any_of(0.0, p), p);
+    return masked_rows == MaskedRows::zero ? select(has_no_key, 0.0, kept) : kept;
   };
   with_gradient(y, {stack, v}, [=](const Value& g, const Value& stored) {
     const Value p = probabilities();
     const Value by_weight = intermediate(contract(g, values));
     // FlashAttention gets the same sum from the saved result.
     const Value level = any_of(sum(p * by_weight, {3}), sum(g * stored, {3}));
-    return std::vector{p * (by_weight - level), contract(move_axis(p, 2, 3), move_axis(g, 2, 3))};
+    return std::vector{p * (by_weight - level), contract(move_axis(p, 2, 3), move_axis(may_be_skipped(g), 2, 3))};
   });
 
   // The allowances are for kernels that work in base 2, and convert at the end.

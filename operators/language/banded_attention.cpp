@@ -110,7 +110,7 @@ Attended banded_attention(const Value& q, const Value& k, const Value& v, const 
   // -inf.
   const Value is_clear = select(has_key, 1, min(scores, {3}) > -HUGE_VAL);
   const auto or_nan = [](const Value& x, const Value& is_sure) {
-    return with_scale(any_of(x, select(is_sure, x, NAN)), scale_of(x));
+    return with_derivative(with_scale(any_of(x, select(is_sure, x, NAN)), scale_of(x)), x, [=] { return any_of(1.0, select(is_sure, 1.0, NAN)); });
   };
   const Value lse = or_nan(all.lse, reshape(is_clear, all.lse.shape()));
   return {or_nan(all.y, is_clear),

@@ -62,6 +62,23 @@ Scanned scan(const Value& exponent, const Value& input, int64_t later_terms) {
   return {unless_overflow(bounded, largest), sizes};
 }
 
+/// `scan`, whose backward pass is a scan from the last step to the first.
+Scanned scan_with_gradient(const Value& exponent, const Value& input, int64_t later_terms) {
+  const Scanned all = scan(exponent, input, later_terms);
+  const int64_t length = input.shape(-1);
+  with_gradient(all.states, {exponent, input}, [=](const Value& g, const Value&) {
+    const auto reversed = [=](const Value& x) { return slice(x, -1, {length - 1, length, -1}); };
+    const auto delayed = [](const Value& x) { return pad(x, -1, 1, -1, 0); };
+    const Value back = scan(delayed(reversed(exponent)), reversed(g), later_terms).states;
+    // The scan bounds every order of its own steps, so the maximum closes it as one factor.
+    const Value by_input = maximum(reversed(back), -HUGE_VAL);
+    // Mamba's kernel takes the decayed state as the new one less its input.
+    const Value decayed = any_of(exp(exponent) * delayed(all.states), all.states - input);
+    return std::vector{by_input * decayed, by_input};
+  });
+  return all;
+}
+
 /// The formula holds every state of every step, which can be far more than any operand does.
 void limit_states(Choices& choices, Binding& binding) {
   const auto size = [&](size_t input) { return binding.input_shape(input).product(); };
@@ -152,7 +169,7 @@ OPFUZZ_OPERATOR(
     Value input = intermediate(product(step, reshape(b, per_group), reshape(x, per_step)));
     // The initial state is the input of a step before the first.
     input = pad(input, -1, 1, 0, initial_state.present() ? reshape(initial_state, per_state) : 0);
-    const Scanned all = scan(pad(exponent, -1, 1, 0, 0), input, states);
+    const Scanned all = scan_with_gradient(pad(exponent, -1, 1, 0, 0), input, states);
     const auto steps_of = [&](const Value& h) { return slice(h, -1, {1, length, 1}); };
 
     const Value weights = reshape(c, per_group);

@@ -1,50 +1,25 @@
-#include "any_type.h"
-#include "naive_rows.h"
+#include "attention_queries.h"
 
 using namespace naive;
 
 namespace {
 
-/// One head of one query, and the keys of its sequence. Each index lacks its last axis.
-struct Query {
-  Index q;  ///< Into q and y.
-  Index lse;
-  Index slope;
-  int64_t place = 0;  ///< Among its sequence's `queries`.
-  int64_t queries = 0;
-  std::vector<Index> keys;  ///< Into k and v.
-};
-
-/// Turns scores into weights, and returns their logsumexp.
-template <class Real>
-Real to_weights(std::vector<Real>& scores) {
-  const auto [peak, total] = naive_rows::peak_and_total(scores);
-  for (Real& score : scores) score = peak == -INFINITY ? 0 : std::exp(score - peak) / total;
-  return peak == -INFINITY ? peak : peak + std::log(total);
-}
-
 /// The slopes are the last input.
 template <class Real>
 void attend_as(Tensors in, Tensors out, const Query& query, const auto& attrs) {
-  const int64_t diagonal =
-      query.place + (attrs.causal == "top_left" ? 0 : std::ssize(query.keys) - query.queries);
-  const int64_t left = attrs.window[0];
-  const int64_t right = attrs.causal == "none" ? attrs.window[1] : 0;
   const auto cap = static_cast<Real>(attrs.softcap);
   std::vector<Real> scores;
   std::vector<Index> seen;
-  for (int64_t key = 0; key < std::ssize(query.keys); ++key) {
-    if ((left >= 0 && key < diagonal - left) || (right >= 0 && key > diagonal + right)) continue;
+  query.each_seen(attrs, [&](const Index& key, int64_t distance) {
     Real score = 0;
     for (int64_t i = 0; i < in[0].shape(-1); ++i)
-      score += in[0].get<Real>(query.q + Index{i}) * in[1].get<Real>(query.keys[key] + Index{i});
+      score += in[0].get<Real>(query.q + Index{i}) * in[1].get<Real>(key + Index{i});
     score *= static_cast<Real>(attrs.scale);
     if (cap > 0) score = cap * std::tanh(score / cap);
     if (in.back().bytes.present())
-      score -= in.back().get<Real>(query.slope) * static_cast<Real>(std::abs(key - diagonal));
+      score -= in.back().get<Real>(query.slope) * static_cast<Real>(distance);
     scores.push_back(score);
-    seen.push_back(query.keys[key]);
-  }
+    seen.push_back(key); });
   const Real lse = to_weights(scores);
   if (out.size() > 1) out[1].set(query.lse, lse);
   for (int64_t i = 0; i < in[2].shape(-1); ++i) {
@@ -61,19 +36,15 @@ void attend(Tensors in, Tensors out, const Query& query, const auto& attrs) {
 
 }  // namespace
 
-NAIVE_KERNEL(flash_attention)(Tensors in, Tensors out, const auto& attrs) {
+void naive::each_flash_query(Tensors in, const QueryVisitor& visit) {
   const int64_t repeats = in[0].shape(1) / in[1].shape(1);
-  std::vector<AnyTensor> all = in;
-  if (in[3].bytes.present()) all[3] = in[3].broadcast_to(in[0].shape().range(0, 2));
-  for (const Index& row : indices(out[1].shape())) {
+  for (const Index& row : indices(in[0].shape().range(0, 3))) {
     Query query{row, row, row.range(0, 2), row[2], in[0].shape(2), {}};
     for (int64_t key = 0; key < in[1].shape(2); ++key)
       query.keys.push_back({row[0], row[1] / repeats, key});
-    attend(all, out, query, attrs);
-  }
-};
+    visit(query); } }
 
-NAIVE_KERNEL(varlen_attention)(Tensors in, Tensors out, const auto& attrs) {
+void naive::each_varlen_query(Tensors in, const QueryVisitor& visit) {
   const int64_t repeats = in[0].shape(1) / in[1].shape(1);
   for (const Index& at : indices({in[3].shape(0) - 1, in[0].shape(1)})) {
     const int64_t head = at[1];
@@ -84,12 +55,9 @@ NAIVE_KERNEL(varlen_attention)(Tensors in, Tensors out, const auto& attrs) {
     for (; query.place < query.queries; ++query.place) {
       query.q = {first + query.place, head};
       query.lse = {head, first + query.place};
-      attend(in, out, query, attrs);
-    }
-  }
-};
+      visit(query); } } }
 
-NAIVE_KERNEL(paged_attention)(Tensors in, Tensors out, const auto& attrs) {
+void naive::each_paged_query(Tensors in, const QueryVisitor& visit) {
   const int64_t repeats = in[0].shape(2) / in[1].shape(2);
   const int64_t page_size = in[1].shape(1);
   for (const Index& row : indices(in[0].shape().range(0, 3))) {
@@ -98,8 +66,20 @@ NAIVE_KERNEL(paged_attention)(Tensors in, Tensors out, const auto& attrs) {
       query.keys.push_back(
           {in[3].get<int64_t>({row[0], key / page_size}), key % page_size, row[2] / repeats});
     }
-    attend(in, out, query, attrs);
-  }
+    visit(query); } }
+
+NAIVE_KERNEL(flash_attention)(Tensors in, Tensors out, const auto& attrs) {
+  std::vector<AnyTensor> all = in;
+  if (in[3].bytes.present()) all[3] = in[3].broadcast_to(in[0].shape().range(0, 2));
+  each_flash_query(in, [&](const Query& query) { attend(all, out, query, attrs); });
+};
+
+NAIVE_KERNEL(varlen_attention)(Tensors in, Tensors out, const auto& attrs) {
+  each_varlen_query(in, [&](const Query& query) { attend(in, out, query, attrs); });
+};
+
+NAIVE_KERNEL(paged_attention)(Tensors in, Tensors out, const auto& attrs) {
+  each_paged_query(in, [&](const Query& query) { attend(in, out, query, attrs); });
 };
 
 NAIVE_KERNEL(merge_attention_states)(Tensors in, Tensors out) {
