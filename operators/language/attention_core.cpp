@@ -29,7 +29,8 @@ Value scaled_product(const Value& g, const Value& operand, double scale) {
   const Value columns = move_axis(may_be_skipped(operand), 2, 3);
   const Value scaled_last = scale * intermediate(contract(g, columns));
   const Numerics& numerics = g.numerics();
-  if (!numerics.stored_intermediates && numerics.matmul_inputs == MatmulInputs::exact) return scaled_last;
+  if (!numerics.stored_intermediates && numerics.matmul_inputs == MatmulInputs::exact)
+    return scaled_last;
   // What is rounded to a narrow type depends on which factor takes the scale.
   return any_of(scaled_last, any_of(contract(intermediate(scale * g), columns),
                                     contract(g, intermediate(scale * columns))));
@@ -43,7 +44,8 @@ Value attention_scores(const Value& q, const Value& k, double scale) {
   const Value scores = any_of(scale * intermediate(contract(rows, k)),
                               contract(intermediate(allow(scale * rows, {.roundings = 4})), k));
   with_gradient(scores, {rows, k}, [=](const Value& g, const Value&) {
-    return std::vector{scaled_product(g, k, scale), scaled_product(move_axis(g, 2, 3), rows, scale)};
+    return std::vector{scaled_product(g, k, scale),
+                       scaled_product(move_axis(g, 2, 3), rows, scale)};
   });
   return reshape(intermediate(scores), q.shape().with(3, k.shape(2)));
 }
@@ -75,7 +77,8 @@ Attended attend(const Value& scores, const Value& v, MaskedRows masked_rows) {
     const Value by_weight = intermediate(contract(g, values));
     // FlashAttention gets the same sum from the saved result.
     const Value level = any_of(sum(p * by_weight, {3}), sum(g * stored, {3}));
-    return std::vector{p * (by_weight - level), contract(move_axis(p, 2, 3), move_axis(may_be_skipped(g), 2, 3))};
+    return std::vector{p * (by_weight - level),
+                       contract(move_axis(p, 2, 3), move_axis(may_be_skipped(g), 2, 3))};
   });
 
   // The allowances are for kernels that work in base 2, and convert at the end.

@@ -87,9 +87,8 @@ Value Band::table(const Value& scores, DType dtype, int64_t (*rule)(const Band&,
 
 Value Band::masked(const Value& scores) const {
   const bool sees_all = causal == "none" && window[0] < 0 && window[1] < 0;
-  return cut_to(
-      keys, sees_all ? scores : masked_scores(scores, table(scores, DType::boolean, is_visible)), 3,
-      -HUGE_VAL);
+  const Value seen = sees_all ? scores : masked_scores(scores, table(scores, DType::boolean, is_visible));
+  return cut_to(queries, cut_to(keys, seen, 3, -HUGE_VAL), 2, -HUGE_VAL);
 }
 
 Value Band::used(const Value& cache) const { return cut_to(keys, cache, 2, 0); }
@@ -110,7 +109,8 @@ Attended banded_attention(const Value& q, const Value& k, const Value& v, const 
   // -inf.
   const Value is_clear = select(has_key, 1, min(scores, {3}) > -HUGE_VAL);
   const auto or_nan = [](const Value& x, const Value& is_sure) {
-    return with_derivative(with_scale(any_of(x, select(is_sure, x, NAN)), scale_of(x)), x, [=] { return any_of(1.0, select(is_sure, 1.0, NAN)); });
+    return with_derivative(with_scale(any_of(x, select(is_sure, x, NAN)), scale_of(x)), x,
+                           [=] { return any_of(1.0, select(is_sure, 1.0, NAN)); });
   };
   const Value lse = or_nan(all.lse, reshape(is_clear, all.lse.shape()));
   return {or_nan(all.y, is_clear),

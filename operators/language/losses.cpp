@@ -82,11 +82,13 @@ class Targets {
     return reshape(take(reshape(x, {x.size()}), 0, size(), place, 0), rows_);
   }
 
-  /// Logits, with zeros in the ignored rows. A kernel skips those, or multiplies their softmax by 0.
+  /// Logits, with zeros in the ignored rows. A kernel skips those, or multiplies their softmax by
+  /// 0.
   Value counted(const Value& x) const {
-    return with_gradient(select(counts_, x, 0), {x}, [x, counts = counts_](const Value& g, const Value&) {
-      return std::vector{select(counts, g, any_of(0.0, g + 0.0 * max(x, {1})))};
-    });
+    return with_gradient(
+        select(counts_, x, 0), {x}, [x, counts = counts_](const Value& g, const Value&) {
+          return std::vector{select(counts, g, any_of(0.0, g + 0.0 * max(x, {1})))};
+        });
   }
 
   Value weighted(const Value& x) const { return weights_.present() ? x * weights_ : x; }
@@ -99,7 +101,11 @@ class Targets {
     const Value largest = reshape(max(abs(scale_of(kept)), axes), {});
     if (reduction == "sum") return with_scale(divided_sum(intermediate(kept), {}), largest);
     const Value count = intermediate(sum(weights_.present() ? weights_ : counts_, axes));
-    const Value y = divided_sum(intermediate(kept), count);
+    const Value terms = intermediate(kept);
+    const Value y = with_gradient(divided_sum(terms, count), {terms, count}, [=](const Value& g, const Value& mean) {
+      const Value share = intermediate(g / count);
+      return std::vector{broadcast_to(share, terms.shape()), -share * mean};
+    });
     const bool is_zero =
         losses.numerics().follows(kZeroEmptyMean) && std::ranges::count(classes_, -1) == size();
     return is_zero ? divided_sum(kept, {}) : with_scale(y, largest / reshape(count, {}));
@@ -135,9 +141,12 @@ OPFUZZ_OPERATOR(cross_entropy,
                 (Real, label_smoothing, real({0, 0, 0, 0, 0.125F, 0.1F}, 0.01F, 0.9F))) {
   op.summary = "nll_loss of log_softmax(x), with a share of each target spread over all classes";
   describe_classification(op);
-  op.formula([](const Value& logits, const Value& target, const Value& weight, const auto& attrs) { const double share = attrs.label_smoothing;
+  op.formula([](const Value& logits, const Value& target, const Value& weight, const auto& attrs) {
+    const double share = attrs.label_smoothing;
     require(share >= 0 && share <= 1, "label_smoothing must be from 0 to 1");
-    const Targets targets(logits, target, weight, attrs.ignore_index); const Value x = targets.counted(logits); const SoftmaxParts parts(x, {1});
+    const Targets targets(logits, target, weight, attrs.ignore_index);
+    const Value x = targets.counted(logits);
+    const SoftmaxParts parts(x, {1});
     // The peak cancels, so it has no gradient, and all of the softmax goes to the logarithm.
     const Value peak = detached(parts.peak);
     const Value log_total = with_gradient(

@@ -80,7 +80,8 @@ NAIVE_KERNEL(attention_backward)(Tensors in, Tensors out, const auto& attrs) {
   backward(in, out, [&]<class R>(Backward<R>& pass) {
     Products<R> products(in, attrs.scale);
     for (const Index& row : indices(in[q].shape().range(0, 3))) {
-      int64_t end = has(key_lengths) ? in[key_lengths].get<int64_t>({row[0]}) : in[k].shape(2);
+      int64_t end =
+          has(key_lengths) ? in[key_lengths].template get<int64_t>({row[0]}) : in[k].shape(2);
       if (attrs.causal == "top_left") end = std::min(end, row[2] + 1);
       if (attrs.causal == "bottom_right") end += row[2] + 1 - in[q].shape(2);
       std::vector<Index> keys;
@@ -145,7 +146,7 @@ void of_banded(Tensors in, Tensors out, const auto& attrs, decltype(each_flash_q
         level = products.level(query.q, keys, weights);
       } else {
         const R lse = pass.input(slopes + 2, query.lse);
-        for (R& weight : weights) weight = std::exp(weight - lse);
+        for (R& weight : weights) weight = lse == -INFINITY ? 0 : std::exp(weight - lse);
         level = dot(products.incoming[query.q], y[query.q]);
       }
       for (size_t i = 0; i < keys.size(); ++i) {

@@ -202,14 +202,18 @@ template <class R>
 void scan_back(Backward<R>& pass, Tensors in, const Index& row, bool has_softplus) {
   enum Input : uint8_t { x, delta, a, b, c, d, z, delta_bias, initial, y, last, grad_y, grad_last };
   const auto has = [&](Input input) { return in[input].bytes.present(); };
-  const auto get = [&](Input input, const Index& at) { return has(input) ? pass.input(input, at) : 0; };
+  const auto get = [&](Input input, const Index& at) {
+    return has(input) ? pass.input(input, at) : 0;
+  };
   const auto add = [&](Input input, const Index& at, R term) {
     if (has(input)) pass.add(input, at, term);
   };
   const int64_t group = row[1] / (in[x].shape(1) / in[b].shape(1));
   const int64_t states = in[a].shape(1);
   const auto raw_step = [&](const Index& at) { return get(delta, at) + get(delta_bias, {row[1]}); };
-  const auto step_of = [&](R raw) { return has_softplus && raw < 40 ? std::log1p(std::exp(raw)) : raw; };
+  const auto step_of = [&](R raw) {
+    return has_softplus && raw < 40 ? std::log1p(std::exp(raw)) : raw;
+  };
   std::vector<R> h;
   std::vector<R> by_state;
   for (int64_t n = 0; n < states; ++n) {

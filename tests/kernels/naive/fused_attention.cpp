@@ -19,7 +19,8 @@ void attend_as(Tensors in, Tensors out, const Query& query, const auto& attrs) {
     if (in.back().bytes.present())
       score -= in.back().get<Real>(query.slope) * static_cast<Real>(distance);
     scores.push_back(score);
-    seen.push_back(key); });
+    seen.push_back(key);
+  });
   const Real lse = to_weights(scores);
   if (out.size() > 1) out[1].set(query.lse, lse);
   for (int64_t i = 0; i < in[2].shape(-1); ++i) {
@@ -42,7 +43,9 @@ void naive::each_flash_query(Tensors in, const QueryVisitor& visit) {
     Query query{row, row, row.range(0, 2), row[2], in[0].shape(2), {}};
     for (int64_t key = 0; key < in[1].shape(2); ++key)
       query.keys.push_back({row[0], row[1] / repeats, key});
-    visit(query); } }
+    visit(query);
+  }
+}
 
 void naive::each_varlen_query(Tensors in, const QueryVisitor& visit) {
   const int64_t repeats = in[0].shape(1) / in[1].shape(1);
@@ -55,7 +58,10 @@ void naive::each_varlen_query(Tensors in, const QueryVisitor& visit) {
     for (; query.place < query.queries; ++query.place) {
       query.q = {first + query.place, head};
       query.lse = {head, first + query.place};
-      visit(query); } } }
+      visit(query);
+    }
+  }
+}
 
 void naive::each_paged_query(Tensors in, const QueryVisitor& visit) {
   const int64_t repeats = in[0].shape(2) / in[1].shape(2);
@@ -66,7 +72,9 @@ void naive::each_paged_query(Tensors in, const QueryVisitor& visit) {
       query.keys.push_back(
           {in[3].get<int64_t>({row[0], key / page_size}), key % page_size, row[2] / repeats});
     }
-    visit(query); } }
+    visit(query);
+  }
+}
 
 NAIVE_KERNEL(flash_attention)(Tensors in, Tensors out, const auto& attrs) {
   std::vector<AnyTensor> all = in;
