@@ -133,4 +133,13 @@ ggml_tensor* clamped(const Graph& g, ggml_tensor* x) {
   return ggml_cont(g, ggml_clamp(g, x, real(g, "min"), real(g, "max")));
 }
 
+ggml_tensor* rotated(const Graph& g, ggml_tensor* x, decltype(&ggml_rope_ext) turn) {
+  const int mode = g.call.integer("interleaved") != 0 ? GGML_ROPE_TYPE_NORMAL : GGML_ROPE_TYPE_NEOX;
+  // ggml has the heads inside the positions.
+  ggml_tensor* y =
+      turn(g, ggml_permute(g, x, 0, 2, 1, 3), g.input(1), nullptr,
+           2 * static_cast<int>(g.call.integer("pairs")), mode, 0, real(g, "base"), 1, 0, 1, 0, 0);
+  return ggml_cont(g, ggml_permute(g, y, 0, 2, 1, 3));
+}
+
 }  // namespace backend

@@ -56,5 +56,7 @@ Kernel kernel(const std::string& name, const std::string& dtypes, const std::str
 ggml_tensor* cast(const Graph& g);
 /// x between the attributes `min` and `max`. ggml_clamp works in place, so x is overwritten.
 ggml_tensor* clamped(const Graph& g, ggml_tensor* x);
+/// x, turned one way or the other by the positions and attributes of rope_at.
+ggml_tensor* rotated(const Graph& g, ggml_tensor* x, decltype(&ggml_rope_ext) turn);
 
 }  // namespace backend

@@ -1,3 +1,4 @@
+#include "backward.h"
 #include "blocks.h"
 #include "graph.h"
 #include "language.h"
@@ -97,14 +98,7 @@ ggml_tensor* attention(const Graph& g) {
   return ggml_cont(g, ggml_permute(g, y, 0, 2, 1, 3));
 }
 
-/// ggml has the heads inside the positions.
-ggml_tensor* rope(const Graph& g) {
-  const int mode = g.call.integer("interleaved") != 0 ? GGML_ROPE_TYPE_NORMAL : GGML_ROPE_TYPE_NEOX;
-  ggml_tensor* y = ggml_rope_ext(g, ggml_permute(g, g.input(0), 0, 2, 1, 3), g.input(1), nullptr,
-                                 2 * static_cast<int>(g.call.integer("pairs")), mode, 0,
-                                 real(g, "base"), 1, 0, 1, 0, 0);
-  return ggml_cont(g, ggml_permute(g, y, 0, 2, 1, 3));
-}
+ggml_tensor* rope(const Graph& g) { return rotated(g, g.input(), ggml_rope_ext); }
 
 std::vector<Kernel> float_kernels() {
   const std::string exact = "attributes.approximate = ['none']";
@@ -171,6 +165,7 @@ Plugin describe_plugin() {
   std::vector<Kernel> kernels = float_kernels();
   std::ranges::move(block_kernels(), std::back_inserter(kernels));
   std::ranges::move(language_kernels(), std::back_inserter(kernels));
+  std::ranges::move(backward_kernels(), std::back_inserter(kernels));
   return {"ggml", kNumerics, kernels};
 }
 

@@ -10,14 +10,15 @@ from torch_common import FLOATS, NUMBERS, kernel
 Pair = tuple[Tensor, Tensor]
 
 
-@kernel("nll_loss", dtypes=FLOATS)
+# PyTorch refuses a gradient for the weights of the classes.
+@kernel("nll_loss", dtypes=FLOATS, grad=["x"])
 def nll_loss(
     x: Tensor, target: Tensor, weight: Tensor | None, reduction: str, ignore_index: int
 ) -> Tensor:
     return F.nll_loss(x, target, weight, ignore_index=ignore_index, reduction=reduction)
 
 
-@kernel("cross_entropy", dtypes=FLOATS)
+@kernel("cross_entropy", dtypes=FLOATS, grad=["x"])
 def cross_entropy(
     x: Tensor,
     target: Tensor,

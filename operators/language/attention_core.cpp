@@ -70,7 +70,8 @@ Attended attend(const Value& scores, const Value& v, MaskedRows masked_rows) {
     // A kernel that skips a masked key gives it no share of a row that is NaN.
     const Value is_masked = select(stack > -HUGE_VAL, 0, stack < 0);
     const Value kept = select(is_masked, any_of(0.0, p), p);
-    return masked_rows == MaskedRows::zero ? select(has_no_key, 0.0, kept) : kept;
+    // Their forms are all stated, so `abs` closes them as one factor of the backward pass.
+    return abs(masked_rows == MaskedRows::zero ? select(has_no_key, 0.0, kept) : kept);
   };
   with_gradient(y, {stack, v}, [=](const Value& g, const Value& stored) {
     const Value p = probabilities();

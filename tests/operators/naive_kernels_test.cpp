@@ -48,7 +48,10 @@ bool is_wide(const Target& target) {
 /// The error to inject, in ULP of the output. Narrow outputs hide the roundings of f32.
 double small_error(const Target& target) {
   // A backward pass may start from a stored result, and is multiplied out in any way.
-  if (target.op->forward != nullptr) return is_wide(target) ? 1024 : 4;
+  if (target.op->forward != nullptr) {
+    return static_cast<double>(is_wide(target) ? sensitivity(target.op->name, "ulp", 1024)
+                                               : sensitivity(target.op->name, "narrow_ulp", 4));
+  }
   if (!is_wide(target)) return 1;
   return has_quantized_weights(target)
              ? 4096
@@ -141,8 +144,10 @@ void check_kernel(const Target& target) {
     printf("SHOW %s %s b%.1f i%d c%d\n", target.op->name.c_str(), target.type_label().c_str(),
            100.0 * total.bounded / total.elements, injected, 100 * caught / std::max(injected, 1));
   const bool is_small_sample = cases < kCases / 2;
-  EXPECT_GE(total.bounded,
-            (may_not_fit || is_small_sample ? 0.8 : 0.9) * static_cast<double>(total.elements));
+  const int64_t least_bounded =
+      sensitivity(target.op->name, is_wide(target) ? "wide_bounded" : "narrow_bounded",
+                  may_not_fit || is_small_sample ? 80 : 90);
+  EXPECT_GE(total.bounded * 100, least_bounded * total.elements);
   EXPECT_GE(injected, cases / (is_gradient ? 8 : 4));
   EXPECT_GE(caught, injected * least_percent_caught(target) / 100) << "of " << injected;
 }
