@@ -3,6 +3,8 @@
 
 #include "backward.h"
 
+#include <algorithm>
+
 #include "graph.h"
 #include "scratch.h"
 
@@ -75,10 +77,10 @@ std::vector<Kernel> backward_kernels() {
       kernel("rope_at_backward", "f32 f16", "dims.width.multiple_of = 2", rope, "dense"),
       kernel("tile_backward", "f32", "attributes.repeats.min = 1", tile),
       staged_kernel("gather_backward", "f32", R"(attributes.axis = [0]
-inputs = { x = { min_rank = 2, max_rank = 2 }, indices = { min_rank = 1, max_rank = 1 } })",
+inputs = { x.rank = 2, indices.rank = 1 })",
                     gather, "dense"),
       staged_kernel("cross_entropy_backward", "f32", R"(attributes.reduction = ["mean"]
-inputs = { x.max_rank = 2, weight.present = false })",
+inputs = { x.rank = 2, weight.present = false })",
                     cross_entropy, "dense"),
   };
 }

@@ -38,14 +38,20 @@ def attend(
     softcap: float,
 ) -> Pair:
     """On operands that end in heads, places and a row."""
-    k, v = (each.repeat_interleave(q.shape[-3] // k.shape[-3], -3) for each in (k, v))
-    scores = widened(q) @ widened(k).mT * scale
+    k, v = (widened(each).repeat_interleave(q.shape[-3] // k.shape[-3], -3) for each in (k, v))
+    scores = widened(q) @ k.mT * scale
     if softcap > 0:
         scores = softcap * torch.tanh(scores / softcap)
     ahead, is_seen = band(q.shape[-2], k.shape[-2], causal, window)
     if slopes is not None:
         scores = scores - slopes.to(scores.dtype)[..., None, None] * ahead.abs()
-    return weighted(scores.where(is_seen, -math.inf), v)
+    y, lse = weighted(scores.where(is_seen, -math.inf), v)
+    return y.to(q.dtype), lse
+
+
+def widened_once(slopes: Tensor | None, q: Tensor) -> Tensor | None:
+    """Autograd adds up the gradients of a tensor's uses in that tensor's type."""
+    return None if slopes is None else slopes.to(widened(q).dtype)
 
 
 # PyTorch has none of these on the CPU, so they are written in its primitives.
@@ -97,6 +103,7 @@ def varlen_attention(
     def sequences(x: Tensor, offsets: Tensor) -> list[Tensor]:
         return [x[a:b].transpose(0, 1) for a, b in itertools.pairwise(offsets.tolist())]
 
+    slopes = widened_once(slopes, q)
     parts = sequences(q, query_offsets), sequences(k, key_offsets), sequences(v, key_offsets)
     results = [
         attend(qs, ks, vs, slopes, scale, causal, window, softcap)
@@ -119,9 +126,10 @@ def paged_attention(
     window: Ints,
     softcap: float,
 ) -> Tensor:
+    slopes, caches = widened_once(slopes, q), (widened(k_cache), widened(v_cache))
     results = []
     for queries, pages, length in zip(q, block_table, key_lengths, strict=True):
-        k, v = (each[pages].flatten(0, 1)[:length].transpose(0, 1) for each in (k_cache, v_cache))
+        k, v = (each[pages].flatten(0, 1)[:length].transpose(0, 1) for each in caches)
         y, _ = attend(queries.transpose(0, 1), k, v, slopes, scale, causal, window, softcap)
         results.append(y.transpose(0, 1))
     return torch.stack(results)

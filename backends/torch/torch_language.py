@@ -56,6 +56,20 @@ def gelu_and_mul(x: Tensor, approximate: str) -> Tensor:
     return F.gelu(gate, approximate=approximate) * up
 
 
+# PyTorch has no such operator. Each of these steps rounds to the tensors' type.
+@kernel(
+    "rope",
+    dtypes=FLOATS,
+    attributes={"interleaved": [False]},
+    numerics={"f16": {"compute": "f16"}, "bf16": {"compute": "bf16"}},
+)
+def rope(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    pairs = cos.shape[-1]
+    a, b, rest = x.tensor_split([pairs, 2 * pairs], -1)
+    cos, sin = cos.unsqueeze(-3), sin.unsqueeze(-3)
+    return torch.cat([a * cos - b * sin, b * cos + a * sin, rest], -1)
+
+
 @kernel("topk", dtypes=NUMBERS)
 def topk(x: Tensor, k: int, largest: bool, sorted: bool) -> Pair:
     values, indices = x.topk(k, largest=largest, sorted=sorted)

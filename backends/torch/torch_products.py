@@ -125,6 +125,12 @@ def biased_attention(q: Tensor, k: Tensor, v: Tensor, bias: Tensor, scale: float
     return F.scaled_dot_product_attention(q, k, v, bias, scale=scale, enable_gqa=True)
 
 
-@kernel("attention", dtypes=["f32"], attributes=NOT_CAUSAL, inputs={"mask": {"present": True}})
+@kernel(
+    "attention",
+    dtypes=["f32"],
+    attributes=NOT_CAUSAL,
+    inputs={"mask": {"present": True}},
+    grad=False,
+)
 def low_rank_mask_attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, scale: float) -> Tensor:
     return F.scaled_dot_product_attention(q, k, v, mask, scale=scale, enable_gqa=True)

@@ -5,21 +5,6 @@
 
 #include "operators/language/banded_attention.h"
 
-namespace opfuzz {
-namespace {
-
-/// x, whose backward pass may take each row's weights from a logsumexp that was stored as f32.
-Value weighed_by_stored(const Value& x, const Value& lse) {
-  if (x.result_dtype() != DType::f64) return x;
-  return with_derivative(reshape(x, x.shape()), x, [=] {
-    const Value row = reshape(select(lse > -HUGE_VAL, lse, 0), x.shape().with(-1, 1));
-    return exp(row - stored_as(DType::f32, row));
-  });
-}
-
-}  // namespace
-}  // namespace opfuzz
-
 OPFUZZ_OPERATOR(
     attention,
     "q[batch, kv_heads*repeats, queries, depth], k[batch, kv_heads, keys, depth], "
@@ -132,8 +117,7 @@ OPFUZZ_OPERATOR(merge_attention_states,
     const Value values =
         reshape(move_axis(part_y, 0, 2), {rows.product(), 1, parts, part_y.shape(3)});
     const auto [y, lse] = attend(allow(scores, {.roundings = 2}), values, MaskedRows::zero);
-    return std::array{reshape(weighed_by_stored(y, lse), part_y.shape().without(0)),
-                      reshape(weighed_by_stored(lse, lse), rows)};
+    return std::array{reshape(y, part_y.shape().without(0)), reshape(lse, rows)};
   });
   op.adjust_values = [](Choices& choices, Call& call) {
     // A part that had no key.

@@ -55,12 +55,17 @@ OPFUZZ_OPERATOR(paged_attention,
     const int64_t batch = q.shape(0);
     const int64_t keys = block_table.shape(1) * k_cache.shape(1);
     const Integers pages = integers_of(block_table, 0);
-    const auto gathered = [&](const Value& cache) {
-      const Value listed = take(cache, 0, std::ssize(pages), [&](int64_t i) { return pages[i]; });
-      return swap_heads(reshape(listed, {batch, keys, cache.shape(2), cache.shape(3)}));
-    };
     const Band band{Integers(batch, q.shape(1)), lengths_of(key_lengths, batch, keys), attrs.causal,
                     attrs.window};
+    // The page that pads the table is left out, or its gradient would be a long sum of zeros.
+    const auto used_page = [&](int64_t i) {
+      const int64_t blocks = block_table.shape(1);
+      return i % blocks * k_cache.shape(1) < band.keys[i / blocks] ? pages[i] : -1;
+    };
+    const auto gathered = [&](const Value& cache) {
+      const Value listed = take(cache, 0, std::ssize(pages), used_page, 0);
+      return swap_heads(reshape(listed, {batch, keys, cache.shape(2), cache.shape(3)}));
+    };
     for (const int64_t page : pages)
       require(page >= 0 && page < k_cache.shape(0), "a page is out of range");
     return swap_heads(banded_attention(swap_heads(q), gathered(k_cache), gathered(v_cache), slopes,

@@ -32,6 +32,15 @@ Value recurrence(const Value& decay, const Value& input) {
   return slice(reshape(paired, rows + Shape{2 * rest}), -1, {0, length, 1});
 }
 
+/// Zero, give or take what a chunked kernel loses by a difference of running sums of `sizes`.
+Value cancelled_sums(const Value& sizes) {
+  constexpr double kLongestChunk = 256;
+  constexpr int64_t kRoundingsOfPrefix = 8;
+  const Value prefix = allow(minimum(cumsum(sizes, -1), kLongestChunk * max(sizes, {-1})),
+            {.roundings = kRoundingsOfPrefix});
+  return prefix - prefix;
+}
+
 struct Scanned {
   Value states;
   Value sizes;  ///< The same, of the inputs' magnitudes.
@@ -40,14 +49,10 @@ struct Scanned {
 /// The recurrence with decay = exp(exponent), in any order of scanning. `later_terms` is the length
 /// of a sum over the states, which a chunked kernel takes first.
 Scanned scan(const Value& exponent, const Value& input, int64_t later_terms) {
-  constexpr double kLongestChunk = 256;
-  constexpr int64_t kRoundingsOfPrefix = 8;
+  
   const Value states = recurrence(exp(exponent), input);
   // A chunked kernel takes exponents as differences of running sums, which cancel.
-  const Value prefix =
-      allow(minimum(cumsum(abs(exponent), -1), kLongestChunk * max(abs(exponent), {-1})),
-            {.roundings = kRoundingsOfPrefix});
-  const Value decay = allow(exp(exponent + (prefix - prefix)), {.roundings = 1});
+  const Value decay = allow(exp(exponent + cancelled_sums(abs(exponent))), {.roundings = 1});
   // In some order, a term goes through an addition for each of the others.
   const Value additions = tabulate(input.formula(), DType::i32, {input.shape(-1)},
                                    [&](int64_t t) { return t + later_terms; });
@@ -69,12 +74,15 @@ Scanned scan_with_gradient(const Value& exponent, const Value& input, int64_t la
   with_gradient(all.states, {exponent, input}, [=](const Value& g, const Value&) {
     const auto reversed = [=](const Value& x) { return slice(x, -1, {length - 1, length, -1}); };
     const auto delayed = [](const Value& x) { return pad(x, -1, 1, -1, 0); };
-    const Value back = scan(delayed(reversed(exponent)), reversed(g), later_terms).states;
-    // The scan bounds every order of its own steps, so the maximum closes it as one factor.
-    const Value by_input = maximum(reversed(back), -HUGE_VAL);
+    const Scanned back = scan(delayed(reversed(exponent)), reversed(g), later_terms);
+    // A scan bounds every order of its own steps, so it is closed as one factor of the backward pass.
+    const auto closed = [](const Value& x) { return maximum(x, -HUGE_VAL); };
+    const Value by_input = closed(reversed(back.states));
     // Mamba's kernel takes the decayed state as the new one less its input.
     const Value decayed = any_of(exp(exponent) * delayed(all.states), all.states - input);
-    return std::vector{by_input * decayed, by_input};
+    // In a chunked kernel, each later step adds a term to this gradient and takes it off again.
+    const Value lost = reversed(cancelled_sums(back.sizes * reversed(all.sizes)));
+    return std::vector{by_input * decayed + closed(any_of(0.0, lost)), by_input};
   });
   return all;
 }

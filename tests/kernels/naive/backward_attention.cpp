@@ -23,9 +23,14 @@ class Rows {
     R* sum = gradients_.data() + start_of(row);
     for (const R term : terms) *sum++ += factor * term;
   }
-  void hand_to(Backward<R>& pass, size_t output, R factor) const {
-    size_t next = 0;
-    for (const Index& i : indices(shape_)) pass.add(output, i, gradients_[next++] * factor);
+  /// Hands on what a row's gradient has gathered, through `convert`, and starts it again.
+  void hand_to(Backward<R>& pass, size_t output, const Index& row, const auto& convert) {
+    for (int64_t i = 0; i < shape_[-1]; ++i)
+      pass.add(output, row + Index{i}, convert(std::exchange(gradients_[start_of(row) + i], 0)));
+  }
+  void hand_to(Backward<R>& pass, size_t output, R factor) {
+    for (const Index& row : indices(shape_.without(shape_.rank() - 1)))
+      hand_to(pass, output, row, [&](R sum) { return sum * factor; });
   }
 
  private:
@@ -61,7 +66,7 @@ struct Products {
     k.add(key, by_score, q[query]);
     v.add(key, weight, incoming[query]);
   }
-  void hand_to(Backward<R>& pass) const {
+  void hand_to(Backward<R>& pass) {
     q.hand_to(pass, 0, scale);
     k.hand_to(pass, 1, scale);
     v.hand_to(pass, 2, 1);
@@ -108,11 +113,11 @@ NAIVE_KERNEL(attention_backward)(Tensors in, Tensors out, const auto& attrs) {
 enum class Style : uint8_t {
   from_inputs,
   from_saved,    ///< From the logsumexp and the result.
-  tensor_cores,  ///< The same, and the products take their operands in the tensors' type.
+  tensor_cores,  ///< The same, with the tensors' type for operands and for each head's sums.
 };
 
 template <class R>
-R as_operand(R x, DType dtype, Style style) {
+R narrowed(R x, DType dtype, Style style) {
   if (style != Style::tensor_cores || size_of(dtype) >= 4) return x;
   return dtype == DType::f16 ? static_cast<R>(static_cast<f16>(x))
                              : static_cast<R>(static_cast<bf16>(x));
@@ -126,6 +131,7 @@ void of_banded(Tensors in, Tensors out, const auto& attrs, decltype(each_flash_q
     Products<R> products(in, attrs.scale);
     const Rows<R> y(in[slopes + 1]);
     const auto cap = static_cast<R>(attrs.softcap);
+    const auto narrow = [&](R x) { return narrowed(x, in[0].dtype, style); };
     each_query(in, [&](const Query& query) {
       const R slope = has_slopes ? pass.input(slopes, query.slope) : 0;
       std::vector<Index> keys;
@@ -151,9 +157,13 @@ void of_banded(Tensors in, Tensors out, const auto& attrs, decltype(each_flash_q
       }
       for (size_t i = 0; i < keys.size(); ++i) {
         const R by_score = weights[i] * (products.by_weight(query.q, keys[i]) - level);
-        products.add(query.q, keys[i], as_operand(weights[i], in[0].dtype, style),
-                     as_operand(by_score * cap_slopes[i], in[0].dtype, style));
+        products.add(query.q, keys[i], narrow(weights[i]), narrow(by_score * cap_slopes[i]));
         if (has_slopes) pass.add(3, query.slope, -by_score * distances[i]);
+      }
+      if (style != Style::tensor_cores || query.place + 1 < query.queries) return;
+      for (const Index& key : query.keys) {
+        products.k.hand_to(pass, 1, key, [&](R sum) { return narrow(sum * products.scale); });
+        products.v.hand_to(pass, 2, key, narrow);
       }
     });
     products.hand_to(pass);
@@ -180,14 +190,18 @@ NAIVE_KERNEL(merge_attention_states_backward)(Tensors in, Tensors out) {
     const Rows<R> parts(in[part_y]);
     const Rows<R> merged(in[y]);
     const Rows<R> incoming(in[grad_y]);
-    for (const Index& part : indices(in[part_lse].shape())) {
-      const Index row = part.without(0);
-      const R total = pass.input(lse, row);
-      const R weight = total == -INFINITY ? 0 : std::exp(pass.input(part_lse, part) - total);
-      for (int64_t i = 0; i < in[y].shape(2); ++i)
-        pass.add(0, part + Index{i}, weight * incoming[row][i]);
-      const R gain = dot(incoming[row], parts[part]) - dot(incoming[row], merged[row]);
-      pass.add(1, part, weight * (gain + pass.input(grad_lse, row)));
+    for (const Index& row : indices(in[lse].shape())) {
+      std::vector<R> weights;
+      for (int64_t part = 0; part < in[part_y].shape(0); ++part)
+        weights.push_back(pass.input(part_lse, Index{part} + row));
+      to_weights(weights);
+      const R level = dot(incoming[row], merged[row]) - pass.input(grad_lse, row);
+      for (int64_t part = 0; part < std::ssize(weights); ++part) {
+        const Index at = Index{part} + row;
+        for (int64_t i = 0; i < in[y].shape(2); ++i)
+          pass.add(0, at + Index{i}, weights[part] * incoming[row][i]);
+        pass.add(1, at, weights[part] * (dot(incoming[row], parts[at]) - level));
+      }
     }
   });
 };
