@@ -28,19 +28,23 @@ bool has_narrow_steps(const Numerics& numerics) {
   return numerics.stored_intermediates || numerics.matmul_inputs != MatmulInputs::exact;
 }
 
-/// The gradient of keys or values: `product(by_score, by_query)` over the stacked queries of `heads`.
-Value over_queries(const Value& by_score, const Value& by_query, int64_t heads, const auto& product) {
+/// The gradient of keys or values: `product(by_score, by_query)` over the stacked queries of
+/// `heads`.
+Value over_queries(const Value& by_score, const Value& by_query, int64_t heads,
+                   const auto& product) {
   const int64_t shared = by_score.shape(1);
   if (heads <= shared || !has_narrow_steps(by_score.numerics()))
     return product(move_axis(by_score, 2, 3), by_query);
-  // FlashAttention stores a gradient for each query head, and then sums those that share their keys.
+  // FlashAttention stores a gradient for each query head, and then sums those that share their
+  // keys.
   const int64_t repeats = heads / shared;
   const auto apart = [&](const Value& x) {
     return reshape(x, x.shape().with(1, heads).with(2, x.shape(2) / repeats));
   };
   const Value each = product(move_axis(apart(by_score), 2, 3), apart(by_query));
   const Shape shape = each.shape().with(1, shared);
-  const Value grouped = reshape(stored_as(each.result_dtype(), each), {shape[0], shared, repeats, shape[2] * shape[3]});
+  const Value grouped = reshape(stored_as(each.result_dtype(), each),
+                                {shape[0], shared, repeats, shape[2] * shape[3]});
   return reshape(sum(grouped, {2}), shape);
 }
 
@@ -62,7 +66,9 @@ Value attention_scores(const Value& q, const Value& k, double scale) {
   const Value scores = any_of(scale * intermediate(contract(rows, k)),
                               contract(intermediate(allow(scale * rows, {.roundings = 4})), k));
   with_gradient(scores, {rows, k}, [=](const Value& g, const Value&) {
-    const auto product = [=](const Value& a, const Value& b) { return scaled_product(a, b, scale); };
+    const auto product = [=](const Value& a, const Value& b) {
+      return scaled_product(a, b, scale);
+    };
     return std::vector{product(g, k), over_queries(g, rows, q.shape(1), product)};
   });
   return reshape(intermediate(scores), q.shape().with(3, k.shape(2)));
@@ -95,8 +101,11 @@ Attended attend(const Value& scores, const Value& v, MaskedRows masked_rows) {
     const Value p = probabilities();
     const Value by_weight = intermediate(contract(g, values));
     // FlashAttention gets the same sum from the saved result.
-    const Value level = select(has_no_key, 0.0, any_of(sum(p * by_weight, {3}), sum(g * stored, {3})));
-    const auto product = [](const Value& a, const Value& b) { return contract(a, move_axis(may_be_skipped(b), 2, 3)); };
+    const Value level =
+        select(has_no_key, 0.0, any_of(sum(p * by_weight, {3}), sum(g * stored, {3})));
+    const auto product = [](const Value& a, const Value& b) {
+      return contract(a, move_axis(may_be_skipped(b), 2, 3));
+    };
     return std::vector{p * (by_weight - level), over_queries(p, g, scores.shape(1), product)};
   });
 

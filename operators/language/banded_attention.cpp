@@ -87,7 +87,8 @@ Value Band::table(const Value& scores, DType dtype, int64_t (*rule)(const Band&,
 
 Value Band::masked(const Value& scores) const {
   const bool sees_all = causal == "none" && window[0] < 0 && window[1] < 0;
-  const Value seen = sees_all ? scores : masked_scores(scores, table(scores, DType::boolean, is_visible));
+  const Value seen =
+      sees_all ? scores : masked_scores(scores, table(scores, DType::boolean, is_visible));
   return cut_to(queries, cut_to(keys, seen, 3, -HUGE_VAL), 2, -HUGE_VAL);
 }
 

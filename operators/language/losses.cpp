@@ -102,10 +102,11 @@ class Targets {
     if (reduction == "sum") return with_scale(divided_sum(intermediate(kept), {}), largest);
     const Value count = intermediate(sum(weights_.present() ? weights_ : counts_, axes));
     const Value terms = intermediate(kept);
-    const Value y = with_gradient(divided_sum(terms, count), {terms, count}, [=](const Value& g, const Value& mean) {
-      const Value share = intermediate(g / count);
-      return std::vector{broadcast_to(share, terms.shape()), -share * mean};
-    });
+    const Value y = with_gradient(
+        divided_sum(terms, count), {terms, count}, [=](const Value& g, const Value& mean) {
+          const Value share = intermediate(g / count);
+          return std::vector{broadcast_to(share, terms.shape()), -share * mean};
+        });
     const bool is_zero =
         losses.numerics().follows(kZeroEmptyMean) && std::ranges::count(classes_, -1) == size();
     return is_zero ? divided_sum(kept, {}) : with_scale(y, largest / reshape(count, {}));

@@ -37,7 +37,7 @@ Value cancelled_sums(const Value& sizes) {
   constexpr double kLongestChunk = 256;
   constexpr int64_t kRoundingsOfPrefix = 8;
   const Value prefix = allow(minimum(cumsum(sizes, -1), kLongestChunk * max(sizes, {-1})),
-            {.roundings = kRoundingsOfPrefix});
+                             {.roundings = kRoundingsOfPrefix});
   return prefix - prefix;
 }
 
@@ -49,7 +49,6 @@ struct Scanned {
 /// The recurrence with decay = exp(exponent), in any order of scanning. `later_terms` is the length
 /// of a sum over the states, which a chunked kernel takes first.
 Scanned scan(const Value& exponent, const Value& input, int64_t later_terms) {
-  
   const Value states = recurrence(exp(exponent), input);
   // A chunked kernel takes exponents as differences of running sums, which cancel.
   const Value decay = allow(exp(exponent + cancelled_sums(abs(exponent))), {.roundings = 1});
@@ -75,7 +74,8 @@ Scanned scan_with_gradient(const Value& exponent, const Value& input, int64_t la
     const auto reversed = [=](const Value& x) { return slice(x, -1, {length - 1, length, -1}); };
     const auto delayed = [](const Value& x) { return pad(x, -1, 1, -1, 0); };
     const Scanned back = scan(delayed(reversed(exponent)), reversed(g), later_terms);
-    // A scan bounds every order of its own steps, so it is closed as one factor of the backward pass.
+    // A scan bounds every order of its own steps, so it is closed as one factor of the backward
+    // pass.
     const auto closed = [](const Value& x) { return maximum(x, -HUGE_VAL); };
     const Value by_input = closed(reversed(back.states));
     // Mamba's kernel takes the decayed state as the new one less its input.
