@@ -38,7 +38,7 @@ Value cancelled_sums(const Value& sizes) {
   constexpr int64_t kRoundingsOfPrefix = 8;
   const Value prefix = allow(minimum(cumsum(sizes, -1), kLongestChunk * max(sizes, {-1})),
                              {.roundings = kRoundingsOfPrefix});
-  return prefix - prefix;
+  return any_of(0.0, prefix - prefix);
 }
 
 struct Scanned {
@@ -46,12 +46,12 @@ struct Scanned {
   Value sizes;  ///< The same, of the inputs' magnitudes.
 };
 
-/// The recurrence with decay = exp(exponent), in any order of scanning. `later_terms` is the length
-/// of a sum over the states, which a chunked kernel takes first.
-Scanned scan(const Value& exponent, const Value& input, int64_t later_terms) {
+/// The recurrence with decay = exp(exponent), in any order of scanning. `drift` is the error of
+/// each exponent. `later_terms` is the length of a sum over the states, which a chunked kernel
+/// takes first.
+Scanned scan(const Value& exponent, const Value& drift, const Value& input, int64_t later_terms) {
   const Value states = recurrence(exp(exponent), input);
-  // A chunked kernel takes exponents as differences of running sums, which cancel.
-  const Value decay = allow(exp(exponent + cancelled_sums(abs(exponent))), {.roundings = 1});
+  const Value decay = allow(exp(exponent + drift), {.roundings = 1});
   // In some order, a term goes through an addition for each of the others.
   const Value additions = tabulate(input.formula(), DType::i32, {input.shape(-1)},
                                    [&](int64_t t) { return t + later_terms; });
@@ -68,23 +68,39 @@ Scanned scan(const Value& exponent, const Value& input, int64_t later_terms) {
 
 /// `scan`, whose backward pass is a scan from the last step to the first.
 Scanned scan_with_gradient(const Value& exponent, const Value& input, int64_t later_terms) {
-  const Scanned all = scan(exponent, input, later_terms);
+  // A chunked kernel takes exponents as differences of running sums, in both of its passes.
+  const Value drift = cancelled_sums(abs(exponent));
+  const Scanned all = scan(exponent, drift, input, later_terms);
   const int64_t length = input.shape(-1);
   with_gradient(all.states, {exponent, input}, [=](const Value& g, const Value&) {
     const auto reversed = [=](const Value& x) { return slice(x, -1, {length - 1, length, -1}); };
-    const auto delayed = [](const Value& x) { return pad(x, -1, 1, -1, 0); };
-    const Scanned back = scan(delayed(reversed(exponent)), reversed(g), later_terms);
+    const auto delayed = [](const Value& x, const Value& first) {
+      return pad(x, -1, 1, -1, first);
+    };
+    const Value last_drift = slice(drift, -1, {length - 1, 1, 1});
+    const Scanned back = scan(delayed(reversed(exponent), 0), delayed(reversed(drift), last_drift),
+                              reversed(g), later_terms);
     // A scan bounds every order of its own steps, so it is closed as one factor of the backward
     // pass.
     const auto closed = [](const Value& x) { return maximum(x, -HUGE_VAL); };
     const Value by_input = closed(reversed(back.states));
     // Mamba's kernel takes the decayed state as the new one less its input.
-    const Value decayed = any_of(exp(exponent) * delayed(all.states), all.states - input);
+    const Value decayed = any_of(exp(exponent) * delayed(all.states, 0), all.states - input);
     // In a chunked kernel, each later step adds a term to this gradient and takes it off again.
     const Value lost = reversed(cancelled_sums(back.sizes * reversed(all.sizes)));
-    return std::vector{by_input * decayed + closed(any_of(0.0, lost)), by_input};
+    return std::vector{by_input * decayed + closed(lost), by_input};
   });
   return all;
+}
+
+/// step * rate, where there is no initial state. A kernel may then skip the first step's decay.
+Value exponent_from_rest(const Value& step, const Value& rate) {
+  const Value is_later =
+      tabulate(step.formula(), DType::boolean, {step.shape(-1)}, [](int64_t t) { return t > 0; });
+  const auto skippable = [=](const Value& x) { return select(is_later, x, any_of(0.0, x)); };
+  return with_gradient(skippable(step * rate), {step, rate}, [=](const Value& g, const Value&) {
+    return std::vector{skippable(g * rate), skippable(g * step)};
+  });
 }
 
 /// The formula holds every state of every step, which can be far more than any operand does.
@@ -173,7 +189,8 @@ OPFUZZ_OPERATOR(
     if (attrs.delta_softplus) step = intermediate(activated("softplus", step));
     step = reshape(step, per_step);
     // The allowance is for folding log2(e) into a.
-    const Value exponent = step * allow(reshape(a, per_state.without(0)), {.roundings = 2});
+    const Value rate = allow(reshape(a, per_state.without(0)), {.roundings = 2});
+    const Value exponent = initial_state.present() ? step * rate : exponent_from_rest(step, rate);
     Value input = intermediate(product(step, reshape(b, per_group), reshape(x, per_step)));
     // The initial state is the input of a step before the first.
     input = pad(input, -1, 1, 0, initial_state.present() ? reshape(initial_state, per_state) : 0);

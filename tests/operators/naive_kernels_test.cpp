@@ -126,7 +126,9 @@ void check_kernel(const Target& target) {
   int caught = 0;
   const bool is_gradient = target.op->forward != nullptr;
   // The oracle is slow on f64.
-  const int64_t cases = !is_gradient ? kCases : kCases / (target.has(DType::f64) ? 8 : 2);
+  const int64_t cases = !is_gradient ? kCases
+                                     : sensitivity(target.op->name, "cases", kCases / 2) /
+                                           (target.has(DType::f64) ? 4 : 1);
   for (int64_t index = 0; index < cases; ++index) {
     const Case& c = generator.generate(1, index);
     const Outcome outcome = checker.check(target, c);
