@@ -24,6 +24,13 @@ Value weighted_values(const SoftmaxParts& parts, const Value& values) {
   return with_scale(y, scale_of(normalised_first));
 }
 
+Value is_masked(const Value& scores) { return select(scores > -HUGE_VAL, 0, scores < 0); }
+
+/// A kernel that skips what is masked does not multiply its infinities and NaNs by zero.
+Value skippable_where(const Value& is_left_out, const Value& x) {
+  return select(select(abs(x) < HUGE_VAL, 0, is_left_out), any_of(0.0, x), x);
+}
+
 bool has_narrow_steps(const Numerics& numerics) {
   return numerics.stored_intermediates || numerics.matmul_inputs != MatmulInputs::exact;
 }
@@ -87,19 +94,16 @@ Attended attend(const Value& scores, const Value& v, MaskedRows masked_rows) {
   const Value unweighted = sum(abs(values), {2});
   // A kernel may give a row with no key weights of zero, and still multiply the values by them.
   const Value of_no_key = masked_rows == MaskedRows::zero ? any_of(0, 0 * unweighted) : NAN;
-  const Value has_no_key = select(parts.peak > -HUGE_VAL, 0, parts.peak < 0);
+  const Value has_no_key = is_masked(parts.peak);
   const Value y = select(has_no_key, of_no_key, unless_overflow(weighted, unweighted));
   const auto probabilities = [=] {
-    const Value p = parts.recomputed(stack);
-    // A kernel that skips a masked key gives it no share of a row that is NaN.
-    const Value is_masked = select(stack > -HUGE_VAL, 0, stack < 0);
-    const Value kept = select(is_masked, any_of(0.0, p), p);
+    const Value kept = skippable_where(is_masked(stack), parts.recomputed(stack));
     // Their forms are all stated, so `abs` closes them as one factor of the backward pass.
     return abs(masked_rows == MaskedRows::zero ? select(has_no_key, 0.0, kept) : kept);
   };
   with_gradient(y, {stack, v}, [=](const Value& g, const Value& stored) {
     const Value p = probabilities();
-    const Value by_weight = intermediate(contract(g, values));
+    const Value by_weight = skippable_where(is_masked(stack), intermediate(contract(g, values)));
     // FlashAttention gets the same sum from the saved result.
     const Value level =
         select(has_no_key, 0.0, any_of(sum(p * by_weight, {3}), sum(g * stored, {3})));
@@ -113,13 +117,14 @@ Attended attend(const Value& scores, const Value& v, MaskedRows masked_rows) {
   const Value plain =
       allow(parts.peak, {.roundings = 3}) + allow(log(parts.total), {.roundings = 3});
   // Beside +inf the formula gives NaN, and the limit is +inf.
-  const Value lse = any_of(plain, select(parts.peak < HUGE_VAL, plain, parts.peak));
-  with_gradient(lse, {stack},
-                [=](const Value& g, const Value&) { return std::vector{probabilities() * g}; });
+  const Value lse = select(has_no_key, -HUGE_VAL,
+                           any_of(plain, select(parts.peak < HUGE_VAL, plain, parts.peak)));
+  with_gradient(lse, {stack}, [=](const Value& g, const Value&) {
+    return std::vector{probabilities() * skippable_where(has_no_key, g)};
+  });
   const Shape rows = scores.shape().range(0, 3);
-  return {
-      reshape(with_scale(y, scale_of(weighted)), rows + Shape{v.shape(3)}),
-      reshape(with_scale(select(has_no_key, -HUGE_VAL, lse), maximum(abs(parts.peak), 1)), rows)};
+  return {reshape(with_scale(y, scale_of(weighted)), rows + Shape{v.shape(3)}),
+          reshape(with_scale(lse, maximum(abs(parts.peak), 1)), rows)};
 }
 
 }  // namespace opfuzz

@@ -98,7 +98,7 @@ Value exponent_from_rest(const Value& step, const Value& rate) {
   const Value is_later =
       tabulate(step.formula(), DType::boolean, {step.shape(-1)}, [](int64_t t) { return t > 0; });
   const auto skippable = [=](const Value& x) { return select(is_later, x, any_of(0.0, x)); };
-  return with_gradient(skippable(step * rate), {step, rate}, [=](const Value& g, const Value&) {
+  return with_gradient(step * rate, {step, rate}, [=](const Value& g, const Value&) {
     return std::vector{skippable(g * rate), skippable(g * step)};
   });
 }
