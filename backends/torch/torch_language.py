@@ -114,7 +114,7 @@ def grouped_mm(x: Tensor, weight: Tensor, offsets: Tensor) -> Tensor:
 
 
 # The bugs of strides are left to the kernels of matmul.
-@kernel("grouped_matmul", dtypes=FLOATS, layouts="dense")
+@kernel("grouped_matmul", dtypes=FLOATS, layouts="dense", grad={"max_offset": 2**31 - 1})
 def grouped_matmul(x: Tensor, weight: Tensor, offsets: Tensor) -> Tensor:
     groups = x.tensor_split(offsets[:-1].tolist())
     return torch.cat([rows @ each for rows, each in zip(groups, weight, strict=True)])

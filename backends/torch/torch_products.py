@@ -85,9 +85,12 @@ def avg_pool2d(
     return F.avg_pool2d(x, kernel_shape, strides, pads[:2], ceil_mode, count_include_pad)
 
 
-@contraction(
-    "attention", dtypes=FLOATS, attributes={"causal": ["none", "top_left"], "masked_rows": ["zero"]}
-)
+# The bugs of strides of 0, and of scores that are not finite, are left to the forward passes.
+TAME_BACKWARD = {"layouts": "padded", "values": "finite"}
+sdpa = functools.partial(contraction, "attention", dtypes=FLOATS, grad=TAME_BACKWARD)
+
+
+@sdpa(attributes={"causal": ["none", "top_left"], "masked_rows": ["zero"]})
 def attention(q: Tensor, k: Tensor, v: Tensor, *, scale: float, causal: str) -> Tensor:
     return F.scaled_dot_product_attention(
         q, k, v, is_causal=causal == "top_left", scale=scale, enable_gqa=True
@@ -95,13 +98,13 @@ def attention(q: Tensor, k: Tensor, v: Tensor, *, scale: float, causal: str) -> 
 
 
 # PyTorch fuses the steps only where depth and width are equal, which chance seldom brings about.
-@contraction(
-    "attention",
-    dtypes=FLOATS,
+@sdpa(
     layouts="rows",
     dims={"depth": [24], "width": [24]},
     values=[-8, 8],
     attributes={"causal": ["none", "top_left"], "masked_rows": ["zero"]},
+    # Larger scores leave few gradients bounded in bf16.
+    grad=TAME_BACKWARD | {"values": [-1, 1]},
 )
 def flash_attention(q: Tensor, k: Tensor, v: Tensor, *, scale: float, causal: str) -> Tensor:
     return F.scaled_dot_product_attention(
@@ -113,13 +116,13 @@ def flash_attention(q: Tensor, k: Tensor, v: Tensor, *, scale: float, causal: st
 NOT_CAUSAL = {"causal": ["none"], "masked_rows": ["zero"]}
 
 
-@contraction("attention", dtypes=FLOATS, attributes=NOT_CAUSAL, inputs={"mask": {"present": True}})
+@sdpa(attributes=NOT_CAUSAL, inputs={"mask": {"present": True}})
 def masked_attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, scale: float) -> Tensor:
     mask = torch.atleast_2d(mask)  # type: ignore[no-untyped-call]
     return F.scaled_dot_product_attention(q, k, v, mask, scale=scale, enable_gqa=True)
 
 
-@contraction("attention", dtypes=FLOATS, attributes=NOT_CAUSAL, inputs={"bias": {"present": True}})
+@sdpa(attributes=NOT_CAUSAL, inputs={"bias": {"present": True}})
 def biased_attention(q: Tensor, k: Tensor, v: Tensor, bias: Tensor, scale: float) -> Tensor:
     bias = torch.atleast_2d(bias)  # type: ignore[no-untyped-call]
     return F.scaled_dot_product_attention(q, k, v, bias, scale=scale, enable_gqa=True)

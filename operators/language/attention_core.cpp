@@ -103,14 +103,16 @@ Attended attend(const Value& scores, const Value& v, MaskedRows masked_rows) {
   };
   with_gradient(y, {stack, v}, [=](const Value& g, const Value& stored) {
     const Value p = probabilities();
-    const Value by_weight = skippable_where(is_masked(stack), intermediate(contract(g, values)));
+    const Value is_left_out = is_masked(stack);
+    const Value by_weight = skippable_where(is_left_out, intermediate(contract(g, values)));
     // FlashAttention gets the same sum from the saved result.
-    const Value level =
-        select(has_no_key, 0.0, any_of(sum(p * by_weight, {3}), sum(g * stored, {3})));
+    const Value saved = masked_rows == MaskedRows::zero ? stored : select(has_no_key, 0.0, stored);
+    const Value level = any_of(sum(p * by_weight, {3}), sum(g * saved, {3}));
+    const Value gain = skippable_where(is_left_out, by_weight - level);
     const auto product = [](const Value& a, const Value& b) {
       return contract(a, move_axis(may_be_skipped(b), 2, 3));
     };
-    return std::vector{p * (by_weight - level), over_queries(p, g, scores.shape(1), product)};
+    return std::vector{p * gain, over_queries(p, g, scores.shape(1), product)};
   });
 
   // The allowances are for kernels that work in base 2, and convert at the end.

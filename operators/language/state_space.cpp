@@ -36,9 +36,11 @@ Value recurrence(const Value& decay, const Value& input) {
 Value cancelled_sums(const Value& sizes) {
   constexpr double kLongestChunk = 256;
   constexpr int64_t kRoundingsOfPrefix = 8;
-  const Value prefix = allow(minimum(cumsum(sizes, -1), kLongestChunk * max(sizes, {-1})),
+  const Value finite = select(sizes < HUGE_VAL, sizes, 0);
+  const Value prefix = allow(minimum(cumsum(finite, -1), kLongestChunk * max(finite, {-1})),
                              {.roundings = kRoundingsOfPrefix});
-  return any_of(0.0, prefix - prefix);
+  // What is not finite spoils the rest of its own chunk.
+  return any_of(prefix - prefix, 0.0 * cumsum(sizes, -1));
 }
 
 struct Scanned {
@@ -88,7 +90,9 @@ Scanned scan_with_gradient(const Value& exponent, const Value& input, int64_t la
     const Value decayed = any_of(exp(exponent) * delayed(all.states, 0), all.states - input);
     // In a chunked kernel, each later step adds a term to this gradient and takes it off again.
     const Value lost = reversed(cancelled_sums(back.sizes * reversed(all.sizes)));
-    return std::vector{by_input * decayed + closed(lost), by_input};
+    // It multiplies each pair of steps before it applies their decay.
+    const Value pairs = max(back.sizes, {-1}) * max(all.sizes, {-1}) * length;
+    return std::vector{by_input * decayed + closed(unless_overflow(lost, pairs)), by_input};
   });
   return all;
 }
