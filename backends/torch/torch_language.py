@@ -9,15 +9,20 @@ from torch_common import FLOATS, NUMBERS, kernel
 
 Pair = tuple[Tensor, Tensor]
 
+# Two bugs of backward passes, which show with too many layouts to list a case for each.
+STRIDED_IMAGE = (RuntimeError, "grad_input must be contiguous")
+STRIDED_GRADIENT = (RuntimeError, "Invalid strides/sizes|strides should be multiple of 16 bytes")
 
-@kernel("nll_loss", dtypes=FLOATS)
+
+# PyTorch refuses a gradient for the weights of the classes.
+@kernel("nll_loss", dtypes=FLOATS, grad={"of": ["x"], "refusals": [STRIDED_IMAGE]})
 def nll_loss(
     x: Tensor, target: Tensor, weight: Tensor | None, reduction: str, ignore_index: int
 ) -> Tensor:
     return F.nll_loss(x, target, weight, ignore_index=ignore_index, reduction=reduction)
 
 
-@kernel("cross_entropy", dtypes=FLOATS)
+@kernel("cross_entropy", dtypes=FLOATS, grad=["x"])
 def cross_entropy(
     x: Tensor,
     target: Tensor,
@@ -53,6 +58,20 @@ def silu_and_mul(x: Tensor) -> Tensor:
 def gelu_and_mul(x: Tensor, approximate: str) -> Tensor:
     gate, up = x.tensor_split(2, -1)
     return F.gelu(gate, approximate=approximate) * up
+
+
+# PyTorch has no such operator. Each of these steps rounds to the tensors' type.
+@kernel(
+    "rope",
+    dtypes=FLOATS,
+    attributes={"interleaved": [False]},
+    numerics={"f16": {"compute": "f16"}, "bf16": {"compute": "bf16"}},
+)
+def rope(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    pairs = cos.shape[-1]
+    a, b, rest = x.tensor_split([pairs, 2 * pairs], -1)
+    cos, sin = cos.unsqueeze(-3), sin.unsqueeze(-3)
+    return torch.cat([a * cos - b * sin, b * cos + a * sin, rest], -1)
 
 
 @kernel("topk", dtypes=NUMBERS)
@@ -93,13 +112,14 @@ def moe_route(logits: Tensor, k: int, scoring: str, renormalize: bool) -> Pair:
     alignment=16,
     empty=False,
     dims={"k": {"multiple_of": 8}, "n": {"multiple_of": 8}},
+    grad={"refusals": [STRIDED_GRADIENT], "max_offset": 2**31 - 1},
 )
 def grouped_mm(x: Tensor, weight: Tensor, offsets: Tensor) -> Tensor:
     return F.grouped_mm(x, weight, offs=offsets)
 
 
 # The bugs of strides are left to the kernels of matmul.
-@kernel("grouped_matmul", dtypes=FLOATS, layouts="dense")
+@kernel("grouped_matmul", dtypes=FLOATS, layouts="dense", grad={"max_offset": 2**31 - 1})
 def grouped_matmul(x: Tensor, weight: Tensor, offsets: Tensor) -> Tensor:
     groups = x.tensor_split(offsets[:-1].tolist())
     return torch.cat([rows @ each for rows, each in zip(groups, weight, strict=True)])
