@@ -1,7 +1,7 @@
 # The examples of the docs. tests/package builds quickstart/ as a project of its own.
 
 opfuzz_add_tests(tour tour/declarations.cpp tour/own_operator.cpp tour/mixed_types.cpp tour/own_check.cpp
-                 tour/quantized.cpp tour/gradients.cpp tour/own_gradient.cpp)
+                 tour/quantized.cpp tour/gradients.cpp tour/own_gradient.cpp tour/own_windows.cpp)
 opfuzz_compile_options(tour)
 
 add_executable(own_properties properties.cpp)

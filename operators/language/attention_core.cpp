@@ -1,6 +1,5 @@
 #include <opfuzz/core/value_movement.h>
 #include <opfuzz/core/value_reductions.h>
-#include <opfuzz/operators/attention.h>
 #include <opfuzz/operators/building_blocks.h>
 
 #include <cmath>

@@ -2,7 +2,7 @@
 
 // What the attention operators share beyond their core: positions, and the attributes for them.
 
-#include <opfuzz/operators/attention.h>
+#include <opfuzz/operators/building_blocks.h>
 
 #include "operators/language/sequences.h"
 
