@@ -16,7 +16,7 @@ def weighted(scores: Tensor, v: Tensor) -> Pair:
     scores = scores.masked_fill(is_empty, 0)
     y = scores.softmax(-1).masked_fill(is_empty, 0) @ widened(v)
     lse = scores.logsumexp(-1).masked_fill(is_empty[..., 0], -math.inf)
-    return y.to(v.dtype), lse.float()
+    return y.to(v.dtype), lse
 
 
 def band(queries: int, keys: int, causal: str, window: Ints) -> Pair:
@@ -139,7 +139,7 @@ def paged_attention(
 def merge_attention_states(part_y: Tensor, part_lse: Tensor) -> Pair:
     scores = part_lse.to(widened(part_y).dtype).movedim(0, -1)
     y, lse = weighted(scores[:, :, None], part_y.movedim(0, 2))
-    return y[:, :, 0], lse[:, :, 0]
+    return y[:, :, 0], lse[:, :, 0].float()
 
 
 @kernel("write_cache", dtypes=[*FLOATS, "i8", "u8"])
