@@ -9,13 +9,9 @@ from torch_common import FLOATS, NUMBERS, kernel
 
 Pair = tuple[Tensor, Tensor]
 
-# Two bugs of backward passes, which show with too many layouts to list a case for each.
-STRIDED_IMAGE = (RuntimeError, "grad_input must be contiguous")
-STRIDED_GRADIENT = (RuntimeError, "Invalid strides/sizes|strides should be multiple of 16 bytes")
-
 
 # PyTorch refuses a gradient for the weights of the classes.
-@kernel("nll_loss", dtypes=FLOATS, grad={"of": ["x"], "refusals": [STRIDED_IMAGE]})
+@kernel("nll_loss", dtypes=FLOATS, grad=["x"])
 def nll_loss(
     x: Tensor, target: Tensor, weight: Tensor | None, reduction: str, ignore_index: int
 ) -> Tensor:
@@ -112,7 +108,7 @@ def moe_route(logits: Tensor, k: int, scoring: str, renormalize: bool) -> Pair:
     alignment=16,
     empty=False,
     dims={"k": {"multiple_of": 8}, "n": {"multiple_of": 8}},
-    grad={"refusals": [STRIDED_GRADIENT], "max_offset": 2**31 - 1},
+    grad={"max_offset": 2**31 - 1},
 )
 def grouped_mm(x: Tensor, weight: Tensor, offsets: Tensor) -> Tensor:
     return F.grouped_mm(x, weight, offs=offsets)

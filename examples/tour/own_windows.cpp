@@ -1,6 +1,8 @@
 #include <opfuzz/gtest.h>
 #include <opfuzz/operators/windows.h>
 
+#include <cmath>
+
 OPFUZZ_OPERATOR(min_pool1d, "x[n, c, w] -> y", (Ints, kernel_shape, list(1, 1, draw_kernel)),
                 (Ints, strides, list(1, 1, draw_stride)),
                 (Ints, pads, list(2, 0, pads_that_fit(-1, 2)))) {

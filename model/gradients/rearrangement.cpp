@@ -140,7 +140,8 @@ class Polynomial {
     if (measure == scale && is_sum(given.step) && !sizes_[id].has_difference)
       return largest_term(id);
     const bool widens = traits_of(given.step).effect == Effect::widens;
-    if (given.step == Step::negate || (widens && (id < first_ || !counts(given, 1))))
+    if (given.step == Step::negate ||
+        (widens && (id < first_ || measure == inexact || !counts(given, 1))))
       return of(measure, given.operands[0]);
     Node node = given;
     for_each_operand(given, [&](size_t slot, int operand) {
@@ -148,7 +149,7 @@ class Polynomial {
     });
     if (node.step == Step::add || node.step == Step::subtract)
       node.step = measure == scale ? Step::maximum : Step::add;
-    if (node.step == Step::any_of) node.step = Step::maximum;
+    if (node.step == Step::any_of && measure == scale) node.step = Step::maximum;
     // A mean may be divided last.
     if (node.step == Step::mean && measure == reach) node.step = Step::sum;
     const int repeated = formula_.add(node);
@@ -205,7 +206,8 @@ Value rearranged(Polynomial& polynomial, const Value& y, const Precision& precis
   const Value magnitude = polynomial.of(Polynomial::magnitude, y.node());
   const Value reach = polynomial.of(Polynomial::reach, y.node());
   const auto steps = static_cast<double>(size.steps);
-  Value underflow = reach * precision.least;
+  // Only a term with factors well below 1 can underflow, and it has most of its reach in M - A.
+  Value underflow = (reach - magnitude) * (1.25 * precision.least);
   if (!y.numerics().any_rounding) underflow = minimum(underflow, 2 * magnitude);
   Value error = (magnitude * precision.roundoff + underflow) * steps;
   if (size.merged > 0) {

@@ -41,7 +41,7 @@ TEST(CaseFile, ReadsWhatPeopleSaveAndType) {
 TEST(CaseFile, NamesThePlaceAndTheCauseOfAFault) {
   const std::vector<std::array<const char*, 3>> faults{
       {"\"format\": 1", R"("format": 2, "new": 0)", "format 2 is newer than this opfuzz"},
-      {"\"pad\"", "\"padd\"", "did you mean 'pad'?"},
+      {"\"pad\"", "\"paad\"", "did you mean 'pad'?"},
       {"\"shape\": [3]", "\"shape\": [4]",
        "calls[0].inputs[0].values: shape [4] needs a list of 4 values"},
       {"\"shape\": [4]", "\"shape\": [5]", "output 'y' has shape [5], but the operator gives [4]"},

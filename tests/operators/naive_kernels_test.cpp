@@ -142,10 +142,8 @@ void check_kernel(const Target& target) {
     caught += checker.judge(*target.op, target.numerics, c, wrong).failure ? 1 : 0;
   }
   const bool may_not_fit = is_block(target.dtype) && !is_float(target.result_dtype);
-  if (getenv("SHOW"))
-    printf("SHOW %s %s b%.1f i%d c%d\n", target.op->name.c_str(), target.type_label().c_str(),
-           100.0 * total.bounded / total.elements, injected, 100 * caught / std::max(injected, 1));
-  const bool is_small_sample = cases < kCases / 2;
+
+  const bool is_small_sample = is_gradient && (cases < kCases / 2 || target.has(DType::f64));
   const int64_t least_bounded =
       sensitivity(target.op->name, is_wide(target) ? "wide_bounded" : "narrow_bounded",
                   may_not_fit || is_small_sample ? 80 : 90);
