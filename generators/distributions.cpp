@@ -245,8 +245,7 @@ Distribution draw_distribution(Choices& choices, ValueClass value_class, const V
   // Kernels add bytes up in 16 bits for a while, and one sign near the end fills those soonest.
   if (is_whole && size_of(writer.dtype()) == 1 && use.length > 128 && choices.percent(40)) {
     const double reach = choices.pick({0, 0, 31});
-    if (range.low < 0 && choices.percent(50))
-      return whole_between(range.low, range.low + reach);
+    if (range.low < 0 && choices.percent(50)) return whole_between(range.low, range.low + reach);
     return whole_between(range.high - reach, range.high);
   }
   if (is_tight && choices.percent(50))

@@ -4,17 +4,15 @@
 #include <cmath>
 
 #include "generators/blocks.h"
+#include "generators/distributions.h"
 #include "generators/schedule.h"
 #include "generators/value_writer.h"
 #include "model/row_tracing.h"
-#include "generators/distributions.h"
 
 namespace opfuzz {
 namespace {
 
 Part part_of(const Operator& op, size_t input) { return op.hint_for(input).part; }
-
-
 
 /// What the tensors of one call have in common.
 struct Style {
@@ -95,7 +93,8 @@ void fill_plainly(Choices& choices, Part part, ValueWriter& writer) {
   const auto [low, high] = writer.range();
   const double middle = std::ceil((low + high) / 2);
   if (part == Part::scale) return writer.fill(choices, {.low = 0.25, .high = 1});
-  writer.fill(choices, part == Part::levels ? whole_between(low, high) : whole_between(middle - 1, middle + 1));
+  writer.fill(choices, part == Part::levels ? whole_between(low, high)
+                                            : whole_between(middle - 1, middle + 1));
 }
 
 /// A tensor's zero point follows it, with only its scale between them.

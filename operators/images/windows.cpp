@@ -64,11 +64,13 @@ Value beside_zeros(const Value& x, const Value& partner, const Shape& shape) {
   });
 }
 
-std::pair<Value, Value> with_zeros_in_gradients(const Value& x, const Value& weight, int64_t groups) {
+std::pair<Value, Value> with_zeros_in_gradients(const Value& x, const Value& weight,
+                                                int64_t groups) {
   if (!x.formula().keeps_gradients || x.size() == 0 || weight.size() == 0) return {x, weight};
   const int64_t channels = weight.shape(1);
   const Shape planes{x.shape(0), groups, channels, x.shape().range(2, x.rank()).product()};
-  const Shape filters{groups, weight.shape(0) / groups, channels, weight.shape().range(2, x.rank()).product()};
+  const Shape filters{groups, weight.shape(0) / groups, channels,
+                      weight.shape().range(2, x.rank()).product()};
   const Value of_planes = max(abs(reshape(x, planes)), {0, 3});
   const Value of_filters = max(abs(reshape(weight, filters)), {1, 3});
   return {beside_zeros(x, reshape(of_filters, of_planes.shape()), planes),
@@ -123,7 +125,7 @@ Value window_counts(Formula& formula, const Slides& slides, bool counts_padding)
 Value convolved(const Value& image, const Value& filter, const Value& bias, const Slides& slides,
                 int64_t groups) {
   const auto [x, weight] = with_zeros_in_gradients(image, filter, groups);
-const Value all = windows(x, slides, groups, 0);
+  const Value all = windows(x, slides, groups, 0);
   const bool is_real = is_float(x.result_dtype());
   if (x.numerics().cancellation > 0 && x.type() == NumberType::real)
     read_whole_planes(all, x, weight);

@@ -140,9 +140,9 @@ OPFUZZ_OPERATOR(l2_normalize, "x[dims...] -> y", (Int, axis, axis()),
     const Value inverse = any_of(1 / intermediate(length), rsqrt(clipped));
     return with_gradient(x * inverse, {x}, [=](const Value& g, const Value& y) {
       const Value excess = intermediate(sqrt(squares)) - attrs.epsilon;
- const Value along = y * sum(g * y, {attrs.axis}) * slope_by_sign(excess, 0.0, 1.0);
- // A kernel may leave that term out for a short row, or multiply it by zero.
- return std::vector{inverse * (g - any_of(along, select(excess > 0, along, 0.0)))};
+      const Value along = y * sum(g * y, {attrs.axis}) * slope_by_sign(excess, 0.0, 1.0);
+      // A kernel may leave that term out for a short row, or multiply it by zero.
+      return std::vector{inverse * (g - any_of(along, select(excess > 0, along, 0.0)))};
     });
   });
 }

@@ -83,7 +83,8 @@ Traits::Traits(const Target& target, const Case& c) : Traits(0, c) {
       if (operand.placement.byte_offset != 0) rare_ |= bit(has_byte_offset);
       if (operand.alias >= 0 && operand.alias != target.limits.accumulates) rare_ |= bit(aliased);
       if (operand.size() == 0) rare_ |= bit(empty);
-      add_values(operand.values, 0, operand.values.size(), rare_);
+      if (!target.op->signature.is_saved(call, slot))
+        add_values(operand.values, 0, operand.values.size(), rare_);
     }
   }
 }

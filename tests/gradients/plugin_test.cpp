@@ -20,7 +20,8 @@ TEST(BackwardInC, ShrinksToOneElementWhoseSavedOutputFitsItsInputs) {
   const Result result = check("swapped", folder);
   ASSERT_EQ(result.status, 1);
   EXPECT_THAT(result.output, HasSubstr("to 4 input elements"));
-  const std::string file = std::filesystem::directory_iterator(folder / "opfuzz-corpus/mul_backward")->path();
+  const std::string file =
+      std::filesystem::directory_iterator(folder / "opfuzz-corpus/mul_backward")->path();
   const nlohmann::json saved = nlohmann::json::parse(read_text(file));
   EXPECT_EQ(saved["op"], "mul_backward");
   EXPECT_EQ(saved["calls"][0]["inputs"][3]["name"], "grad_y");

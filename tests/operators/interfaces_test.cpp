@@ -25,7 +25,8 @@ TEST(Interfaces, NameEveryBuiltInOperator) {
   const std::string header =
       read_text(OPFUZZ_BINARY_DIR "/generated/opfuzz/operators/interfaces.h");
   for (const std::string& name : operator_names())
-    EXPECT_THAT(header, testing::ContainsRegex("OPFUZZ_INTERFACE_AS\\(BuiltInAttrs,\\s*" + name + ","));
+    EXPECT_THAT(header,
+                testing::ContainsRegex("OPFUZZ_INTERFACE_AS\\(BuiltInAttrs,\\s*" + name + ","));
 }
 
 TEST(Interfaces, AreFoundInBlocksOfAnyLayout) {
