@@ -82,7 +82,9 @@ void Profile::inherit(const Field& name_or_path, const std::filesystem::path& fo
     throw Error("profiles inherit in a circle, or more than 16 deep");
   ++ancestors;
   try {
-    parents_[kernel] = std::make_shared<Profile>(load(text, folder));
+    std::shared_ptr<const Profile>& parent = loaded_[folder / text];
+    if (!parent) parent = std::make_shared<Profile>(load(text, folder));
+    parents_[kernel] = parent;
   } catch (const Error& error) {
     if (--ancestors > 0) throw;
     name_or_path.fail(error.what());

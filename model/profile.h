@@ -38,7 +38,8 @@ class Profile {
   static std::vector<std::string> built_in_names();
 
   /// Each key comes from the most specific table that sets it: kernel and type, kernel, operator
-  /// and type, operator, type, default. Only then is the inherited profile asked.
+  /// and type, operator, type, default. A gradient's own come before its operator's. Only then is
+  /// the inherited profile asked.
   Numerics look_up(const ProfileQuery& query) const;
   /// Where each key that look_up set was written.
   std::map<std::string, std::string> places(const ProfileQuery& query) const;
@@ -69,6 +70,8 @@ class Profile {
   std::vector<const Setting*> settings(const ProfileQuery& query) const;
 
   std::map<std::string, std::shared_ptr<const Profile>> parents_;
+  /// Hundreds of kernels may name one profile, which is read once.
+  std::map<std::filesystem::path, std::shared_ptr<const Profile>> loaded_;
   std::vector<Rule> rules_;
 };
 

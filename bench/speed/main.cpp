@@ -18,7 +18,7 @@ int main(int argc, char** argv) {
       speed::time_commands();
     } else {
       throw opfuzz::Error(
-          "usage: speed_benchmark peers [OP] | operators [OP] | scaling | commands");
+          "usage: speed_benchmark peers [OP] | operators [OP | TYPE] | scaling | commands");
     }
     return 0;
   } catch (const std::exception& error) {

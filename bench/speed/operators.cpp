@@ -53,7 +53,8 @@ void time_operators(const std::string& only) {
     LocalExecutor executor(library);
     Checker checker(executor);
     for (Target target : Manifest::parse(library.manifest, library.origin).targets) {
-      if ((!only.empty() && target.op->name != only) || !target.kernel.starts_with(suite)) continue;
+      const bool is_wanted = only.empty() || only == target.op->name || only == target.type_label();
+      if (!is_wanted || !target.kernel.starts_with(suite)) continue;
       TextRow row{target.op->name, target.type_label()};
       double worst = 0;
       const Layouts widest = target.limits.layouts;
