@@ -5,6 +5,8 @@
 #include <opfuzz/model/binding.h>
 #include <opfuzz/model/layout.h>
 
+#include <algorithm>
+
 namespace opfuzz {
 namespace {
 
