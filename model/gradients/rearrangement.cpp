@@ -218,6 +218,7 @@ Value rearranged(Polynomial& polynomial, const Value& y, const Precision& precis
   if (size.scales_exact_sum) {
     // An interval less itself reaches as far as the interval is wide, which is twice its error.
     const Value inexact = polynomial.of(Polynomial::inexact, y.node());
+    // NOLINTNEXTLINE(misc-redundant-expression)
     error = error + abs(kept_exact(inexact - inexact)) * 0.5;
   }
   const Value around = any_of(y - error, y + error);
