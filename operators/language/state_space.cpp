@@ -40,6 +40,7 @@ Value cancelled_sums(const Value& sizes) {
   const Value prefix = allow(minimum(cumsum(finite, -1), kLongestChunk * max(finite, {-1})),
                              {.roundings = kRoundingsOfPrefix});
   // What is not finite spoils the rest of its own chunk.
+  // NOLINTNEXTLINE(misc-redundant-expression): an interval less itself is as wide as its error.
   return any_of(prefix - prefix, 0.0 * cumsum(sizes, -1));
 }
 
@@ -62,6 +63,7 @@ Scanned scan(const Value& exponent, const Value& drift, const Value& input, int6
   const Value sizes = allow(recurrence(decay, abs(input) + format_of(compute).min_normal),
                             {.roundings = 1}, additions);
   // What cancels early in one order does not in another, so the magnitudes' error is the bound.
+  // NOLINTNEXTLINE(misc-redundant-expression)
   const Value bounded = any_of(states, states + (sizes - sizes));
   // A sequential scan never recovers from an overflow, which other orders may step over.
   const Value largest = max(select(sizes < HUGE_VAL, sizes, 0), {-1});
