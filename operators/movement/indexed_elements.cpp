@@ -87,6 +87,7 @@ Value combined(const Value& x, const Value& updates, const std::vector<int64_t>&
   return with_gradient(any_of(y, y), {y, x}, [=](const Value& g, const Value&) {
     // JAX gives x the whole gradient, and takes a share off again for each update.
     const Value whole = allow(reshape(g, x.shape()), {.roundings = 1}, all.shape(1));
+    // NOLINTNEXTLINE(misc-redundant-expression): an interval less itself is as wide as its error.
     return std::vector{g, any_of(0.0, whole - whole)};
   });
 }
